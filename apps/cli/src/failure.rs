@@ -1,0 +1,62 @@
+//! How a command ends, and its exit status.
+
+use std::fmt::Display;
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+
+use lockstep3d::replay;
+
+pub const EXIT_STATUS_HELP: &str =
+    "Exit status: 0 fine, 1 a divergence was found, 2 bad input or usage, 3 made by an incompatible build.";
+
+pub type Outcome = Result<Finding, Failure>;
+
+/// What a command that did its job found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Finding {
+    Fine,
+    Diverged,
+}
+
+/// Why a command could not do its job.
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error("{0}")]
+    BadInput(String),
+    #[error("{0}")]
+    Incompatible(String),
+}
+
+impl Finding {
+    pub fn from_agreement(agreed: bool) -> Self {
+        if agreed { Self::Fine } else { Self::Diverged }
+    }
+}
+
+impl Failure {
+    pub fn bad_input(message: impl Display) -> Self {
+        Self::BadInput(message.to_string())
+    }
+
+    /// A failure to read or write the replay at `path`.
+    pub fn of_replay(path: &Path, error: &replay::Error) -> Self {
+        let message = format!("{}: {error}", path.display());
+        if error.is_incompatible() { Self::Incompatible(message) } else { Self::BadInput(message) }
+    }
+}
+
+pub fn exit_code(outcome: Outcome) -> ExitCode {
+    if let Err(failure) = &outcome {
+        // A file's name, or a stranger's text, must not drive the terminal.
+        let message = failure.to_string().replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}");
+        // With standard error closed, the status still tells.
+        let _ = writeln!(std::io::stderr(), "error: {message}");
+    }
+    ExitCode::from(match outcome {
+        Ok(Finding::Fine) => 0,
+        Ok(Finding::Diverged) => 1,
+        Err(Failure::BadInput(_)) => 2,
+        Err(Failure::Incompatible(_)) => 3,
+    })
+}

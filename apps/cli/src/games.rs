@@ -1,0 +1,112 @@
+//! The games that the command knows: scene files, and the samples.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use lockstep_arena::{Arena, Striker};
+use lockstep_bowling::{Bowler, Bowling};
+use lockstep_tabletop::{Tabletop, Thrower};
+use lockstep3d::limits::MAX_SCENE_BYTES;
+use lockstep3d::{Bot, Command, Config, Game, GameId, PlayerId, Scene, SceneGame, SceneInput, Step, View};
+
+use crate::failure::{Failure, Outcome};
+
+const SAMPLES: &str = "tabletop, bowling or arena";
+
+/// A game, ready to be played by bots.
+pub struct Playable<G: Game> {
+    /// The file's name or the sample's, for messages.
+    pub name: String,
+    pub config: Config<G>,
+    /// How long it runs unless the user says.
+    pub steps: Step,
+    /// Whether its inputs are a scene's, so that a refused one is a mistake in the file.
+    pub is_scripted: bool,
+    bots: Box<dyn Fn(Seat) -> Box<dyn Bot<G>>>,
+}
+
+/// Which of several bots this is. A scene's inputs are shared out among them.
+#[derive(Clone, Copy, Debug)]
+pub struct Seat {
+    pub index: usize,
+    pub count: usize,
+    pub seed: u64,
+}
+
+impl<G: Game> Playable<G> {
+    pub fn bot(&self, seat: Seat) -> Box<dyn Bot<G>> {
+        (self.bots)(seat)
+    }
+}
+
+/// Something to do with whichever game the user named.
+pub trait GameTask {
+    fn run<G: Game>(self, game: Playable<G>) -> Outcome;
+}
+
+/// Something to do with the rules that a replay names.
+pub trait RulesTask {
+    fn run<G: Game>(self) -> Outcome;
+}
+
+/// Runs `task` on a sample, or else on the scene file of that name. `seed` is a sample's own.
+pub fn with_game(name: &Path, seed: u64, task: impl GameTask) -> Outcome {
+    match name.to_str() {
+        Some("tabletop") => task.run(sample::<Tabletop, _>(Default::default(), seed, 840, Thrower::new)),
+        Some("bowling") => task.run(sample::<Bowling, _>((), seed, 3_600, Bowler::new)),
+        Some("arena") => task.run(sample::<Arena, _>(Default::default(), seed, 1_800, Striker::new)),
+        _ => task.run(scene(name)?),
+    }
+}
+
+/// Runs `task` with the rules of that name, whatever their version, if the command has them.
+pub fn with_rules(id: &GameId, task: impl RulesTask) -> Option<Outcome> {
+    match id.name() {
+        name if name == SceneGame::ID.name() => Some(task.run::<SceneGame>()),
+        name if name == Tabletop::ID.name() => Some(task.run::<Tabletop>()),
+        name if name == Bowling::ID.name() => Some(task.run::<Bowling>()),
+        name if name == Arena::ID.name() => Some(task.run::<Arena>()),
+        _ => None,
+    }
+}
+
+fn sample<G: Game, B: Bot<G> + 'static>(setup: G::Setup, seed: u64, steps: Step, bot: fn(u64) -> B) -> Playable<G> {
+    Playable {
+        name: G::ID.name().to_owned(),
+        config: Config::new(setup).seed(seed),
+        steps,
+        is_scripted: false,
+        bots: Box::new(move |seat| Box::new(bot(seat.seed))),
+    }
+}
+
+fn scene(path: &Path) -> Result<Playable<SceneGame>, Failure> {
+    let name = path.display().to_string();
+    let mut bytes = Vec::new();
+    // One byte more than the limit is enough to refuse a file, or a pipe that never ends.
+    File::open(path)
+        .and_then(|file| file.take(MAX_SCENE_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .map_err(|error| Failure::bad_input(format!("{name}: {error}; give a scene file, or a sample: {SAMPLES}")))?;
+    let Scene { steps, rate, world, mut inputs, .. } = Scene::parse(&bytes).map_err(|error| {
+        Failure::bad_input(format!("{name}{} {error}", if error.place().is_empty() { ":" } else { "," }))
+    })?;
+    inputs.sort_by_key(|input| input.step);
+    let bots = move |seat: Seat| -> Box<dyn Bot<SceneGame>> {
+        // One seat gets all that concerns a body, so that its inputs keep their order.
+        let owner = |command: &Command| command.body().map_or(0, |body| body.to_bits() % seat.count as u64);
+        Box::new(Script(
+            inputs.iter().rev().filter(|input| owner(&input.input) == seat.index as u64).cloned().collect(),
+        ))
+    };
+    Ok(Playable { name, config: Config::new(world).rate(rate), steps, is_scripted: true, bots: Box::new(bots) })
+}
+
+/// Sends each of a scene's inputs once its step has come. The next is last.
+struct Script(Vec<SceneInput>);
+
+impl Bot<SceneGame> for Script {
+    fn act(&mut self, _: PlayerId, view: &View<SceneGame>, inputs: &mut Vec<Command>) {
+        inputs.extend(std::iter::from_fn(|| self.0.pop_if(|next| next.step <= view.step)).map(|due| due.input));
+    }
+}

@@ -1,0 +1,87 @@
+//! `lockstep relay`.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::RangedU64ValueParser;
+use lockstep_relay::{DEFAULT_MAX_CONNECTIONS, DEFAULT_MAX_ROOMS, Limits, Origin, Relay, RoomSettings};
+use tokio::net::TcpListener;
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::EnvFilter;
+
+use crate::failure::{Failure, Finding, Outcome};
+use crate::output::Output;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where to listen; 0.0.0.0:8787 is every interface, and port 0 is a free one
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8787")]
+    listen: String,
+    /// Also serve the files of this folder, such as a game's page
+    #[arg(long = "static", value_name = "DIR")]
+    static_files: Option<PathBuf>,
+    /// A password for every room
+    #[arg(long, value_name = "TEXT", env = "LOCKSTEP_PASSWORD", hide_env_values = true)]
+    password: Option<String>,
+    /// Players in a room
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=Limits::default().peers.into()))]
+    seats: Option<u32>,
+    /// Hold a dropped player's seat for this many seconds [default: 90]
+    #[arg(long, value_name = "N", value_parser = super::seconds)]
+    seat_hold: Option<Duration>,
+    /// Let only the pages of this site connect, as in https://play.example; may be repeated
+    #[arg(long, value_name = "URL", value_delimiter = ',')]
+    allow_origin: Vec<Origin>,
+    /// Rooms at one time
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_ROOMS, value_parser = at_least_one())]
+    max_rooms: usize,
+    /// WebSockets at one time
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_CONNECTIONS, value_parser = at_least_one())]
+    max_connections: usize,
+}
+
+fn at_least_one() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..)
+}
+
+pub fn run(args: Args, output: Output) -> Outcome {
+    let relay = configure(&args)?;
+    tracing_subscriber::fmt()
+        .with_env_filter(EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).from_env_lossy())
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal())
+        .with_target(false)
+        .log_internal_errors(false)
+        .init();
+    let (runtime, stop) = super::runtime(tokio::runtime::Builder::new_multi_thread())?;
+    let cannot_listen = |error| {
+        Failure::bad_input(format!("cannot listen on {}: {error}; give --listen a free HOST:PORT", args.listen))
+    };
+    let listener = runtime.block_on(TcpListener::bind(&args.listen)).map_err(cannot_listen)?;
+    let address = listener.local_addr().map_err(cannot_listen)?;
+    output.print(&serde_json::json!({ "address": address }), format!("listening on ws://{address}/rooms/NAME"))?;
+    runtime.block_on(relay.serve(listener, stop));
+    Ok(Finding::Fine)
+}
+
+fn configure(args: &Args) -> Result<Relay, Failure> {
+    let mut room = RoomSettings::new();
+    match args.password.as_deref() {
+        // Most likely a variable that was never set. The rooms must not be left open by that.
+        Some("") => return Err(Failure::bad_input("the password is empty; leave it out for open rooms")),
+        Some(password) => room = room.password(password),
+        None => {}
+    }
+    if let Some(seats) = args.seats {
+        room = room.seats(seats);
+    }
+    let mut limits = Limits::default();
+    limits.seat_hold = args.seat_hold.unwrap_or(limits.seat_hold);
+    let relay = Relay::new().limits(limits).rooms(move |_| room.clone()).max_rooms(args.max_rooms);
+    let relay =
+        args.allow_origin.iter().cloned().fold(relay.max_connections(args.max_connections), Relay::allow_origin);
+    let Some(folder) = &args.static_files else { return Ok(relay) };
+    std::fs::read_dir(folder).map_err(|error| Failure::bad_input(format!("--static {}: {error}", folder.display())))?;
+    Ok(relay.static_files(folder))
+}

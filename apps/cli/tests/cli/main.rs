@@ -1,0 +1,7 @@
+//! The `lockstep` command, run as a user would run it.
+
+mod command;
+mod online;
+mod replays;
+mod scenes;
+mod sessions;

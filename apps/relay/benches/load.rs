@@ -1,0 +1,146 @@
+//! One relay under 2,000 real peers in 250 rooms, on loopback.
+//!
+//! The relay is a second process, so that its memory is its own. The peers share the machine's
+//! cores with it, so the lateness is worse than a server's would be. It needs Linux's `/proc`,
+//! and a limit on open files above 2,100.
+
+#[path = "../tests/relay/tally.rs"]
+mod tally;
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use futures_util::{SinkExt, StreamExt};
+use lockstep_bench::Target;
+use lockstep_net::{Endpoint, PeerSettings, Status};
+use lockstep_relay::Relay;
+use tokio::runtime::Runtime;
+use tungstenite::Message;
+use tungstenite::protocol::WebSocketConfig;
+
+const ROOMS: usize = 250;
+const PEERS: usize = 2_000;
+const INPUT_INTERVAL: Duration = Duration::from_millis(500);
+const MEASURED: Duration = Duration::from_secs(20);
+const AS_RELAY: &str = "--as-relay";
+
+fn main() {
+    if std::env::args().any(|argument| argument == AS_RELAY) {
+        return serve();
+    }
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    let mut relay = command.arg(AS_RELAY).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let address = BufReader::new(relay.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
+    let (playing, start) = (Arc::new(AtomicUsize::new(0)), Instant::now());
+    for index in 0..PEERS {
+        runtime.spawn(play(format!("ws://{address}/rooms/{}", index % ROOMS), Arc::clone(&playing)));
+        std::thread::sleep(Duration::from_millis(3));
+    }
+    while playing.load(Ordering::Relaxed) < PEERS {
+        assert!(start.elapsed() < Duration::from_secs(60), "only {playing:?} peers got in; check `ulimit -n`");
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    let before = Reading::take(&address, relay.id());
+    std::thread::sleep(MEASURED);
+    report(&before, &Reading::take(&address, relay.id()));
+
+    runtime.shutdown_background();
+    drop(relay.stdin.take());
+    relay.wait().unwrap();
+}
+
+/// Serves until the benchmark closes its standard input.
+fn serve() {
+    Runtime::new().unwrap().block_on(async {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        println!("{}", listener.local_addr().unwrap());
+        let closed = tokio::task::spawn_blocking(|| std::io::stdin().read(&mut [0]));
+        Relay::new().serve(listener, async { drop(closed.await) }).await;
+    });
+}
+
+/// A whole peer, which takes a frame for each message. A thread for each would swamp the machine.
+async fn play(url: String, playing: Arc<AtomicUsize>) {
+    let config = WebSocketConfig::default().read_buffer_size(4 << 10);
+    let (mut socket, _) = tokio_tungstenite::connect_async_with_config(url, Some(config), true).await.unwrap();
+    let (mut peer, start) = (tally::peer::<[u8; 4]>(PeerSettings::new()), Instant::now());
+    let mut next_input = None;
+    peer.connected(Duration::ZERO);
+    loop {
+        while let Some(message) = peer.poll_transmit() {
+            let _ = socket.feed(Message::binary(message)).await;
+        }
+        let (Ok(()), Some(Ok(message))) = (socket.flush().await, socket.next().await) else { return };
+        let now = start.elapsed();
+        peer.receive(now, &message.into_data());
+        peer.frame_at(now);
+        if *peer.status() == Status::Playing && next_input.is_none_or(|due| now >= due) {
+            playing.fetch_add(next_input.is_none().into(), Ordering::Relaxed);
+            next_input = Some(next_input.unwrap_or(now) + INPUT_INTERVAL);
+            peer.input([1, 2, 3, 4]).unwrap();
+        }
+    }
+}
+
+struct Reading {
+    at: Instant,
+    metrics: String,
+    peak_bytes: f64,
+    processor_seconds: f64,
+}
+
+impl Reading {
+    fn take(address: &str, process: u32) -> Self {
+        let (mut stream, mut metrics) = (TcpStream::connect(address).unwrap(), String::new());
+        stream.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
+        stream.read_to_string(&mut metrics).unwrap();
+        let [status, stat] = ["status", "stat"].map(|file| std::fs::read_to_string(format!("/proc/{process}/{file}")));
+        let numbers = |text: &str, skip| -> Vec<f64> {
+            text.split_whitespace().skip(skip).map_while(|word| word.parse().ok()).take(2).collect()
+        };
+        let peak_kib = numbers(status.unwrap().split_once("VmHWM:").unwrap().1, 0)[0];
+        // User and system time, in hundredths of a second.
+        let ticks: f64 = numbers(stat.unwrap().rsplit_once(')').unwrap().1, 11).iter().sum();
+        Self { at: Instant::now(), metrics, peak_bytes: peak_kib * 1024.0, processor_seconds: ticks / 100.0 }
+    }
+
+    /// The samples whose names begin so, each with the rest of its name.
+    fn samples(&self, name: &str) -> Vec<(&str, f64)> {
+        let lines = self.metrics.lines().filter_map(|line| line.strip_prefix("lockstep_relay_")?.strip_prefix(name));
+        lines.map(|line| line.split_once(' ').map(|(rest, value)| (rest, value.parse().unwrap())).unwrap()).collect()
+    }
+
+    fn total(&self, name: &str) -> f64 {
+        self.samples(name).iter().map(|(_, value)| value).sum()
+    }
+}
+
+fn report(before: &Reading, after: &Reading) {
+    assert_eq!(["closed_total", "divergences_total"].map(|name| after.total(name)), [0.0; 2], "{}", after.metrics);
+    let seconds = (after.at - before.at).as_secs_f64();
+    let growth = |name| after.total(name) - before.total(name);
+    let basis = format!(
+        "{} rooms, {:.0} turns and {:.0} inputs a second, for {seconds:.0} s",
+        after.total("rooms"),
+        growth("turns_total") / seconds,
+        growth("inputs_total") / seconds,
+    );
+    Target::AtLeast(PEERS as f64).report("relay: connections held", after.total("connections"), &basis);
+    Target::AtMost(300.0).report("relay: peak resident memory, MB", after.peak_bytes / 1e6, &basis);
+    let cores = (after.processor_seconds - before.processor_seconds) / seconds;
+    Target::None.report("relay: cores used", cores, &basis);
+
+    let [old, new] = [before, after].map(|reading| reading.samples("turn_lateness_seconds_bucket{le=\""));
+    for (name, share) in [("median", 0.5), ("99th percentile", 0.99)] {
+        let wanted = share * growth("turn_lateness_seconds_count");
+        let (_, (bound, _)) = old.iter().zip(&new).find(|(old, new)| new.1 - old.1 >= wanted).unwrap();
+        let bound_ms = bound.trim_end_matches("\"}").parse::<f64>().unwrap() * 1e3;
+        Target::None.report(&format!("relay: turn lateness, {name}, ms"), bound_ms, "the top of its histogram bucket");
+    }
+}

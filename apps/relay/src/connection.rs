@@ -1,0 +1,201 @@
+//! One WebSocket, from its first message to its farewell.
+
+use std::convert::Infallible;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::Bytes;
+use axum::extract::ws::{Message, WebSocket};
+use futures_util::future::{FusedFuture, FutureExt, join};
+use futures_util::stream::{SplitSink, SplitStream};
+use futures_util::{SinkExt, StreamExt};
+use lockstep_net::{Applicant, ConnectionId, Reason};
+use tokio::sync::Semaphore;
+use tokio::time::{Instant, timeout};
+
+use crate::admission::Visit;
+use crate::outbox::{Queue, outbox};
+use crate::room::{self, Inbox, Letter};
+use crate::server::Shared;
+use crate::{Admission, MAX_ROOM_NAME_BYTES};
+
+/// How long a peer has to take its last messages.
+pub(crate) const FAREWELL: Duration = Duration::from_secs(2);
+/// Messages of one connection that may wait for its room. Past this, its socket is not read.
+const MAX_WAITING: usize = 8;
+/// WebSocket pings and pongs in a second. The sequencer never sees them, so it cannot limit them.
+const MAX_PINGS: u32 = 20;
+/// Messages that are read and thrown away in search of a peer's closing frame.
+const MAX_DISCARDED: usize = 64;
+
+type Sink = SplitSink<WebSocket, Message>;
+
+/// Why a connection ends: a reason to tell the peer, or none if it has gone.
+type End = Option<Reason>;
+
+pub(crate) async fn serve(shared: &Arc<Shared>, id: ConnectionId, visit: Visit, socket: WebSocket) {
+    let (mut sink, stream) = socket.split();
+    let mut reader = Reader { shared, stream, is_unreadable: false, pings: 0, pings_since: Instant::now() };
+    let room = visit.room.clone();
+    let hello = tokio::select! {
+        hello = timeout(shared.settings.limits.handshake, admit(visit, &mut reader)) => {
+            hello.unwrap_or(Err(Some(Reason::HandshakeTimeout)))
+        }
+        () = shared.stopped() => Err(Some(Reason::Shutdown)),
+    };
+    let (outbox, queue, closed) = outbox();
+    let entered = hello.and_then(|hello| Ok(room::enter(shared, &room, Letter::Enter(id, outbox, hello))?));
+    let inbox = match entered {
+        Ok(inbox) => inbox,
+        Err(end) => {
+            report(shared, &end);
+            let Some(reason) = end else { return };
+            let tell = async {
+                let _ = sink.send(Message::binary(reason.to_message())).await;
+                let _ = sink.close().await;
+            };
+            return reader.part(tell).await;
+        }
+    };
+    tracing::info!("entered");
+
+    let mut writing = pin!(write(shared, sink, queue).fuse());
+    let end = tokio::select! {
+        biased;
+        reason = closed => reason.ok(),
+        // A socket that fails to write fails to read too, after any farewell that is still in it.
+        never = join(&mut writing, reader.forward(id, &inbox)) => match never.1 {},
+    };
+    report(shared, &end);
+    if end.is_some() && !writing.is_terminated() {
+        reader.part(writing).await;
+    }
+}
+
+/// Waits for the peer's first message, and returns it if the peer may go on to its room.
+async fn admit(visit: Visit, reader: &mut Reader<'_>) -> Result<Bytes, End> {
+    let settings = &reader.shared.settings;
+    // These are refused over the WebSocket, as a page cannot read why an HTTP request failed.
+    let deny = |cause: String| Err(Some(Reason::Denied(cause)));
+    if let Some(origin) = visit.headers.get("origin").filter(|_| !settings.origins.is_empty()) {
+        let site = origin.to_str().ok().and_then(|origin| origin.parse().ok());
+        if !site.is_some_and(|site| settings.origins.contains(&site)) {
+            return deny(format!("this relay does not allow pages from {:.100}", format!("{origin:?}")));
+        }
+    }
+    if visit.room.len() > MAX_ROOM_NAME_BYTES || visit.room.contains(char::is_control) {
+        return deny(format!("a room's name has at most {MAX_ROOM_NAME_BYTES} bytes, and no control characters"));
+    }
+    let hello = reader.next().await?;
+    let applicant = Applicant::read(&hello)?;
+    if let Some(hook) = &settings.admission {
+        hook(Admission { visit, applicant }).await.map_err(Reason::Denied)?;
+    }
+    Ok(hello)
+}
+
+fn report(shared: &Shared, end: &End) {
+    shared.metrics.count_end(end.as_ref());
+    match end {
+        // As a quoted string, so that a peer's own text cannot forge a line.
+        Some(reason) => tracing::info!(reason = reason.label(), detail = ?reason.to_string(), "closed"),
+        None => tracing::info!("lost"),
+    }
+}
+
+/// Sends until the room lets go or the socket fails.
+async fn write(shared: &Shared, mut sink: Sink, mut queue: Queue) {
+    while let Some(message) = queue.next().await {
+        shared.metrics.sent_bytes.inc_by(message.len() as u64);
+        let message = Message::Binary(Bytes::from_owner(message));
+        // What is queued together goes out in one write.
+        let sent = if queue.is_empty() { sink.send(message).await } else { sink.feed(message).await };
+        if sent.is_err() {
+            return;
+        }
+    }
+    let _ = sink.close().await;
+}
+
+struct Reader<'a> {
+    shared: &'a Shared,
+    stream: SplitStream<WebSocket>,
+    /// Whether the stream ended at a bad frame, with more perhaps behind it.
+    is_unreadable: bool,
+    pings: u32,
+    pings_since: Instant,
+}
+
+impl Reader<'_> {
+    async fn next(&mut self) -> Result<Bytes, End> {
+        loop {
+            match self.stream.next().await.ok_or(None)?.map_err(|error| self.blame(error))? {
+                Message::Binary(bytes) => {
+                    self.shared.metrics.received_bytes.inc_by(bytes.len() as u64);
+                    return Ok(bytes);
+                }
+                Message::Text(_) => return Err(Some(Reason::Malformed)),
+                // Reading once more sends the answer to it, and ends the stream.
+                Message::Close(_) => {}
+                Message::Ping(_) | Message::Pong(_) => self.count_ping()?,
+            }
+        }
+    }
+
+    fn count_ping(&mut self) -> Result<(), Reason> {
+        if self.pings_since.elapsed() >= Duration::from_secs(1) {
+            (self.pings, self.pings_since) = (0, Instant::now());
+        }
+        self.pings += 1;
+        if self.pings > MAX_PINGS { Err(Reason::Flooding) } else { Ok(()) }
+    }
+
+    fn blame(&mut self, error: axum::Error) -> End {
+        use tungstenite::Error;
+        use tungstenite::error::ProtocolError::ResetWithoutClosingHandshake;
+        self.is_unreadable = true;
+        match *error.into_inner().downcast().ok()? {
+            Error::Capacity(_) => Some(Reason::too_large("a message", self.shared.settings.limits.message_bytes)),
+            Error::Protocol(ResetWithoutClosingHandshake) => None,
+            Error::Protocol(_) | Error::Utf8(_) => Some(Reason::Malformed),
+            _ => None,
+        }
+    }
+
+    /// Passes messages to the room. The room has the last word on why the connection ends, as
+    /// the peer may have said farewell just before it went, so this never returns.
+    async fn forward(&mut self, id: ConnectionId, inbox: &Inbox) -> Infallible {
+        let waiting = Arc::new(Semaphore::new(MAX_WAITING));
+        while let Ok(permit) = Arc::clone(&waiting).acquire_owned().await {
+            let letter = match self.next().await {
+                Ok(message) => Letter::Message(id, message, permit),
+                Err(Some(reason)) => Letter::Expel(id, reason),
+                Err(None) => Letter::Lost(id),
+            };
+            if !matches!(letter, Letter::Message(..)) {
+                waiting.close();
+            }
+            let _ = inbox.send(letter);
+        }
+        std::future::pending().await
+    }
+
+    /// Finishes `writing`, and gives the peer time to read it. Closing a socket with bytes unread
+    /// resets it, which can destroy the message that says why.
+    async fn part(mut self, writing: impl Future<Output = ()>) {
+        let parting = async {
+            writing.await;
+            for _ in 0..MAX_DISCARDED {
+                match self.stream.next().await {
+                    None if self.is_unreadable => break,
+                    None | Some(Ok(Message::Close(_))) => return,
+                    Some(Ok(_)) => {}
+                    Some(Err(_)) => break,
+                }
+            }
+            std::future::pending().await
+        };
+        let _ = timeout(FAREWELL, parting).await;
+    }
+}

@@ -1,0 +1,96 @@
+use std::time::Duration;
+
+use lockstep_net::{Reason, RoomStats};
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::Histogram;
+use prometheus_client::registry::{Metric, Registry};
+
+const LATENESS_BUCKETS_MS: [u32; 16] = [1, 2, 3, 4, 6, 8, 10, 15, 20, 30, 40, 50, 75, 100, 250, 1_000];
+
+/// No label comes from a peer, so a peer cannot make the set grow.
+pub(crate) struct Metrics {
+    registry: Registry,
+    pub(crate) rooms: Gauge,
+    pub(crate) connections: Gauge,
+    pub(crate) received_bytes: Counter,
+    pub(crate) sent_bytes: Counter,
+    players: Gauge,
+    spectators: Gauge,
+    history_bytes: Gauge,
+    turns: Counter,
+    inputs: Counter,
+    snapshots: Counter,
+    divergences: Counter,
+    closed: Family<[(&'static str, &'static str); 1], Counter>,
+    turn_lateness: Histogram,
+}
+
+impl Metrics {
+    pub(crate) fn new() -> Self {
+        fn add<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &str) -> M {
+            let metric = M::default();
+            registry.register(name, help, metric.clone());
+            metric
+        }
+        let mut registry = Registry::with_prefix("lockstep_relay");
+        let turn_lateness = Histogram::new(LATENESS_BUCKETS_MS.map(|ms| f64::from(ms) / 1_000.0));
+        registry.register("turn_lateness_seconds", "How long after its time a turn closed", turn_lateness.clone());
+        Self {
+            rooms: add(&mut registry, "rooms", "Open rooms"),
+            connections: add(&mut registry, "connections", "Open WebSockets"),
+            players: add(&mut registry, "players", "Players in all rooms"),
+            spectators: add(&mut registry, "spectators", "Spectators in all rooms"),
+            history_bytes: add(&mut registry, "history_bytes", "Bytes of turns kept for returning peers"),
+            received_bytes: add(&mut registry, "received_bytes", "Payload received from peers"),
+            sent_bytes: add(&mut registry, "sent_bytes", "Payload sent to peers"),
+            turns: add(&mut registry, "turns", "Turns closed"),
+            inputs: add(&mut registry, "inputs", "Inputs put in turns"),
+            snapshots: add(&mut registry, "snapshots", "Snapshots taken for newcomers"),
+            divergences: add(&mut registry, "divergences", "Times that a peer was found out of step"),
+            closed: add(&mut registry, "closed", "Connections that ended or were turned away, by reason"),
+            turn_lateness,
+            registry,
+        }
+    }
+
+    pub(crate) fn count_closed(&self, reason: &'static str) {
+        self.closed.get_or_create(&[("reason", reason)]).inc();
+    }
+
+    /// Counts the end of a WebSocket that the relay closed for `reason`, or else lost.
+    pub(crate) fn count_end(&self, reason: Option<&Reason>) {
+        self.count_closed(reason.map_or("lost", Reason::label));
+    }
+
+    /// Adds what has changed in one room. Any turns were closed `late` after their time.
+    pub(crate) fn count_room(&self, before: &RoomStats, after: &RoomStats, late: Duration) {
+        self.players.inc_by(i64::from(after.players) - i64::from(before.players));
+        self.spectators.inc_by(i64::from(after.spectators) - i64::from(before.spectators));
+        self.history_bytes.inc_by(after.history_bytes as i64 - before.history_bytes as i64);
+        self.inputs.inc_by(after.inputs.saturating_sub(before.inputs));
+        self.snapshots.inc_by(after.snapshots.saturating_sub(before.snapshots));
+        self.divergences.inc_by(after.divergences.saturating_sub(before.divergences));
+        for _ in before.turns..after.turns {
+            self.turns.inc();
+            self.turn_lateness.observe(late.as_secs_f64());
+        }
+    }
+
+    /// Takes a room that has ended out of the gauges.
+    pub(crate) fn forget_room(&self, last: &RoomStats) {
+        self.rooms.dec();
+        self.players.dec_by(last.players.into());
+        self.spectators.dec_by(last.spectators.into());
+        self.history_bytes.dec_by(last.history_bytes as i64);
+    }
+
+    /// The OpenMetrics text that Prometheus reads.
+    pub(crate) fn encode(&self) -> String {
+        let mut text = String::new();
+        // Writing to a string does not fail.
+        let _ = prometheus_client::encoding::text::encode(&mut text, &self.registry);
+        text
+    }
+}

@@ -1,0 +1,39 @@
+use std::fmt;
+use std::str::FromStr;
+
+use axum::http::Uri;
+
+/// A site, as a browser names it in the `Origin` header: `https://play.example`.
+///
+/// Case, a default port and a closing slash make no difference.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Origin(String);
+
+/// Text that is not an [`Origin`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0:?} is not an origin; give a scheme and a host with no path or wildcard, as in https://play.example")]
+pub struct OriginError(String);
+
+impl FromStr for Origin {
+    type Err = OriginError;
+
+    fn from_str(text: &str) -> Result<Self, OriginError> {
+        let read = |uri: Uri| {
+            let (scheme, authority) = (uri.scheme_str()?, uri.authority()?.as_str());
+            let host = match scheme {
+                "http" => authority.strip_suffix(":80"),
+                "https" => authority.strip_suffix(":443"),
+                _ => None,
+            };
+            let is_bare = uri.path() == "/" && uri.query().is_none() && !authority.contains(['*', '@']);
+            is_bare.then(|| Self(format!("{scheme}://{}", host.unwrap_or(authority))))
+        };
+        text.trim().to_ascii_lowercase().parse().ok().and_then(read).ok_or_else(|| OriginError(text.to_owned()))
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}

@@ -1,0 +1,86 @@
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::ws::WebSocketUpgrade;
+use axum::extract::{Extension, Path, Request, State};
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER, X_CONTENT_TYPE_OPTIONS};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri};
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use lockstep_net::ConnectionId;
+use tokio::sync::OwnedSemaphorePermit;
+use tower_http::services::ServeDir;
+use tracing::Instrument;
+
+use crate::admission::Visit;
+use crate::connection;
+use crate::server::Shared;
+
+/// tungstenite's default of 128 KiB for each buffer would be most of the relay's memory.
+const BUFFER_BYTES: usize = 4 << 10;
+
+/// The TCP connection that a request came on.
+#[derive(Clone)]
+pub(crate) struct Caller {
+    pub(crate) id: ConnectionId,
+    pub(crate) address: SocketAddr,
+    pub(crate) socket_permit: Arc<OwnedSemaphorePermit>,
+}
+
+pub(crate) fn router(shared: &Arc<Shared>) -> Router {
+    let router = Router::new()
+        .route("/rooms/{name}", get(room))
+        .route("/rooms/{name}/", get(room))
+        .route("/health", get(async || "ok\n"))
+        .route("/metrics", get(metrics))
+        .with_state(Arc::clone(shared));
+    match &shared.settings.static_files {
+        Some(folder) => {
+            let files = Router::new().fallback_service(ServeDir::new(folder));
+            router.fallback_service(files.layer(middleware::from_fn(guard_files)))
+        }
+        None => router.fallback((StatusCode::NOT_FOUND, "This is a Lockstep relay. Its rooms are at /rooms/NAME.\n")),
+    }
+}
+
+async fn room(
+    State(shared): State<Arc<Shared>>,
+    Path(room): Path<String>,
+    Extension(caller): Extension<Caller>,
+    uri: Uri,
+    headers: HeaderMap,
+    upgrade: WebSocketUpgrade,
+) -> Response {
+    let Caller { id, address, socket_permit } = caller;
+    let Ok(permit) = Arc::clone(&shared.websockets).try_acquire_owned() else {
+        shared.metrics.count_closed("relay_full");
+        return (StatusCode::SERVICE_UNAVAILABLE, [(RETRY_AFTER, "1")], "This relay is full.\n").into_response();
+    };
+    let span = tracing::info_span!("peer", room = ?format!("{room:.64}"), id = id.0, %address);
+    let message_bytes = shared.settings.limits.message_bytes;
+    let upgrade = upgrade.read_buffer_size(BUFFER_BYTES).write_buffer_size(BUFFER_BYTES);
+    upgrade.max_message_size(message_bytes).max_frame_size(message_bytes).on_upgrade(async move |socket| {
+        let _held = (permit, socket_permit);
+        connection::serve(&shared, id, Visit { room, address, uri, headers }, socket).instrument(span).await;
+    })
+}
+
+async fn metrics(State(shared): State<Arc<Shared>>) -> impl IntoResponse {
+    shared.metrics.connections.set(shared.open_websockets() as i64);
+    ([(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], shared.metrics.encode())
+}
+
+async fn guard_files(request: Request, next: Next) -> Response {
+    // A project's folder holds `.git` and `.env`.
+    let path: String = percent_encoding::percent_decode_str(request.uri().path()).decode_utf8_lossy().into();
+    if path.split(['/', '\\']).any(|part| part.starts_with('.') && part != ".well-known") {
+        return StatusCode::NOT_FOUND.into_response();
+    }
+    let mut response = next.run(request).await;
+    // A cached page from before an upgrade would be another build, and be turned away.
+    response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-cache"));
+    response.headers_mut().insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    response
+}

@@ -1,0 +1,143 @@
+use std::io;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use lockstep_net::ConnectionId;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::{Semaphore, watch};
+use tokio::time::{sleep, timeout};
+
+use crate::Relay;
+use crate::connection::FAREWELL;
+use crate::metrics::Metrics;
+use crate::room::Rooms;
+use crate::routes::{Caller, router};
+
+/// Sockets beyond the limit on WebSockets, so that a full relay still answers its health check.
+const SPARE_SOCKETS: usize = 512;
+/// Past any system's count of open files. It keeps "no limit" within what a semaphore can count.
+const MOST_SOCKETS: usize = 1 << 24;
+const MAX_HEADER_BYTES: usize = 32 << 10;
+/// How long a connection that is not a WebSocket may last, however slowly it reads a file.
+const HTTP_LIFETIME: Duration = Duration::from_secs(600);
+
+/// What a running relay's tasks have in common.
+pub(crate) struct Shared {
+    pub(crate) settings: Relay,
+    pub(crate) rooms: Rooms,
+    pub(crate) metrics: Metrics,
+    pub(crate) websockets: Arc<Semaphore>,
+    pub(crate) stopping: watch::Sender<bool>,
+}
+
+impl Shared {
+    pub(crate) async fn stopped(&self) {
+        let _ = self.stopping.subscribe().wait_for(|stopping| *stopping).await;
+    }
+
+    pub(crate) fn open_websockets(&self) -> usize {
+        self.settings.max_connections - self.websockets.available_permits()
+    }
+}
+
+impl Relay {
+    /// Serves on `listener` until `stop` completes. Every peer is then told that the relay is
+    /// stopping, and within three seconds this returns.
+    pub async fn serve(mut self, listener: TcpListener, stop: impl Future<Output = ()>) {
+        self.max_connections = self.max_connections.min(MOST_SOCKETS);
+        let socket_count = self.max_connections + SPARE_SOCKETS;
+        let sockets = Arc::new(Semaphore::new(socket_count));
+        let shared = Arc::new(Shared {
+            websockets: Arc::new(Semaphore::new(self.max_connections)),
+            settings: self,
+            rooms: Rooms::default(),
+            metrics: Metrics::new(),
+            stopping: watch::Sender::new(false),
+        });
+        tokio::select! {
+            () = accept(listener, &shared, &sockets) => {}
+            () = stop => {}
+        }
+        tracing::info!(connections = shared.open_websockets(), "stopping");
+        shared.stopping.send_replace(true);
+        shared.rooms.stop();
+        let _ = timeout(FAREWELL + Duration::from_secs(1), sockets.acquire_many(socket_count as u32)).await;
+        tracing::info!("stopped");
+    }
+}
+
+async fn accept(listener: TcpListener, shared: &Arc<Shared>, sockets: &Arc<Semaphore>) {
+    let router = router(shared);
+    for id in (0..).map(ConnectionId) {
+        let Ok(permit) = Arc::clone(sockets).acquire_owned().await else { return };
+        match listener.accept().await {
+            Ok((stream, address)) => {
+                let caller = Caller { id, address, socket_permit: Arc::new(permit) };
+                tokio::spawn(timeout(HTTP_LIFETIME, serve_http(Arc::clone(shared), router.clone(), stream, caller)));
+            }
+            Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
+            Err(error) => {
+                tracing::error!(%error, "cannot accept a connection; is the limit on open files too low?");
+                sleep(Duration::from_millis(250)).await;
+            }
+        }
+    }
+}
+
+/// `axum::serve` would do, but it waits for a request's headers for ever.
+async fn serve_http(shared: Arc<Shared>, router: Router, stream: TcpStream, caller: Caller) {
+    // A turn is a few bytes, and must not wait for the last one's acknowledgement.
+    let _ = stream.set_nodelay(true);
+    let router = TowerToHyperService::new(router);
+    let service = service_fn(move |mut request: hyper::Request<hyper::body::Incoming>| {
+        request.extensions_mut().insert(caller.clone());
+        router.call(request)
+    });
+    let mut connection = pin!(
+        http1::Builder::new()
+            .timer(TokioTimer::new())
+            .header_read_timeout(shared.settings.limits.handshake)
+            .max_buf_size(MAX_HEADER_BYTES)
+            .serve_connection(TokioIo::new(stream), service)
+            .with_upgrades()
+    );
+    let result = tokio::select! {
+        result = &mut connection => result,
+        () = shared.stopped() => {
+            connection.as_mut().graceful_shutdown();
+            timeout(FAREWELL, connection).await.unwrap_or(Ok(()))
+        }
+    };
+    if let Err(error) = result {
+        tracing::debug!(%error, "an HTTP connection failed");
+    }
+}
+
+/// Completes on SIGTERM or SIGINT, or on Ctrl-C where there are no signals: the `stop` of
+/// [`Relay::serve`]. Call it inside a Tokio runtime. It listens from the call on.
+pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        Ok(async move {
+            tokio::select! {
+                _ = terminate.recv() => {}
+                _ = interrupt.recv() => {}
+            }
+        })
+    }
+    #[cfg(not(unix))]
+    {
+        let mut interrupt = tokio::signal::windows::ctrl_c()?;
+        Ok(async move {
+            interrupt.recv().await;
+        })
+    }
+}

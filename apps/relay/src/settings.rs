@@ -1,0 +1,93 @@
+use std::path::PathBuf;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use lockstep_net::{Limits, RoomSettings};
+
+use crate::{Admission, Origin};
+
+/// Rooms at one time, unless [`Relay::max_rooms`] says otherwise.
+pub const DEFAULT_MAX_ROOMS: usize = 1_000;
+/// WebSockets at one time, unless [`Relay::max_connections`] says otherwise.
+pub const DEFAULT_MAX_CONNECTIONS: usize = 10_000;
+/// Bytes in a room's name, once its percent-escapes are decoded.
+pub const MAX_ROOM_NAME_BYTES: usize = 128;
+
+type Hook = dyn Fn(Admission) -> BoxFuture<'static, Result<(), String>> + Send + Sync;
+
+/// A relay's settings. [`serve`](Self::serve) or [`spawn`](Self::spawn) starts it.
+#[must_use]
+pub struct Relay {
+    pub(crate) limits: Limits,
+    pub(crate) max_rooms: usize,
+    pub(crate) max_connections: usize,
+    pub(crate) origins: Vec<Origin>,
+    pub(crate) static_files: Option<PathBuf>,
+    pub(crate) rooms: Box<dyn Fn(&str) -> RoomSettings + Send + Sync>,
+    pub(crate) admission: Option<Box<Hook>>,
+}
+
+impl Default for Relay {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Relay {
+    /// A relay that is open to all, with the default limits.
+    pub fn new() -> Self {
+        Self {
+            limits: Limits::default(),
+            max_rooms: DEFAULT_MAX_ROOMS,
+            max_connections: DEFAULT_MAX_CONNECTIONS,
+            origins: Vec::new(),
+            static_files: None,
+            rooms: Box::new(|_| RoomSettings::new()),
+            admission: None,
+        }
+    }
+
+    /// Sets the limits of every room and connection, in place of any in [`rooms`](Self::rooms).
+    /// A message is kept to 1 MiB at most, which is what the native client accepts.
+    pub fn limits(self, mut limits: Limits) -> Self {
+        limits.message_bytes = limits.message_bytes.min(1 << 20);
+        Self { limits: limits.workable(), ..self }
+    }
+
+    /// Sets the most rooms at one time. A room lasts until its last held seat is given up.
+    pub fn max_rooms(self, max_rooms: usize) -> Self {
+        Self { max_rooms, ..self }
+    }
+
+    /// Sets the most WebSockets at one time. One more gets HTTP status 503, and tries again.
+    pub fn max_connections(self, max_connections: usize) -> Self {
+        Self { max_connections, ..self }
+    }
+
+    /// Adds to the sites whose pages may connect. With none, any page may. Programs other than
+    /// browsers name no origin, and this list never stops them.
+    pub fn allow_origin(mut self, origin: Origin) -> Self {
+        self.origins.push(origin);
+        self
+    }
+
+    /// Serves a folder's files at every path that is not the relay's own, but for hidden files.
+    pub fn static_files(self, folder: impl Into<PathBuf>) -> Self {
+        Self { static_files: Some(folder.into()), ..self }
+    }
+
+    /// Gives each new room its password and seats, by its name. It must not block.
+    pub fn rooms(self, settings: impl Fn(&str) -> RoomSettings + Send + Sync + 'static) -> Self {
+        Self { rooms: Box::new(settings), ..self }
+    }
+
+    /// Asks `hook` about every peer, a returning one too, before it reaches a room or founds one.
+    /// The text of an error is shown to the peer, which does not try again. A hook that outlasts
+    /// [`Limits::handshake`] is cancelled, and the peer does try again.
+    pub fn admission<F>(self, hook: impl Fn(Admission) -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<(), String>> + Send + 'static,
+    {
+        Self { admission: Some(Box::new(move |request| hook(request).boxed())), ..self }
+    }
+}

@@ -1,0 +1,50 @@
+use std::fs;
+use std::io::{Read, Write};
+use std::time::Duration;
+
+use lockstep_relay::Relay;
+
+use crate::party::*;
+
+#[test]
+fn files_are_served_but_nothing_hidden_or_outside_the_folder() {
+    let root = tempfile::tempdir().unwrap();
+    let site = root.path().join("site");
+    fs::create_dir_all(site.join(".git")).unwrap();
+    for name in ["index.html", "game.wasm", ".git/config", "../outside.txt", "health"] {
+        fs::write(site.join(name), name).unwrap();
+    }
+    let relay = start(Relay::new().static_files(site));
+
+    assert!(get(&relay, "/?room=a").ends_with("\r\n\r\nindex.html"));
+    assert!(get(&relay, "/game.wasm").contains("content-type: application/wasm\r\n"));
+    assert!(get(&relay, "/health").ends_with("\r\n\r\nok\n"));
+    for path in ["/.git/config", "/%2egit/config", "/../outside.txt", "/%2e%2e%2foutside.txt", "/missing"] {
+        assert!(get(&relay, path).starts_with("HTTP/1.1 404"), "{path}");
+    }
+}
+
+#[test]
+fn a_plain_request_makes_no_room() {
+    let relay = start(Relay::new());
+
+    assert!(get(&relay, "/").contains("rooms are at /rooms/NAME"));
+    assert!(get(&relay, "/rooms/a").starts_with("HTTP/1.1 400"));
+
+    let metrics = get(&relay, "/metrics");
+    assert!(metrics.contains("\nlockstep_relay_rooms 0\n") && metrics.ends_with("# EOF\n"), "{metrics}");
+}
+
+#[test]
+fn a_request_that_never_finishes_is_cut_off() {
+    let mut limits = patient_limits();
+    limits.handshake = Duration::from_millis(100);
+    let relay = start(Relay::new().limits(limits));
+
+    for beginning in ["", "GET /health HTTP/1.1\r\nHost: rel"] {
+        let (mut stream, mut answer) = (connect(&relay), Vec::new());
+        stream.write_all(beginning.as_bytes()).unwrap();
+        let ended = stream.read_to_end(&mut answer).map_err(|error| error.kind());
+        assert!(matches!(ended, Ok(0) | Err(std::io::ErrorKind::ConnectionReset)), "{ended:?}");
+    }
+}

@@ -1,0 +1,8 @@
+//! A relay and its peers, over real sockets on loopback.
+
+mod door;
+mod http;
+mod misbehaving;
+mod party;
+mod rooms;
+mod tally;

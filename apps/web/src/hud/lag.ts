@@ -1,0 +1,21 @@
+import type { Host, Types } from "lockstep-browser";
+
+import { element, slider } from "../dom.ts";
+
+const MAX_ADDED_MS = 400;
+
+/** A switch for prediction and a slider for added latency, so that a player can feel what each does. */
+export function mountLagControls<T extends Types>(host: Host<T>, controls: HTMLElement): void {
+  const prediction = element("input", { id: "prediction", type: "checkbox", role: "switch", checked: true });
+  prediction.addEventListener("change", () => host.control({ prediction: prediction.checked }));
+
+  const latency = Object.assign(slider("latency", 0, MAX_ADDED_MS, 0), { step: "10" });
+  const caption = element("span");
+  const apply = (): void => {
+    caption.textContent = `Added latency: ${latency.value} ms`;
+    host.control({ addedLatencyMs: latency.valueAsNumber });
+  };
+  latency.addEventListener("input", apply);
+  apply();
+  controls.prepend(element("label", {}, "Prediction", prediction), element("label", {}, caption, latency));
+}

@@ -1,0 +1,107 @@
+import assert from "node:assert/strict";
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
+
+import { type Browser, type BrowserContext, launch } from "puppeteer-core";
+
+import { PATIENCE_MS, Visitor } from "./visitor.ts";
+
+const DIST = fileURLToPath(new URL("../dist", import.meta.url));
+
+/** The path in the environment variable `setting`, or else the first of `names` on the PATH. */
+function program(setting: string, names: string[]): string {
+  const folders = (process.env["PATH"] ?? "").split(delimiter);
+  const found = process.env[setting] ?? names.flatMap((name) => folders.map((at) => join(at, name))).find(existsSync);
+  assert.ok(found, `install ${names[0]}, or set ${setting} to its path`);
+  return found;
+}
+
+export function launchChromium(): Promise<Browser> {
+  return launch({
+    executablePath: program("CHROMIUM", ["chromium", "chromium-browser", "google-chrome"]),
+    protocolTimeout: PATIENCE_MS,
+    timeout: PATIENCE_MS,
+    args: [
+      // WebGL with no GPU.
+      "--enable-unsafe-swiftshader",
+      "--disable-component-update",
+      "--disable-quic",
+      ...(process.getuid?.() === 0 ? ["--no-sandbox"] : []),
+    ],
+  });
+}
+
+export function launchFirefox(): Promise<Browser> {
+  const executablePath = program("FIREFOX", ["firefox", "firefox-esr"]);
+  return launch({ browser: "firefox", executablePath, protocolTimeout: PATIENCE_MS, timeout: PATIENCE_MS });
+}
+
+/** The built page behind a relay on loopback, with a Chromium to visit it and a folder for files. */
+export class Site {
+  readonly folder = mkdtempSync(join(tmpdir(), "lockstep-web-"));
+  readonly #commands: ChildProcessWithoutNullStreams[] = [];
+  #address = "";
+  #browser: Browser | undefined;
+
+  async start(...relayOptions: string[]): Promise<void> {
+    const relay = this.spawn("relay", "--listen", "127.0.0.1:0", "--static", DIST, ...relayOptions);
+    const complaints = text(relay.stderr);
+    const [line] = await Promise.race([
+      once(createInterface(relay.stdout), "line"),
+      complaints.then((said) => [`the relay stopped: ${said}`]),
+    ]);
+    this.#address = /ws:\/\/([^/]+)/.exec(line)?.[1] ?? assert.fail(line);
+    this.#browser = await launchChromium();
+  }
+
+  async stop(): Promise<void> {
+    await this.#browser?.close();
+    for (const command of this.#commands) command.kill("SIGKILL");
+    rmSync(this.folder, { recursive: true });
+  }
+
+  url(rest: string): string {
+    return new URL(rest, `http://${this.#address}/`).href;
+  }
+
+  roomUrl(room: string): string {
+    return `ws://${this.#address}/rooms/${room}`;
+  }
+
+  /** A context shares no storage and no channel with any other. */
+  context(): Promise<BrowserContext> {
+    assert.ok(this.#browser, "the site has not started");
+    return this.#browser.createBrowserContext({ downloadBehavior: { policy: "allow", downloadPath: this.folder } });
+  }
+
+  /** Opens an address in a window of its own, by default in a fresh context. */
+  async visit(rest: string, context?: BrowserContext): Promise<Visitor> {
+    const page = await (context ?? (await this.context())).newPage({ type: "window" });
+    return Visitor.open(page, this.url(rest));
+  }
+
+  /** Starts the `lockstep` command. */
+  spawn(...args: string[]): ChildProcessWithoutNullStreams {
+    const command = spawn(program("LOCKSTEP", ["lockstep"]), args);
+    this.#commands.push(command);
+    return command;
+  }
+
+  /** Runs the `lockstep` command to its end. */
+  lockstep<Report>(...args: string[]): Promise<Report> {
+    return report(this.spawn(...args, "--json"));
+  }
+}
+
+/** What a command prints as JSON, once it has ended well. */
+export async function report<Report>(command: ChildProcessWithoutNullStreams): Promise<Report> {
+  const [[status], out, errors] = await Promise.all([once(command, "exit"), text(command.stdout), text(command.stderr)]);
+  assert.equal(status, 0, `${command.spawnargs[1]}: ${errors}${out}`);
+  return JSON.parse(out);
+}

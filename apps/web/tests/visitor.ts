@@ -1,0 +1,122 @@
+import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
+
+import type { SessionStatus, Status } from "lockstep-browser";
+import type { Page } from "puppeteer-core";
+
+/** Nothing waits this long unless it has failed, however loaded the machine is. */
+export const PATIENCE_MS = 240_000;
+/** Small, as every pixel is drawn in software. */
+const VIEWPORT = { width: 480, height: 360, deviceScaleFactor: 0.5 };
+
+/** Counts what the page asks of the browser. It is text, as the loader would rewrite a function. */
+const COUNTERS = `{
+  globalThis.counts = { frames: 0, draws: 0 };
+  const count = (owner, method, counter) => {
+    const real = owner?.[method];
+    if (real) owner[method] = function (...args) { counts[counter] += 1; return real.apply(this, args); };
+  };
+  count(globalThis, "requestAnimationFrame", "frames");
+  for (const method of ["drawElements", "drawArrays"]) count(globalThis.WebGL2RenderingContext?.prototype, method, "draws");
+}`;
+
+/** Polls until `read` gives something that `isDone`. */
+export async function until<Value>(what: string, read: () => Promise<Value>, isDone: (value: Value) => unknown): Promise<Value> {
+  for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(150)) {
+    const value = await read();
+    if (isDone(value)) return value;
+    assert.ok(Date.now() < deadline, `gave up waiting until ${what}: ${JSON.stringify(value)}`);
+  }
+}
+
+/** One person at the page. An error in the page fails whatever they wait for next. */
+export class Visitor {
+  readonly page: Page;
+  readonly #errors: string[] = [];
+
+  private constructor(page: Page) {
+    this.page = page;
+    page.on("pageerror", (error) => this.#errors.push(String(error)));
+    page.setDefaultTimeout(PATIENCE_MS);
+  }
+
+  static async open(page: Page, url: string): Promise<Visitor> {
+    const visitor = new Visitor(page);
+    await page.setViewport(VIEWPORT);
+    await page.evaluateOnNewDocument(COUNTERS);
+    await page.goto(url);
+    await until("the game starts", () => visitor.#statusText(), Boolean);
+    return visitor;
+  }
+
+  #statusText(): Promise<string | null> {
+    assert.deepEqual(this.#errors, []);
+    return this.page.evaluate(() => document.querySelector("#people")?.getAttribute("data-status") ?? null);
+  }
+
+  async status(): Promise<Status> {
+    return JSON.parse((await this.#statusText()) ?? "null");
+  }
+
+  async session(): Promise<SessionStatus> {
+    return (await this.status()).session ?? assert.fail("the page is not in a session");
+  }
+
+  until(what: string, isDone: (status: Status) => unknown): Promise<Status> {
+    return until(what, () => this.status(), isDone);
+  }
+
+  /** Waits until it is in step, in a game of so many players. */
+  playsWith(players: number): Promise<Status> {
+    return this.until(`${players} play`, (now) => now.session?.phase === "playing" && now.players.length === players);
+  }
+
+  /** Waits for so many more checks to agree, and sees that none has ever failed. */
+  async agreesOn(checks: number): Promise<void> {
+    const goal = (await this.session()).checksAgreed + checks;
+    await this.until(`${goal} checks agree`, ({ session }) => session && (session.checksAgreed >= goal || session.checksFailed));
+    assert.equal((await this.session()).checksFailed, 0);
+  }
+
+  /** Plays a replay to its end, fast. */
+  async watchesToTheEnd(): Promise<Status> {
+    await this.until("a replay plays", ({ replay }) => replay);
+    await this.page.select("#speed", "16");
+    return this.until("the replay ends", ({ step, replay }) => step === replay?.steps);
+  }
+
+  /** The text of an element, or nothing if it is hidden. */
+  text(selector: string): Promise<string> {
+    // One call finds and reads it. `$eval` takes two, and the page may replace the element between them.
+    return this.page.evaluate((wanted) => {
+      const found = document.querySelector(wanted);
+      if (!found) throw new Error(`the page has no ${wanted}`);
+      return found.checkVisibility() ? (found.textContent ?? "") : "";
+    }, selector);
+  }
+
+  counts(): Promise<{ frames: number; draws: number }> {
+    return this.page.evaluate(() => Reflect.get(globalThis, "counts"));
+  }
+
+  /** Sets a slider. */
+  slides(selector: string, value: number): Promise<void> {
+    const slide = (input: Element, to: number): void => {
+      Object.assign(input, { valueAsNumber: to }).dispatchEvent(new Event("input", { bubbles: true }));
+    };
+    return this.page.$eval(selector, slide, value);
+  }
+
+  /** Presses a button that offers a link, and reads it. The dialog stays open. */
+  async linkFrom(button: string): Promise<string> {
+    await this.page.click(button);
+    await this.page.waitForSelector("#dialog[open]");
+    return this.page.$eval("input#link", (input) => input.value);
+  }
+
+  /** Closes its whole context. */
+  async leaves(): Promise<void> {
+    assert.deepEqual(this.#errors, []);
+    await this.page.browserContext().close();
+  }
+}

@@ -1,0 +1,125 @@
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
+
+use lockstep_physics_api::{self as api, EventKind};
+use serde::{Deserialize, Serialize};
+
+use super::State;
+use super::convert::{self, our_number};
+use super::rapier::prelude::*;
+
+/// A collider, as an event needs to know it.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Named {
+    pub(super) name: api::ColliderRef,
+    is_sensor: bool,
+}
+
+/// Gathers one step's events, perhaps from several threads.
+#[derive(Default)]
+pub(super) struct Collector(Mutex<Vec<(ColliderHandle, ColliderHandle, Touch)>>);
+
+/// Each contact's normal is from Rapier's first collider toward its second.
+enum Touch {
+    Started(api::Contact),
+    Stopped,
+    Pressed(api::Contact, Real),
+}
+
+impl Collector {
+    fn push(&self, first: ColliderHandle, second: ColliderHandle, touch: Touch) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push((first, second, touch));
+    }
+
+    /// Appends the events of the step that `state` has just taken.
+    pub(super) fn report(self, state: &State, pipeline: &PhysicsPipeline, events: &mut Vec<api::Event>) {
+        let touches = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let quarantine = pipeline.quarantine();
+        if touches.is_empty() && quarantine.is_empty() {
+            return;
+        }
+        let parents = quarantine.colliders().iter().filter_map(|handle| state.colliders.get(*handle)?.parent());
+        let overflowed =
+            quarantine.bodies().iter().copied().chain(parents).filter_map(|handle| state.bodies.get(handle));
+        let overflowed: BTreeSet<u64> = overflowed.map(|body| convert::read_label(body.user_data).0).collect();
+        let kinds = touches
+            .into_iter()
+            .filter_map(|(first, second, touch)| state.event(first, second, touch))
+            .chain(overflowed.into_iter().map(|id| EventKind::NonFinite { body: api::BodyId::from_bits(id) }));
+        let first = events.len();
+        events.extend(kinds.map(|kind| api::Event::new(state.steps, kind)));
+        api::Event::sort(&mut events[first..]);
+    }
+}
+
+impl EventHandler for Collector {
+    fn handle_collision_event(
+        &self,
+        _: &RigidBodySet,
+        colliders: &ColliderSet,
+        event: CollisionEvent,
+        pair: Option<&ContactPair>,
+    ) {
+        let contact = || pair.and_then(|pair| deepest_contact(colliders, pair)).unwrap_or_default();
+        let touch = if event.started() { Touch::Started(contact()) } else { Touch::Stopped };
+        self.push(event.collider1(), event.collider2(), touch);
+    }
+
+    fn handle_contact_force_event(
+        &self,
+        _: Real,
+        _: &RigidBodySet,
+        colliders: &ColliderSet,
+        pair: &ContactPair,
+        force: Real,
+    ) {
+        let contact = deepest_contact(colliders, pair).unwrap_or_default();
+        self.push(pair.collider1, pair.collider2, Touch::Pressed(contact, force));
+    }
+
+    fn handle_soft_body_tear_event(&self, _: &SoftBodySet, _: &SoftBodyTearEvent) {}
+}
+
+fn deepest_contact(colliders: &ColliderSet, pair: &ContactPair) -> Option<api::Contact> {
+    let (manifold, contact) = pair.find_deepest_contact()?;
+    let collider = *colliders.get(pair.collider1)?.position();
+    let frame = manifold.subshape_pos1().map_or(collider, |part| collider * *part);
+    let [point, normal] = [frame * contact.local_p1, frame.rotation * manifold.local_n1].map(convert::our_vector);
+    Some(api::Contact::new(point, normal, our_number(pair.total_impulse_magnitude())))
+}
+
+impl State {
+    pub(super) fn named(&self, handle: ColliderHandle) -> Option<Named> {
+        let Some(collider) = self.colliders.get(handle) else {
+            return self.pending.removed.get(&handle.into_raw_parts()).copied();
+        };
+        let (body, body_tag) = convert::read_label(self.bodies.get(collider.parent()?)?.user_data);
+        let (index, tag) = convert::read_label(collider.user_data);
+        let name = api::ColliderRef::new(api::BodyId::from_bits(body), index as u32, body_tag, tag);
+        Some(Named { name, is_sensor: collider.is_sensor() })
+    }
+
+    fn event(&self, first: ColliderHandle, second: ColliderHandle, touch: Touch) -> Option<EventKind> {
+        let mut pair = [self.named(first)?, self.named(second)?];
+        let is_swapped = pair[0].name > pair[1].name;
+        pair.sort_by_key(|named| (!named.is_sensor, named.name));
+        let (has_sensor, [a, b]) = (pair[0].is_sensor, pair.map(|named| named.name));
+        let oriented = |contact: api::Contact, impulse: f64| {
+            api::Contact::new(contact.point, if is_swapped { -contact.normal } else { contact.normal }, impulse)
+        };
+        Some(match touch {
+            Touch::Started(_) if has_sensor => EventKind::SensorEntered { sensor: a, other: b },
+            Touch::Stopped if has_sensor => EventKind::SensorExited { sensor: a, other: b },
+            Touch::Started(contact) => {
+                // Rapier announces a contact before it is solved.
+                let impulse =
+                    self.narrow_phase.contact_pair(first, second).map_or(0.0, ContactPair::total_impulse_magnitude);
+                EventKind::CollisionStarted { a, b, contact: oriented(contact, our_number(impulse)) }
+            }
+            Touch::Stopped => EventKind::CollisionStopped { a, b },
+            Touch::Pressed(contact, force) => {
+                EventKind::ContactForce { a, b, contact: oriented(contact, contact.impulse), force: our_number(force) }
+            }
+        })
+    }
+}

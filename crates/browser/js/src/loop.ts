@@ -1,0 +1,145 @@
+import type { Body, Host } from "./host.ts";
+import type { Notice, Types } from "./types.ts";
+
+/** How often a game that is not being drawn is stepped. A turn of a session is 50 ms by default. */
+const TIMER_MS = 20;
+/** A hidden page stays this long beside other players, who may have just come and need its world. */
+const HANDOVER_MS = 5000;
+/** A longer frame would make a decoration jump. */
+const LONGEST_FRAME_SECONDS = 0.1;
+
+export interface Frame {
+  bodies: Body[];
+  /** The time since the last frame, for decoration. */
+  seconds: number;
+  /** The user asks for less motion: leave out decoration. The world moves all the same. */
+  reducedMotion: boolean;
+}
+
+export interface LoopHooks<T extends Types> {
+  /** Nothing is drawn while this is off screen. With none, as for a bot, nothing is ever drawn. */
+  canvas?: Element;
+  /** Draws a frame. Return true to get another even if the world is at rest. */
+  draw?(frame: Frame): boolean;
+  notice?(notice: Notice<T>): void;
+  /** The game may have stepped: the time to read its state and status. */
+  update?(): void;
+}
+
+/**
+ * Steps and draws a game, and no more often than it needs.
+ *
+ * A resting world asks for no frames. While the canvas is off screen a timer steps the game, so it
+ * is up to date when seen. A hidden page steps out of its session, and back in when shown. While it
+ * is the only player it stays, so that the game is there for the friend who has been invited.
+ */
+export class Loop<T extends Types> {
+  readonly #host: Host<T>;
+  readonly #hooks: LoopHooks<T>;
+  readonly #stopped = new AbortController();
+  readonly #reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
+  readonly #observer: IntersectionObserver;
+  #isOnScreen = false;
+  #isOut = false;
+  /** Since when the page has been hidden with other players in its game. */
+  #hiddenInCompanySince: number | undefined;
+  #owesDrawing = true;
+  #lastDrawn: number | undefined;
+  #frameRequest: number | undefined;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(host: Host<T>, hooks: LoopHooks<T>) {
+    this.#host = host;
+    this.#hooks = hooks;
+    this.#observer = new IntersectionObserver((entries) => {
+      this.#isOnScreen = entries.at(-1)?.isIntersecting ?? false;
+      this.redraw();
+    });
+    if (hooks.canvas) this.#observer.observe(hooks.canvas);
+    const { signal } = this.#stopped;
+    document.addEventListener("visibilitychange", () => this.#followVisibility(), { signal });
+    document.addEventListener("freeze", () => this.#stepOut(), { signal });
+    addEventListener("pagehide", () => this.#stepOut(), { signal });
+    host.onWake = () => this.#tick();
+    queueMicrotask(() => signal.aborted || this.#followVisibility());
+  }
+
+  /** Asks for a frame, as when the camera has moved. */
+  redraw(): void {
+    this.#owesDrawing = true;
+    if (this.#isRunning()) this.#schedule();
+  }
+
+  /** Stops for good. The host stays as it is. */
+  stop(): void {
+    this.#stopped.abort();
+    this.#observer.disconnect();
+    this.#host.onWake = undefined;
+    this.#cancel();
+  }
+
+  #isRunning(): boolean {
+    return !this.#isOut && !this.#stopped.signal.aborted;
+  }
+
+  #followVisibility(): void {
+    this.#host.setHidden(document.hidden);
+    this.#hiddenInCompanySince = undefined;
+    this.#owesDrawing = true;
+    this.#isOut &&= document.hidden;
+    this.#tick();
+  }
+
+  #stepOut(): void {
+    this.#isOut = true;
+    this.#cancel();
+    this.#host.stepOut(performance.now());
+  }
+
+  /** Whether a hidden page is still needed. */
+  #mustStay(now: number): boolean {
+    const { session, players } = this.#host.status();
+    const hasCompany = session?.phase === "playing" && players.length > 1;
+    this.#hiddenInCompanySince = hasCompany ? (this.#hiddenInCompanySince ?? now) : undefined;
+    return session !== null && now - (this.#hiddenInCompanySince ?? now) < HANDOVER_MS;
+  }
+
+  #tick(): void {
+    if (!this.#isRunning()) return;
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    const notices = this.#host.frame(performance.now());
+    // Before the hooks, so that one that throws does not end the session.
+    this.#schedule();
+    for (const notice of notices) {
+      if (this.#isRunning()) this.#hooks.notice?.(notice);
+    }
+    if (this.#isRunning()) this.#hooks.update?.();
+    if (this.#isRunning() && document.hidden && !this.#mustStay(performance.now())) this.#stepOut();
+  }
+
+  #draw(now: number): void {
+    this.#tick();
+    this.#frameRequest = undefined;
+    if (!this.#isRunning() || !this.#isOnScreen) return;
+    const seconds = Math.min((now - (this.#lastDrawn ?? now)) / 1000, LONGEST_FRAME_SECONDS);
+    const frame = { bodies: this.#host.bodies(), seconds, reducedMotion: this.#reducedMotion.matches };
+    this.#owesDrawing = this.#hooks.draw?.(frame) ?? false;
+    if (this.#isRunning()) this.#schedule();
+    this.#lastDrawn = this.#frameRequest === undefined ? undefined : now;
+  }
+
+  #schedule(): void {
+    if (this.#isOnScreen && (this.#owesDrawing || this.#host.wantsFrame())) {
+      this.#frameRequest ??= requestAnimationFrame((now) => this.#draw(now));
+    }
+    // Beside the frames too, as a slow screen must not slow a session.
+    if (this.#host.needsTimer()) this.#timer ??= setTimeout(() => this.#tick(), TIMER_MS);
+  }
+
+  #cancel(): void {
+    if (this.#frameRequest !== undefined) cancelAnimationFrame(this.#frameRequest);
+    clearTimeout(this.#timer);
+    this.#frameRequest = this.#timer = this.#lastDrawn = undefined;
+  }
+}

@@ -1,0 +1,122 @@
+/** A game's types, as JSON has them. `export_game!` declares them as `NAME.Types`. */
+export interface Types {
+  setup: unknown;
+  input: unknown;
+  outcome: unknown;
+  effect: unknown;
+  state: unknown;
+  look: unknown;
+}
+
+/** What the wasm gives for a running game. Use it through `Host`. */
+export interface Raw {
+  frame(now: number): string;
+  input(json: string): void;
+  control(json: string): void;
+  setHidden(isHidden: boolean): void;
+  stepOut(now: number): void;
+  close(): void;
+  wantsFrame(): boolean;
+  needsTimer(): boolean;
+  bodies(): Float64Array;
+  look(tag: number): string;
+  state(): string;
+  status(): string;
+  link(): string;
+  file(): Uint8Array;
+  free(): void;
+}
+
+/** The function that `export_game!` makes. */
+export type Game<T extends Types> = (
+  options: string,
+  replay: Uint8Array | undefined,
+  wake: () => void,
+) => Raw & { readonly types?: T };
+
+/** How a live game starts. In a room that is there already, the room's setup, seed and rate win. */
+export interface Options<T extends Types> {
+  setup: T["setup"];
+  /** A whole number; 0 by default. */
+  seed?: number;
+  /** Steps in a second; 60 by default. */
+  rate?: number;
+  /** Lets the game's bot play this seat, from this seed. */
+  bot?: number;
+  /** With none, the game is played alone. */
+  room?: Room;
+}
+
+/** A room on a relay, by its `url`, or among this browser's tabs, by a `channel` name. */
+export type Room = ({ url: string } | { channel: string }) & {
+  /** At most 256 bytes of UTF-8. */
+  playerName?: string;
+  password?: string;
+  spectate?: boolean;
+  /** Joins from a snapshot that no second peer confirms, where it would replay the whole game. */
+  trustLoneSnapshots?: boolean;
+  prediction?: boolean;
+  /** Steps in a turn, if this peer founds the room; 3 by default. */
+  turnSteps?: number;
+};
+
+/** A setting that may change during play. The first three are a replay's, and the rest a session's. */
+export type Control =
+  | { paused: boolean }
+  | { speed: number }
+  | { seek: number }
+  | { prediction: boolean }
+  | { inputDelay: number }
+  | { addedLatencyMs: number };
+
+/** Something that happened in a frame. */
+export type Notice<T extends Types> =
+  | { kind: "outcome"; step: number; outcome: T["outcome"] }
+  | { kind: "effect"; step: number; effect: T["effect"]; isPredicted: boolean }
+  | { kind: "withdrawn"; step: number; effect: T["effect"] }
+  | { kind: "refused"; step: number; player: number; reason: string }
+  | { kind: "joined" | "left"; step: number; player: number }
+  | { kind: "restarted" | "finished"; step: number }
+  | { kind: "problem"; message: string };
+
+export interface Player {
+  id: number;
+  /** A stranger's text: put it in `textContent`, never in HTML. */
+  name: string;
+}
+
+export interface Status {
+  step: number;
+  run: number;
+  rate: number;
+  takesInput: boolean;
+  isFinished: boolean;
+  /** This page's player, once it has a seat. */
+  me: number | null;
+  players: Player[];
+  session: SessionStatus | null;
+  replay: ReplayStatus | null;
+}
+
+export interface SessionStatus {
+  phase: "connecting" | "joining" | "playing" | "reconnecting" | "healing" | "closed";
+  /** Why the link is down or the session has closed. */
+  problem: string | null;
+  checksAgreed: number;
+  checksFailed: number;
+  roundTripMs: number;
+  rollbacks: number;
+  snapshotsRestored: number;
+}
+
+export interface ReplayStatus {
+  steps: number;
+  checks: number;
+  checksMet: number;
+  /** The first check or outcome that replaying did not meet. */
+  failure: { step: number; message: string } | null;
+  isPaused: boolean;
+  speed: number;
+  /** The step that a seek is on its way to. */
+  seeking: number | null;
+}

@@ -1,0 +1,121 @@
+use std::time::Duration;
+
+use js_sys::Function;
+use lockstep_core::{Data, Game};
+use lockstep_net::RoomSettings;
+use lockstep_net::transport::{BrowserSocket, Tabs, Transport, secret};
+use lockstep_physics_api::PhysicsBackend;
+use lockstep_replay::Replay;
+use wasm_bindgen::prelude::*;
+
+use crate::{Error, Export, Host, Options, Room};
+
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_namespace = console, js_name = error)]
+    fn log_error(message: &str);
+}
+
+/// A running game, for the `Host` of the TypeScript package to wrap. Times are in milliseconds.
+#[wasm_bindgen]
+pub struct RawHost(Box<dyn Host>);
+
+impl RawHost {
+    /// Plays `replay` if there is one, and else a live game. A message from its room calls `wake`.
+    pub fn open<G: Game, B: PhysicsBackend, L: Data>(
+        export: Export<G, B, L>,
+        options: &str,
+        replay: Option<Vec<u8>>,
+        wake: Function,
+    ) -> Result<Self, JsError> {
+        // With no hook, a panic in a game's rules shows only as "unreachable".
+        std::panic::set_hook(Box::new(|panic| log_error(&panic.to_string())));
+        Ok(Self(match replay {
+            Some(replay) => export.watch(&replay)?,
+            None => export.play(&Options::parse(options)?, |room| Ok((connect(room, wake)?, secret())))?,
+        }))
+    }
+}
+
+#[wasm_bindgen]
+#[allow(missing_docs)]
+impl RawHost {
+    pub fn frame(&mut self, now: f64) -> String {
+        self.0.frame(time(now))
+    }
+
+    pub fn input(&mut self, json: &str) -> Result<(), JsError> {
+        Ok(self.0.input(json)?)
+    }
+
+    pub fn control(&mut self, json: &str) -> Result<(), JsError> {
+        Ok(self.0.control(serde_json::from_str(json).map_err(Error::json("control"))?)?)
+    }
+
+    #[wasm_bindgen(js_name = setHidden)]
+    pub fn set_hidden(&mut self, is_hidden: bool) {
+        self.0.set_hidden(is_hidden);
+    }
+
+    #[wasm_bindgen(js_name = stepOut)]
+    pub fn step_out(&mut self, now: f64) {
+        self.0.step_out(time(now));
+    }
+
+    pub fn close(&mut self) {
+        self.0.close();
+    }
+
+    #[wasm_bindgen(js_name = wantsFrame)]
+    pub fn wants_frame(&self) -> bool {
+        self.0.wants_frame()
+    }
+
+    #[wasm_bindgen(js_name = needsTimer)]
+    pub fn needs_timer(&self) -> bool {
+        self.0.needs_timer()
+    }
+
+    pub fn bodies(&mut self) -> Vec<f64> {
+        self.0.bodies()
+    }
+
+    pub fn look(&self, tag: f64) -> String {
+        self.0.look(tag as u64)
+    }
+
+    pub fn state(&self) -> Result<String, JsError> {
+        Ok(self.0.state()?)
+    }
+
+    pub fn status(&self) -> String {
+        self.0.status()
+    }
+
+    pub fn link(&self) -> Result<String, JsError> {
+        Ok(self.0.link()?)
+    }
+
+    pub fn file(&self) -> Result<Vec<u8>, JsError> {
+        Ok(self.0.file()?)
+    }
+}
+
+/// The name of the game that a replay file or a link is of.
+#[wasm_bindgen(js_name = gameOfReplay)]
+pub fn game_of_replay(replay: &[u8]) -> Result<String, JsError> {
+    Ok(Replay::parse(replay)?.game().name().to_owned())
+}
+
+fn connect(room: &Room, wake: Function) -> Result<Box<dyn Transport>, Error> {
+    let wake = move || drop(wake.call0(&JsValue::UNDEFINED));
+    match (room.url(), room.channel()) {
+        (Some(url), None) => Ok(Box::new(BrowserSocket::new(url)?.on_message(wake))),
+        (None, Some(channel)) => Ok(Box::new(Tabs::new(channel, RoomSettings::new())?.on_message(wake))),
+        _ => Err(Error::NoAddress),
+    }
+}
+
+fn time(milliseconds: f64) -> Duration {
+    Duration::from_micros((milliseconds * 1000.0) as u64)
+}

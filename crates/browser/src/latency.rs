@@ -1,0 +1,107 @@
+use std::cell::Cell;
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use lockstep_net::transport::{Transport, TransportError};
+use lockstep_net::{Endpoint, Link};
+
+/// A transport that holds each message back, to show how a game feels far from its room.
+pub struct Delayed {
+    transport: Box<dyn Transport>,
+    one_way: Cell<Duration>,
+    queues: Queues,
+}
+
+/// Messages on their way, each with the time at which it set out.
+#[derive(Default)]
+struct Queues {
+    inbound: VecDeque<(Duration, Vec<u8>)>,
+    outbound: VecDeque<(Duration, Vec<u8>)>,
+}
+
+/// The peer, as the transport sees it through the delay.
+struct Distant<'a> {
+    peer: &'a mut dyn Endpoint,
+    queues: &'a mut Queues,
+    now: Duration,
+    delay: Duration,
+}
+
+impl Delayed {
+    /// With no delay yet.
+    pub fn new(transport: Box<dyn Transport>) -> Self {
+        Self { transport, one_way: Cell::default(), queues: Queues::default() }
+    }
+
+    /// Sets the time added to a round trip, half in each direction. Messages stay in order.
+    pub fn set_round_trip(&self, added: Duration) {
+        self.one_way.set(added / 2);
+    }
+}
+
+impl Transport for Delayed {
+    fn exchange(&mut self, now: Duration, peer: &mut dyn Endpoint) {
+        let mut distant = Distant { peer, queues: &mut self.queues, now, delay: self.one_way.get() };
+        distant.deliver();
+        self.transport.exchange(now, &mut distant);
+    }
+
+    fn step_out(&mut self, now: Duration, peer: &mut dyn Endpoint) {
+        // No later exchange would pass on what is held.
+        let mut distant = Distant { peer, queues: &mut self.queues, now, delay: Duration::ZERO };
+        distant.deliver();
+        self.transport.step_out(now, &mut distant);
+    }
+
+    fn set_hidden(&mut self, is_hidden: bool) {
+        self.transport.set_hidden(is_hidden);
+    }
+
+    fn linger(&mut self) {
+        self.transport.linger();
+    }
+
+    fn error(&self) -> Option<&TransportError> {
+        self.transport.error()
+    }
+}
+
+impl Distant<'_> {
+    fn deliver(&mut self) {
+        while let Some((_, message)) = self.queues.inbound.pop_front_if(|(sent, _)| *sent + self.delay <= self.now) {
+            self.peer.receive(self.now, &message);
+        }
+    }
+}
+
+impl Endpoint for Distant<'_> {
+    fn connected(&mut self, now: Duration) {
+        self.queues.outbound.clear();
+        self.peer.connected(now);
+    }
+
+    fn receive(&mut self, now: Duration, message: &[u8]) {
+        self.queues.inbound.push_back((now, message.to_vec()));
+        self.deliver();
+    }
+
+    fn disconnected(&mut self, now: Duration) {
+        // What had arrived may say why the link was closed.
+        self.queues.inbound.drain(..).for_each(|(_, message)| self.peer.receive(now, &message));
+        self.queues.outbound.clear();
+        self.peer.disconnected(now);
+    }
+
+    fn poll_transmit(&mut self) -> Option<Vec<u8>> {
+        self.queues
+            .outbound
+            .extend(std::iter::from_fn(|| self.peer.poll_transmit()).map(|message| (self.now, message)));
+        let is_last_chance = matches!(self.peer.link(), Link::Finished);
+        let due = self.queues.outbound.pop_front_if(|(sent, _)| is_last_chance || *sent + self.delay <= self.now);
+        due.map(|(_, message)| message)
+    }
+
+    fn link(&self) -> Link {
+        self.peer.link()
+    }
+}

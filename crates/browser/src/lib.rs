@@ -1,0 +1,80 @@
+//! Exports a [`Game`](lockstep_core::Game) to JavaScript, to be played alone, shared or replayed.
+//!
+//! [`export_game!`] is the Rust half. The other is the TypeScript package in this crate's `js`
+//! folder, which holds the frame loop, visibility and links.
+//!
+//! ```
+//! use lockstep_core::SceneGame;
+//! use lockstep_physics_api::testing::Marbles;
+//!
+//! lockstep_browser::export_game!(scene, SceneGame, Marbles);
+//! ```
+
+#[cfg(target_arch = "wasm32")]
+mod bindings;
+mod export;
+mod host;
+mod latency;
+mod mode;
+mod report;
+mod typescript;
+
+#[cfg(target_arch = "wasm32")]
+#[doc(hidden)]
+pub use bindings::RawHost;
+pub use export::Export;
+// Only the bindings need a browser. The rest runs anywhere, which is how it is tested.
+#[doc(hidden)]
+pub use {
+    export::{Options, Room},
+    host::{BODY_STRIDE, Control, Error, Host},
+};
+#[cfg(target_arch = "wasm32")]
+#[doc(hidden)]
+pub use {js_sys, wasm_bindgen};
+
+/// Exports a game on a backend, as a JavaScript function of the given name.
+///
+/// Calls to the methods of [`Export`] may follow the backend:
+/// `export_game!(golf, Golf, RapierDet32, .bot(Golfer::new).looks(Piece::from_tag))`.
+///
+/// On any target but wasm it makes a test instead, which keeps the game's TypeScript types in
+/// `bindings/NAME.d.ts`. Run `cargo test` once before the first wasm build, and commit that file.
+/// When the types change, the test writes it again and fails once.
+#[macro_export]
+macro_rules! export_game {
+    ($name:ident, $game:ty, $backend:ty $(, $($setting:tt)+)?) => {
+        #[cfg(target_arch = "wasm32")]
+        const _: () = {
+            use $crate::wasm_bindgen::{self, prelude::*};
+
+            #[wasm_bindgen(wasm_bindgen = $crate::wasm_bindgen, typescript_custom_section)]
+            const TYPES: &str =
+                include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/bindings/", stringify!($name), ".d.ts"));
+
+            #[wasm_bindgen(wasm_bindgen = $crate::wasm_bindgen, skip_typescript)]
+            pub fn $name(
+                options: &str,
+                replay: Option<Vec<u8>>,
+                wake: $crate::js_sys::Function,
+            ) -> Result<$crate::RawHost, JsError> {
+                $crate::RawHost::open($crate::Export::<$game, $backend>::new() $($($setting)+)?, options, replay, wake)
+            }
+        };
+
+        // So that a native build checks the line too, and finds its imports used.
+        #[cfg(not(target_arch = "wasm32"))]
+        const _: fn() = || {
+            let _ = $crate::Export::<$game, $backend>::new() $($($setting)+)?;
+        };
+
+        #[cfg(all(test, not(target_arch = "wasm32")))]
+        #[test]
+        fn $name() {
+            let path = concat!(env!("CARGO_MANIFEST_DIR"), "/bindings/", stringify!($name), ".d.ts");
+            let export = $crate::Export::<$game, $backend>::new() $($($setting)+)?;
+            let changed = export.write_typescript(stringify!($name), path.as_ref()).expect(path);
+            assert!(!changed, "{path} was out of date, and has been written again");
+        }
+    };
+}

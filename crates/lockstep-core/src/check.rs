@@ -1,0 +1,59 @@
+use lockstep_physics_api::{Checksum, Hasher};
+use serde::{Deserialize, Serialize};
+
+use crate::Step;
+
+/// Steps from one check to the next, at any rate.
+pub const CHECK_INTERVAL: Step = 60;
+
+/// Proof of where a game stood on arriving at a step, before that step's entries landed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Check {
+    /// The step.
+    pub step: Step,
+    /// The hash of every body's pose.
+    pub checksum: Checksum,
+    /// The hash of what poses miss: velocities, sleep, the commands accepted so far, the players,
+    /// the game's state and the random generator.
+    pub state: Checksum,
+}
+
+impl Check {
+    /// A check from its parts.
+    pub fn new(step: Step, checksum: Checksum, state: Checksum) -> Self {
+        Self { step, checksum, state }
+    }
+
+    /// Whether records and sessions take a check at `step`.
+    pub fn is_due(step: Step) -> bool {
+        step > 0 && step.is_multiple_of(CHECK_INTERVAL)
+    }
+}
+
+/// Hashes the postcard form of `value`, without making it.
+pub(crate) fn hash_into(hasher: &mut Hasher, value: &impl Serialize) {
+    struct Hashing<'a>(&'a mut Hasher);
+
+    impl postcard::ser_flavors::Flavor for Hashing<'_> {
+        type Output = ();
+
+        fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+            self.0.bytes(&[byte]);
+            Ok(())
+        }
+
+        fn finalize(self) -> postcard::Result<()> {
+            Ok(())
+        }
+    }
+
+    // A value that cannot be written fails at the same place on every peer, and saving reports it.
+    let _ = postcard::serialize_with_flavor(value, Hashing(hasher));
+}
+
+pub(crate) fn hash_of(value: &impl Serialize) -> Checksum {
+    let mut hasher = Hasher::new();
+    hash_into(&mut hasher, value);
+    hasher.finish()
+}

@@ -1,0 +1,127 @@
+use std::borrow::Cow;
+use std::fmt::{self, Debug};
+
+use lockstep_physics_api::{Event, PhysicsError, WorldView};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{Context, PlayerId};
+
+/// What can be recorded and sent: a type that derives `Clone`, `Debug`, `PartialEq`, `Serialize`
+/// and `Deserialize`.
+///
+/// It is stored as postcard, which has no field names, so serde's `flatten`, `untagged`, `tag`
+/// and `skip_serializing_if` do not work.
+pub trait Data: Clone + Debug + PartialEq + Serialize + DeserializeOwned + Send + Sync + 'static {}
+
+impl<T: Clone + Debug + PartialEq + Serialize + DeserializeOwned + Send + Sync + 'static> Data for T {}
+
+/// A game's rules. The implementing type is its state, which is stepped, hashed, saved and restored
+/// with the world.
+///
+/// At each step the check is taken, [`step`](Self::step) runs, that step's joins, inputs and leaves
+/// land, and then the physics runs. The rules must depend on their arguments and on `self` alone:
+/// no clock, no order of a `HashMap`, and [`math`](crate::math) in place of `f64::sin` and its kin.
+pub trait Game: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
+    /// Its name and version. Raise the version whenever the rules or these types change.
+    const ID: GameId;
+
+    /// Whether it refuses inputs unless it [is at rest](Self::is_at_rest). While such a game rests,
+    /// steps are counted but nothing runs, so the length of a pause cannot matter.
+    const INPUTS_AT_REST: bool = false;
+
+    /// What it starts from.
+    type Setup: Data;
+    /// A player's intent. Send a held key when it changes, and keep it in the game's state.
+    type Input: Data;
+    /// What the record keeps, to check a replay against.
+    type Outcome: Data;
+    /// What the screen and the speakers are told.
+    type Effect: Data;
+
+    /// Makes the state at step 0. The world is empty until it calls [`Context::new_world`].
+    fn start(setup: &Self::Setup, cx: &mut Context<Self>) -> Result<Self, Refusal>;
+
+    /// Lands one input. It may come from a stranger, so check it before changing anything: a
+    /// refusal is reported, and does not undo what was done.
+    fn input(&mut self, player: PlayerId, input: &Self::Input, cx: &mut Context<Self>) -> Result<(), Refusal>;
+
+    /// Runs once in each step, with the events of the physics step that led there.
+    fn step(&mut self, _events: &[Event], _cx: &mut Context<Self>) {}
+
+    /// A player has joined, with a few bytes of their own, such as a name.
+    fn join(&mut self, _player: PlayerId, _payload: &[u8], _cx: &mut Context<Self>) {}
+
+    /// A player has left for good.
+    fn leave(&mut self, _player: PlayerId, _cx: &mut Context<Self>) {}
+
+    /// Whether nothing will happen until the next input. A host may then stop asking for frames,
+    /// so a game that acts on a timer must say no while the timer runs.
+    fn is_at_rest(&self, world: &dyn WorldView) -> bool {
+        world.is_asleep()
+    }
+}
+
+/// Which rules a record or a room is for.
+// Stored in replays and sent in handshakes: its fields are frozen.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct GameId {
+    name: Cow<'static, str>,
+    version: u32,
+}
+
+impl GameId {
+    /// An id from its parts.
+    pub const fn new(name: &'static str, version: u32) -> Self {
+        Self { name: Cow::Borrowed(name), version }
+    }
+
+    /// The game's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The version of its rules.
+    pub fn version(&self) -> u32 {
+        self.version
+    }
+}
+
+impl fmt::Display for GameId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        // The name may have come from a stranger's file.
+        write!(f, "{} version {}", self.name.escape_debug(), self.version)
+    }
+}
+
+/// Why a setup or an entry was refused. Every peer refuses alike.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// The game's own rules.
+    #[error("{0}")]
+    Rules(Cow<'static, str>),
+    /// The world refused a command or a description.
+    #[error(transparent)]
+    Physics(#[from] PhysicsError),
+    /// The game takes inputs at rest only.
+    #[error("the game is not at rest")]
+    NotAtRest,
+    /// The game has finished.
+    #[error("the game has finished")]
+    Finished,
+    /// The player has not joined, or has left.
+    #[error("player {0} is not in the game")]
+    NoPlayer(PlayerId),
+    /// A join by one who is there already, into a full game, or with too long a payload.
+    #[error("player {0} cannot join: {1}")]
+    CannotJoin(PlayerId, &'static str),
+}
+
+impl Refusal {
+    /// A refusal under the game's own rules.
+    pub fn new(reason: impl Into<Cow<'static, str>>) -> Self {
+        Self::Rules(reason.into())
+    }
+}

@@ -1,0 +1,73 @@
+//! Steps a physics world by a clock, and runs a game's rules on it.
+//!
+//! - [`Driver`] takes a bare world to a given step, whatever the frames are like.
+//! - [`Game`] is a game's rules. A [`Simulation`] steps, hashes, saves and restores them with the
+//!   world, and is the one stepping path under live play, replays and sessions.
+//! - [`Solo`] plays a game alone and keeps its [`Record`]. [`Runner`] follows a timeline.
+//!
+//! Nothing here reads a clock or a source of entropy: time and seeds are arguments.
+//!
+//! ```
+//! use std::time::Duration;
+//! use lockstep_core::{Driver, Report};
+//! use lockstep_physics_api::{testing::Marbles, *};
+//!
+//! let ball = BodyDesc::dynamic(1).collider(ColliderDesc::ball(0.5));
+//! let mut driver = Driver::<Marbles>::new(WorldDesc::new().body(ball), Rate::default())?;
+//! driver.set_until(Some(30))?;
+//!
+//! let reports = driver.frame(Duration::from_millis(16));
+//! assert!(matches!(reports, [Report::Reached { step: 30, .. }]));
+//! if let Some(mut world) = driver.waiting() {
+//!     world.apply(Command::impulse(1, [0.0, 4.0, 0.0]))?;
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod bot;
+mod check;
+mod clock;
+mod config;
+mod context;
+mod driver;
+mod entry;
+mod game;
+mod inspection;
+mod ledger;
+pub mod limits;
+pub mod math;
+mod notice;
+mod prediction;
+mod random;
+mod record;
+mod runner;
+mod saved;
+mod scene;
+mod scene_ids;
+mod simulation;
+mod solo;
+mod sync_test;
+mod text;
+mod world;
+
+pub use bot::{Bot, View};
+pub use check::{CHECK_INTERVAL, Check};
+pub use clock::Clock;
+pub use config::Config;
+pub use context::Context;
+pub use driver::{Driver, Report, UntilInPast, Waiting};
+pub use entry::{Action, Entry, PlayerId};
+pub use game::{Data, Game, GameId, Refusal};
+pub use inspection::{Difference, Inspection};
+pub use lockstep_timeline::{Step, Timeline, TimelineError};
+pub use notice::{Notice, NoticeKind};
+pub use prediction::{Certainty, Forecast, Prediction, Smoothing};
+pub use random::Random;
+pub use record::Record;
+pub use runner::Runner;
+pub use saved::{SaveError, SavedState};
+pub use scene::{Scene, SceneError, SceneGame, SceneInput};
+pub use simulation::{Simulation, Stepped};
+pub use solo::Solo;
+pub use sync_test::{SyncError, SyncTest};
+pub use text::{TextError, decode_text};

@@ -1,0 +1,87 @@
+use std::time::Duration;
+
+use lockstep_physics_api::{BodyState, PhysicsBackend};
+
+use crate::{Clock, Entry, Game, Notice, Simulation, Step, Stepped, Timeline};
+
+/// Takes a game along a timeline, as far as its frontier. Stops cost no frames.
+pub struct Runner<G: Game, B> {
+    simulation: Simulation<G, B>,
+    timeline: Timeline<Entry<G::Input>>,
+    clock: Clock,
+    notices: Vec<Notice<G>>,
+}
+
+impl<G: Game, B: PhysicsBackend> Runner<G, B> {
+    /// Goes on from wherever `simulation` is.
+    pub fn new(simulation: Simulation<G, B>, mut timeline: Timeline<Entry<G::Input>>) -> Self {
+        timeline.seek(simulation.step());
+        Self { clock: Clock::new(simulation.config().rate), simulation, timeline, notices: Vec::new() }
+    }
+
+    /// The game.
+    pub fn simulation(&self) -> &Simulation<G, B> {
+        &self.simulation
+    }
+
+    /// Lends the game to be restored or replaced, and goes on from the step that it is then at.
+    #[doc(hidden)]
+    pub fn jump<T>(&mut self, change: impl FnOnce(&mut Simulation<G, B>) -> T) -> T {
+        let result = change(&mut self.simulation);
+        self.timeline.seek(self.simulation.step());
+        self.clock.restart();
+        result
+    }
+
+    /// The timeline.
+    pub fn timeline(&self) -> &Timeline<Entry<G::Input>> {
+        &self.timeline
+    }
+
+    /// The timeline, to add entries and move the frontier.
+    pub fn timeline_mut(&mut self) -> &mut Timeline<Entry<G::Input>> {
+        &mut self.timeline
+    }
+
+    /// Sets the most steps that one frame may take; a second's by default.
+    pub fn set_frame_cap(&mut self, steps: u32) {
+        self.clock.set_frame_cap(steps);
+    }
+
+    /// The steps from here to the frontier.
+    pub fn behind(&self) -> Step {
+        self.timeline.frontier().saturating_sub(self.simulation.step())
+    }
+
+    /// How far to draw between the last two steps, from 0 to 1.
+    pub fn blend(&self) -> f64 {
+        self.clock.blend()
+    }
+
+    /// Every body, posed between the last two steps for drawing.
+    pub fn drawn_bodies(&self) -> impl Iterator<Item = BodyState> {
+        self.simulation.drawn_bodies(self.blend())
+    }
+
+    /// Takes a frame's steps by [`Clock::toward`], and shows each one to `observe`.
+    pub fn frame(&mut self, elapsed: Duration, observe: impl FnMut(Stepped<G, B>)) {
+        let steps = self.clock.toward(elapsed, self.behind());
+        self.take(steps.into(), true, observe);
+    }
+
+    /// Goes flat out to `step`, or to the frontier if that is nearer.
+    pub fn run_to(&mut self, step: Step, observe: impl FnMut(Stepped<G, B>)) {
+        self.take(step.saturating_sub(self.simulation.step()).min(self.behind()), false, observe);
+    }
+
+    fn take(&mut self, steps: u64, drawn: bool, mut observe: impl FnMut(Stepped<G, B>)) {
+        for left in (0..steps).rev() {
+            // Only a host that has moved the timeline by hand can put it out of reach.
+            if self.timeline.reach(self.simulation.step()).is_err() {
+                self.timeline.seek(self.simulation.step());
+            }
+            self.notices.clear();
+            observe(self.simulation.advance_drawn(self.timeline.due(), &mut self.notices, drawn && left == 0));
+        }
+    }
+}

@@ -1,0 +1,135 @@
+use std::fmt;
+
+use lockstep_physics_api::{Checksum, Event, PhysicsBackend, Snapshot, SnapshotError};
+use serde::{Deserialize, Serialize};
+
+use crate::check::hash_of;
+use crate::ledger::Ledger;
+use crate::world::History;
+use crate::{Game, GameId, Simulation, Step};
+
+/// A whole [`Simulation`] as bytes: a snapshot envelope around the game's state and its world's.
+///
+/// The digest finds damage, not malice. An engine trusts the state that it is given, so restore
+/// only your own, or one that peers have confirmed by its digest.
+#[derive(Clone, PartialEq, Eq)]
+pub struct SavedState(Snapshot);
+
+/// Why a game was not saved or not restored. It is as it was.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SaveError {
+    /// The envelope or the world.
+    #[error(transparent)]
+    Snapshot(#[from] SnapshotError),
+    /// The bytes are a bare world's snapshot, or from a later release.
+    #[error("this is not a saved game in a format that this release can read")]
+    NotASavedGame,
+    /// Another game, or another version of this one, saved it.
+    #[error("this state is of {needed}, and this is {found}")]
+    #[allow(missing_docs)]
+    OtherGame { needed: GameId, found: GameId },
+    /// It started from another setup, seed or rate.
+    #[error("this state is from a game with another setup, seed or rate")]
+    OtherConfig,
+    /// The game's state does not go through postcard and back.
+    #[error("the game's state cannot be stored as postcard: {0}")]
+    GameState(String),
+}
+
+/// What follows the envelope's own header: a magic and a version.
+const FORMAT: &[u8; 5] = b"GAME\x01";
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    game: GameId,
+    config: Checksum,
+    step: Step,
+}
+
+/// What follows the header, past step 0. Then come the game's state and the world's snapshot.
+type Progress = (History, Ledger, Vec<Event>);
+
+impl SavedState {
+    /// Checks the magic, the version and the digest.
+    pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self, SaveError> {
+        Ok(Self(Snapshot::from_bytes(bytes)?))
+    }
+
+    /// The bytes to store or send.
+    pub fn as_bytes(&self) -> &[u8] {
+        self.0.as_bytes()
+    }
+
+    /// The bytes to store or send.
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.0.into_bytes()
+    }
+
+    /// Its BLAKE3 digest. On a deterministic build, games that agree have equal digests.
+    pub fn digest(&self) -> [u8; 32] {
+        self.0.digest()
+    }
+}
+
+impl fmt::Debug for SavedState {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_tuple("SavedState").field(&self.0).finish()
+    }
+}
+
+impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
+    /// The whole game at this step, with the events that it has yet to handle.
+    pub fn save(&self) -> Result<SavedState, SaveError> {
+        let header = Header { game: G::ID, config: self.config_hash(), step: self.step };
+        let mut content = postcard::to_extend(&header, FORMAT.to_vec()).map_err(game_state)?;
+        // A world that has never stepped has only pending edits, so step 0 is made again instead.
+        let mut world = None;
+        if self.step > 0 {
+            let progress = (self.world.history(), &self.ledger, &self.events);
+            let game = postcard::to_stdvec(&self.game).map_err(game_state)?;
+            content = postcard::to_extend(&(progress, game), content).map_err(game_state)?;
+            world = Some(self.world().snapshot()?);
+        }
+        Ok(SavedState(Snapshot::seal(B::identity(), |mut bytes| {
+            bytes.extend_from_slice(&content);
+            bytes.extend_from_slice(world.as_ref().map_or(&[], Snapshot::as_bytes));
+            bytes
+        })))
+    }
+
+    /// Becomes the game of `saved`, which must have the same config, or refuses and changes nothing.
+    pub fn restore(&mut self, saved: &SavedState) -> Result<(), SaveError> {
+        let content = saved.0.open(B::identity())?.strip_prefix(FORMAT).ok_or(SaveError::NotASavedGame)?;
+        let (header, rest) = take::<Header>(content)?;
+        if header.game != G::ID {
+            return Err(SaveError::OtherGame { needed: header.game, found: G::ID });
+        }
+        if header.config != self.config_hash() {
+            return Err(SaveError::OtherConfig);
+        }
+        if header.step == 0 {
+            *self = Self::start(&self.config, self.assets()).map_err(game_state)?;
+            return Ok(());
+        }
+        let (((history, ledger, events), game), world) = take::<(Progress, &[u8])>(rest)?;
+        let game = postcard::from_bytes(game).map_err(game_state)?;
+        self.world.backend_mut().restore(&Snapshot::from_bytes(world)?)?;
+        self.world.resume(history);
+        (self.step, self.game, self.ledger, self.events) = (header.step, game, ledger, events);
+        self.opening.clear();
+        Ok(())
+    }
+
+    fn config_hash(&self) -> Checksum {
+        hash_of(&(&self.config.setup, self.config.seed, self.config.rate))
+    }
+}
+
+fn take<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<(T, &'a [u8]), SnapshotError> {
+    postcard::take_from_bytes(bytes).map_err(|_| SnapshotError::Damaged)
+}
+
+fn game_state(error: impl ToString) -> SaveError {
+    SaveError::GameState(error.to_string())
+}

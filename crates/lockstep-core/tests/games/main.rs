@@ -1,0 +1,9 @@
+//! The rules that every game runs under, on the small test backend.
+
+mod checks;
+mod probe;
+mod rest;
+mod rules;
+mod saved;
+mod solo;
+mod sync_test;

@@ -1,0 +1,6 @@
+//! Prediction, against a host that confirms each step some steps after it was predicted.
+
+mod forecasts;
+mod rink;
+mod rollback;
+mod smoothing;

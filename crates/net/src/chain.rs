@@ -1,0 +1,251 @@
+//! Turns, and the hash chain that they form. The sequencer and every peer keep it alike.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
+use std::sync::Arc;
+
+use lockstep_core::limits::MAX_PLAYERS;
+use serde::{Deserialize, Serialize};
+
+use crate::Reason;
+use crate::wire::{self, Charter, Digest, Turns};
+
+/// No room gets this far, and below it no sum of steps overflows.
+const MAX_TURN: u64 = 1 << 40;
+
+// These are sent and hashed: their fields are frozen.
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Turn<'a> {
+    /// By offset, then by player, then in the order in which each player sent them.
+    #[serde(borrow)]
+    pub(crate) inputs: Vec<TurnInput<'a>>,
+    pub(crate) changes: Vec<Change>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct TurnInput<'a> {
+    pub(crate) player: u32,
+    /// Steps after the turn's first.
+    pub(crate) offset: u8,
+    pub(crate) bytes: &'a [u8],
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Change {
+    /// Lands first, at the turn's first step. `token` is the hash of the seat's secret.
+    Join { player: u32, token: Digest, payload: Vec<u8> },
+    /// Lands last, at the turn's last step.
+    Leave { player: u32 },
+    /// A new sequencer closed this turn.
+    Epoch,
+    /// Players vote on a snapshot of the turn's first step.
+    Snapshot,
+}
+
+/// All that the turns before `turn` add up to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Chain {
+    pub(crate) turn: u64,
+    pub(crate) epoch: u32,
+    /// Empty turns leave it as it is, so a quiet room's history costs nothing to keep or to check.
+    pub(crate) hash: Digest,
+    pub(crate) next_player: u32,
+    pub(crate) seats: BTreeMap<u32, Seat>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Seat {
+    pub(crate) token: Digest,
+    pub(crate) inputs: u64,
+}
+
+impl<'a> Turn<'a> {
+    /// An empty turn has no bytes.
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
+        if self.inputs.is_empty() && self.changes.is_empty() { Vec::new() } else { wire::encode(self) }
+    }
+
+    pub(crate) fn from_bytes(bytes: &'a [u8]) -> Result<Self, Reason> {
+        if bytes.is_empty() { Ok(Self::default()) } else { wire::decode(bytes) }
+    }
+}
+
+impl Chain {
+    pub(crate) fn first(charter: &Charter) -> Self {
+        Self { turn: 0, epoch: 0, hash: wire::digest(&wire::encode(charter)), next_player: 0, seats: BTreeMap::new() }
+    }
+
+    /// Whether a chain from outside is one that turns could have made.
+    pub(crate) fn validate(&self) -> Result<(), Reason> {
+        let is_valid = self.turn < MAX_TURN
+            && u64::from(self.epoch) <= self.turn
+            && self.seats.len() <= MAX_PLAYERS
+            && self.seats.iter().all(|(player, seat)| *player < self.next_player && seat.inputs < u64::MAX / 2);
+        is_valid.then_some(()).ok_or(Reason::Malformed)
+    }
+
+    /// Goes past turn `number`. After an error the chain is of no use.
+    pub(crate) fn apply<'a>(&mut self, number: u64, bytes: &'a [u8]) -> Result<Turn<'a>, Reason> {
+        if !(self.turn..MAX_TURN).contains(&number) {
+            return Err(Reason::Malformed);
+        }
+        let turn = Turn::from_bytes(bytes)?;
+        self.turn = number + 1;
+        if !bytes.is_empty() {
+            self.hash =
+                blake3::Hasher::new_keyed(&self.hash).update(&number.to_le_bytes()).update(bytes).finalize().into();
+        }
+        for input in &turn.inputs {
+            self.seats.get_mut(&input.player).ok_or(Reason::Malformed)?.inputs += 1;
+        }
+        for change in &turn.changes {
+            match *change {
+                Change::Join { player, token, .. } if player >= self.next_player && self.seats.len() < MAX_PLAYERS => {
+                    self.next_player = player.checked_add(1).ok_or(Reason::Malformed)?;
+                    self.seats.insert(player, Seat { token, inputs: 0 });
+                }
+                Change::Join { .. } => return Err(Reason::Malformed),
+                Change::Leave { player } => _ = self.seats.remove(&player).ok_or(Reason::Malformed)?,
+                Change::Epoch => self.epoch = self.epoch.saturating_add(1),
+                Change::Snapshot => {}
+            }
+        }
+        Ok(turn)
+    }
+
+    /// The chain at turn `end`, after `turns`.
+    pub(crate) fn after<'a>(&self, turns: impl IntoIterator<Item = (u64, &'a [u8])>, end: u64) -> Option<Self> {
+        let mut chain = self.clone();
+        for (number, bytes) in turns {
+            chain.apply(number, bytes).ok()?;
+        }
+        (chain.turn..MAX_TURN).contains(&end).then_some(Self { turn: end, ..chain })
+    }
+}
+
+/// Turns that are not empty, in ascending number.
+#[derive(Debug, Default)]
+pub(crate) struct TurnList {
+    turns: VecDeque<(u64, Arc<[u8]>)>,
+    bytes: usize,
+}
+
+impl TurnList {
+    pub(crate) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    pub(crate) fn push(&mut self, number: u64, bytes: Arc<[u8]>) {
+        self.bytes += bytes.len();
+        self.turns.push_back((number, bytes));
+    }
+
+    pub(crate) fn range(&self, numbers: Range<u64>) -> impl Iterator<Item = (u64, &[u8])> {
+        let turns = self.turns.range(self.index_of(numbers.start)..).map(|(number, bytes)| (*number, &**bytes));
+        turns.take_while(move |(number, _)| *number < numbers.end)
+    }
+
+    /// Puts `turns` in place of those in `numbers`.
+    pub(crate) fn replace(&mut self, numbers: Range<u64>, turns: &[(u64, &[u8])]) {
+        let later = self.turns.split_off(self.index_of(numbers.end));
+        self.bytes -= self.turns.drain(self.index_of(numbers.start)..).map(|(_, bytes)| bytes.len()).sum::<usize>();
+        turns.iter().for_each(|(number, bytes)| self.push(*number, Arc::from(*bytes)));
+        self.turns.extend(later);
+    }
+
+    /// Takes out the first turn, if it is before `number`.
+    pub(crate) fn pop_before(&mut self, number: u64) -> Option<(u64, Arc<[u8]>)> {
+        let first = self.turns.pop_front_if(|first| first.0 < number)?;
+        self.bytes -= first.1.len();
+        Some(first)
+    }
+
+    fn index_of(&self, number: u64) -> usize {
+        self.turns.partition_point(|turn| turn.0 < number)
+    }
+}
+
+/// The latest turns, with the chain before them and after them.
+#[derive(Debug)]
+pub(crate) struct Window {
+    base: Chain,
+    head: Chain,
+    turns: TurnList,
+}
+
+impl Window {
+    pub(crate) fn new(base: Chain) -> Self {
+        Self { head: base.clone(), base, turns: TurnList::default() }
+    }
+
+    /// The window of an offer, if no turn in it is over `turn_bytes` and it has years left to run.
+    pub(crate) fn from_offer(base: Chain, turns: &Turns, end: u64, turn_bytes: usize) -> Result<Self, Reason> {
+        base.validate()?;
+        if end > MAX_TURN / 2 || turns.iter().any(|(_, bytes)| bytes.len() > turn_bytes) {
+            return Err(Reason::Malformed);
+        }
+        let head = base.after(turns.iter().copied(), end).ok_or(Reason::Malformed)?;
+        let mut list = TurnList::default();
+        turns
+            .iter()
+            .filter(|turn| !turn.1.is_empty())
+            .for_each(|(number, bytes)| list.push(*number, Arc::from(*bytes)));
+        Ok(Self { base, head, turns: list })
+    }
+
+    pub(crate) fn base(&self) -> &Chain {
+        &self.base
+    }
+
+    pub(crate) fn head(&self) -> &Chain {
+        &self.head
+    }
+
+    pub(crate) fn turns(&self) -> &TurnList {
+        &self.turns
+    }
+
+    pub(crate) fn push<'a>(&mut self, number: u64, bytes: &'a Arc<[u8]>) -> Result<Turn<'a>, Reason> {
+        let turn = self.head.apply(number, bytes)?;
+        if !bytes.is_empty() {
+            self.turns.push(number, Arc::clone(bytes));
+        }
+        Ok(turn)
+    }
+
+    /// Forgets all but the last `turns`, and as many more as it takes to hold at most `bytes`.
+    pub(crate) fn trim(&mut self, turns: u64, bytes: usize) {
+        let first = self.head.turn.saturating_sub(turns);
+        while let Some((number, turn)) = self.turns.pop_before(if self.turns.bytes > bytes { u64::MAX } else { first })
+        {
+            self.base.apply(number, &turn).expect("the head has been through this turn");
+        }
+        self.base.turn = self.base.turn.max(first);
+    }
+
+    /// The chain as it was at `turn`, if that is in the window.
+    pub(crate) fn chain_at(&self, turn: u64) -> Option<Chain> {
+        if turn >= self.head.turn {
+            return (turn == self.head.turn).then(|| self.head.clone());
+        }
+        self.base.after(self.turns.range(0..turn), turn)
+    }
+
+    /// Goes back to `chain`, if the window passed through it.
+    pub(crate) fn rewind(&mut self, chain: &Chain) -> bool {
+        let is_ours = self.chain_at(chain.turn).as_ref() == Some(chain);
+        if is_ours {
+            self.turns.replace(chain.turn..u64::MAX, &[]);
+            self.head = chain.clone();
+        }
+        is_ours
+    }
+
+    /// The turn in the window at which `epoch` began.
+    pub(crate) fn start_of(&self, epoch: u32) -> Option<u64> {
+        let begins_epoch = |bytes| Turn::from_bytes(bytes).is_ok_and(|turn| turn.changes.contains(&Change::Epoch));
+        let mut starts = self.turns.range(0..u64::MAX).filter(|(_, bytes)| begins_epoch(bytes));
+        starts.nth(epoch.checked_sub(self.base.epoch)?.checked_sub(1)? as usize).map(|(number, _)| number)
+    }
+}

@@ -1,0 +1,111 @@
+use std::collections::BTreeSet;
+use std::fmt;
+
+use lockstep_core::{Check, Difference, GameId, PlayerId, Step, decode_text};
+use lockstep_physics_api::{BodyId, Identity};
+use serde::{Deserialize, Serialize};
+
+const FORMAT: &str = "lockstep-divergence";
+const VERSION: u32 = 1;
+const MAX_REPORT_BYTES: usize = 16 << 20;
+/// The differences that `Display` lists.
+const SHOWN: usize = 5;
+
+/// How this peer's game came to differ from the room's.
+///
+/// Save it with [`to_json`](Self::to_json), beside
+/// [`Peer::diverged_record`](crate::Peer::diverged_record), which replays how it came about.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Divergence {
+    /// The game.
+    pub game: GameId,
+    /// This build.
+    pub identity: Identity,
+    /// This peer, if it has a seat.
+    pub player: Option<PlayerId>,
+    /// The step of the first check that failed.
+    pub step: Step,
+    /// That check here.
+    pub ours: Check,
+    /// That check in the room.
+    pub theirs: Check,
+    /// How many players had `theirs`.
+    pub votes: u32,
+    /// The step of `differences`. It is `step`, unless this peer was away for so long that the
+    /// others had forgotten it, and none if no peer could say.
+    pub compared_at: Option<Step>,
+    /// The fields that differed: at most [`MAX_DIFFERENCES`](Self::MAX_DIFFERENCES), bodies first.
+    pub differences: Vec<Difference>,
+    /// The step at which this peer was back in play.
+    pub healed_at: Option<Step>,
+    /// Whether replaying the record gave `ours` again, so that the fault was the other side's.
+    pub vindicated: bool,
+}
+
+/// A file is not a divergence report that this release can read.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("this is not a divergence report that this release can read: {0}")]
+pub struct DivergenceError(String);
+
+#[derive(Serialize, Deserialize)]
+struct File<R> {
+    format: String,
+    version: u32,
+    report: R,
+}
+
+impl Divergence {
+    /// The most differences that a report keeps.
+    pub const MAX_DIFFERENCES: usize = 10_000;
+
+    /// The bodies that differed, in ascending id.
+    pub fn bodies(&self) -> Vec<BodyId> {
+        self.differences.iter().filter_map(|found| found.body).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// The report as a file.
+    pub fn to_json(&self) -> String {
+        let file = File { format: FORMAT.to_owned(), version: VERSION, report: self };
+        serde_json::to_string_pretty(&file).expect("a report is plain data") + "\n"
+    }
+
+    /// Reads what [`to_json`](Self::to_json) wrote, however an editor has saved it since.
+    pub fn from_json(bytes: &[u8]) -> Result<Self, DivergenceError> {
+        if bytes.len() > MAX_REPORT_BYTES {
+            return Err(DivergenceError::new(format!("it is over {} MiB", MAX_REPORT_BYTES >> 20)));
+        }
+        let text = decode_text(bytes).map_err(DivergenceError::new)?;
+        let File { format, version, .. } =
+            serde_json::from_str::<File<serde::de::IgnoredAny>>(&text).map_err(DivergenceError::new)?;
+        if (format.as_str(), version) != (FORMAT, VERSION) {
+            return Err(DivergenceError::new(format!("its format is {format:?}, version {version}")));
+        }
+        Ok(serde_json::from_str::<File<Self>>(&text).map_err(DivergenceError::new)?.report)
+    }
+}
+
+impl DivergenceError {
+    fn new(cause: impl ToString) -> Self {
+        Self(cause.to_string().replace(char::is_control, "\u{fffd}"))
+    }
+}
+
+impl fmt::Display for Divergence {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "out of step at the check of step {}", self.step)?;
+        match self.compared_at {
+            None => write!(f, "; no peer could say how")?,
+            Some(step) if step != self.step => write!(f, ", compared at step {step}")?,
+            Some(_) => {}
+        }
+        for difference in self.differences.iter().take(SHOWN) {
+            write!(f, "\n  {difference}")?;
+        }
+        if self.differences.len() > SHOWN {
+            write!(f, "\n  and {} more", self.differences.len() - SHOWN)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,53 @@
+//! Shares one game among any number of peers, by sending only inputs.
+//!
+//! - A [`Peer`] is one player's or spectator's share. It joins late, reconnects, names what went
+//!   out of step, heals, and can predict.
+//! - A [`Sequencer`] puts a room's inputs in order. It runs in a relay, or on a [`Bus`] in one of
+//!   the peers.
+//! - [`transport`] carries a peer over a real network, and a [`SimulatedSession`] over a seeded one.
+//!
+//! Only the transports do I/O. Everything else takes time, bytes and secrets as arguments.
+//!
+//! ```
+//! use std::time::Duration;
+//! use lockstep_core::{Config, SceneGame};
+//! use lockstep_net::{LinkModel, PeerSettings, RoomSettings, SimulatedSession};
+//! use lockstep_physics_api::{testing::Marbles, *};
+//!
+//! let ball = BodyDesc::dynamic(1).collider(ColliderDesc::ball(0.5));
+//! let config = Config::<SceneGame>::new(WorldDesc::new().body(ball));
+//! let link = LinkModel::new().latency(Duration::from_millis(40)).loss(0.02);
+//!
+//! let mut session = SimulatedSession::<_, Marbles>::new(&config, RoomSettings::new(), 7);
+//! let ada = session.add_peer(PeerSettings::new(), link)?;
+//! let bo = session.add_peer(PeerSettings::new(), link)?;
+//! session.peer_mut(ada).input(Command::impulse(1, [1.0, 0.0, 0.0]))?;
+//!
+//! assert!(session.settle(120, Duration::from_secs(10)).is_some());
+//! assert!(session.peer(bo).simulation().world().body(1.into()).unwrap().position.x > 0.0);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod bus;
+mod chain;
+mod courier;
+mod divergence;
+mod endpoint;
+mod limits;
+mod peer;
+mod reason;
+mod sequencer;
+mod simulated;
+mod time;
+pub mod transport;
+mod wire;
+
+pub use bus::Bus;
+pub use divergence::{Divergence, DivergenceError};
+pub use endpoint::{Endpoint, Link, Role};
+pub use limits::Limits;
+pub use peer::{InputError, JoinBy, Peer, PeerSettings, PeerStats, RecordError, SessionEvent, Status};
+pub use reason::Reason;
+pub use sequencer::{Applicant, ConnectionId, Output, RoomSettings, RoomStats, Sequencer};
+pub use simulated::{LinkModel, SimulatedNetwork, SimulatedSession};
+pub use wire::PROTOCOL_VERSION;

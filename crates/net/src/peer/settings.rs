@@ -1,0 +1,138 @@
+use std::fmt;
+
+use lockstep_core::Smoothing;
+use lockstep_physics_api::Assets;
+
+use crate::Role;
+
+/// How a peer gets a world that is under way, when it joins late or heals.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum JoinBy {
+    /// From a snapshot that two or more players vouch for, or else by replaying the record.
+    #[default]
+    Snapshot,
+    /// The same, but one player's word is enough if no other contradicts it. An engine trusts a
+    /// snapshot, so a forged one can crash the game: choose this only among friends.
+    AnySnapshot,
+    /// Always by replaying the record from step 0, which trusts nobody.
+    Replay,
+}
+
+/// How a [`Peer`](crate::Peer) joins and plays.
+#[derive(Clone)]
+pub struct PeerSettings {
+    pub(crate) role: Role,
+    pub(crate) payload: Vec<u8>,
+    pub(crate) password: String,
+    pub(crate) assets: Assets,
+    pub(crate) turn_steps: u8,
+    pub(crate) join_by: JoinBy,
+    pub(crate) prediction: bool,
+    pub(crate) prediction_limit: u32,
+    pub(crate) input_delay: u32,
+    pub(crate) smoothing: Smoothing,
+    pub(crate) frame_cap: Option<u32>,
+}
+
+impl Default for PeerSettings {
+    fn default() -> Self {
+        Self {
+            role: Role::Player,
+            payload: Vec::new(),
+            password: String::new(),
+            assets: Assets::new(),
+            turn_steps: 3,
+            join_by: JoinBy::Snapshot,
+            prediction: false,
+            prediction_limit: 30,
+            input_delay: 0,
+            smoothing: Smoothing::default(),
+            frame_cap: None,
+        }
+    }
+}
+
+impl PeerSettings {
+    /// A player in plain lockstep, with turns of three steps.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets whether it plays or watches.
+    #[must_use]
+    pub fn role(self, role: Role) -> Self {
+        Self { role, ..self }
+    }
+
+    /// Sets what [`Game::join`](lockstep_core::Game::join) is given, such as a name: 256 bytes at most.
+    #[must_use]
+    pub fn payload(self, payload: impl Into<Vec<u8>>) -> Self {
+        Self { payload: payload.into(), ..self }
+    }
+
+    /// Sets the room's password.
+    #[must_use]
+    pub fn password(self, password: &str) -> Self {
+        Self { password: password.to_owned(), ..self }
+    }
+
+    /// Supplies assets. It must have all of the room's, and any others are left out.
+    #[must_use]
+    pub fn assets(self, assets: Assets) -> Self {
+        Self { assets, ..self }
+    }
+
+    /// Sets the steps in a turn of a room that this peer founds. It is kept within 1 to 255.
+    #[must_use]
+    pub fn turn_steps(self, steps: u32) -> Self {
+        Self { turn_steps: u8::try_from(steps.max(1)).unwrap_or(u8::MAX), ..self }
+    }
+
+    /// Sets how it gets a world that is under way.
+    #[must_use]
+    pub fn join_by(self, join_by: JoinBy) -> Self {
+        Self { join_by, ..self }
+    }
+
+    /// Sets whether it predicts, so that its own inputs show at once.
+    #[must_use]
+    pub fn prediction(self, prediction: bool) -> Self {
+        Self { prediction, ..self }
+    }
+
+    /// Sets the most steps that it predicts past the confirmed world, 30 by default. There it waits.
+    #[must_use]
+    pub fn prediction_limit(self, steps: u32) -> Self {
+        Self { prediction_limit: steps, ..self }
+    }
+
+    /// Sets the steps that an input waits while predicting. Each is a step less to predict.
+    #[must_use]
+    pub fn input_delay(self, steps: u32) -> Self {
+        Self { input_delay: steps, ..self }
+    }
+
+    /// Sets how corrections are drawn while predicting.
+    #[must_use]
+    pub fn smoothing(self, smoothing: Smoothing) -> Self {
+        Self { smoothing, ..self }
+    }
+
+    /// Sets the most confirmed steps that one frame may take; a second's by default.
+    #[must_use]
+    pub fn frame_cap(self, steps: u32) -> Self {
+        Self { frame_cap: Some(steps.max(1)), ..self }
+    }
+}
+
+impl fmt::Debug for PeerSettings {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("PeerSettings")
+            .field("role", &self.role)
+            .field("turn_steps", &self.turn_steps)
+            .field("join_by", &self.join_by)
+            .field("prediction", &self.prediction)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,184 @@
+use lockstep_core::GameId;
+use lockstep_physics_api::{AssetId, Identity, Incompatible};
+
+use crate::wire::{self, Down, Farewell};
+
+/// Why a peer was turned away or dropped, or gave up.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Reason {
+    /// The two ends speak different versions of the protocol.
+    #[error("the room speaks version {room} of the protocol, and this peer version {peer}")]
+    Protocol { room: u8, peer: u8 },
+    /// The room plays another game, or another version of it.
+    #[error("the room plays {room}, and this peer {peer}")]
+    OtherGame { room: GameId, peer: GameId },
+    /// The room's build computes other bits.
+    #[error("the room is on another build: {0}")]
+    OtherBuild(Incompatible),
+    /// The room's game has an asset that this peer lacks.
+    #[error("the room needs asset {0}, which this peer lacks")]
+    MissingAsset(AssetId),
+    /// This peer's game cannot start from the room's setup.
+    #[error("the game cannot start from the room's setup")]
+    OtherSetup,
+    /// The password is wrong or missing.
+    #[error("the room's password is wrong or missing")]
+    Password,
+    /// The room has no seat or no place left.
+    #[error("the room is full")]
+    RoomFull,
+    /// The relay has no place for another room.
+    #[error("the relay has no place for another room")]
+    TooManyRooms,
+    /// The relay's own rules, in its words.
+    #[error("turned away: {}", printable(.0))]
+    Denied(String),
+    /// A message could not be read, or had no place where it came.
+    #[error("a message broke the protocol")]
+    Malformed,
+    /// Something was over its limit in bytes.
+    #[error("too large: the limit for {} is {limit} bytes", printable(.what))]
+    TooLarge { what: String, limit: usize },
+    /// The peer sent faster than the room's limits allow.
+    #[error("this peer sent faster than the room allows")]
+    Flooding,
+    /// The peer did not read what it was sent.
+    #[error("this peer fell too far behind in reading")]
+    SlowReader,
+    /// Nothing came for too long.
+    #[error("the link was silent for too long")]
+    Silent,
+    /// The peer connected and did not say hello in time.
+    #[error("the handshake took too long")]
+    HandshakeTimeout,
+    /// A later connection with the same secret took the seat.
+    #[error("a later connection took this seat")]
+    Replaced,
+    /// The peer left.
+    #[error("this peer left")]
+    Left,
+    /// The sequencer is stopping.
+    #[error("the sequencer is stopping")]
+    Shutdown,
+    /// The room was new, and the players of an earlier game came back to it.
+    #[error("an earlier game has taken the room back")]
+    Reclaimed,
+    /// All who had the room's world have gone, so it starts afresh.
+    #[error("all who had the room's world have left")]
+    Abandoned,
+    /// No peer could supply the record, or a snapshot that another confirms.
+    #[error("no peer has the record or a confirmed snapshot; `JoinBy::AnySnapshot` takes an unconfirmed one")]
+    NoHistory,
+    /// Healing did not bring the peer back in step.
+    #[error("the game goes out of step after every healing; run the sync test on it")]
+    OutOfStep,
+}
+
+/// These words may be a stranger's.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}
+
+/// The reasons with no details, which their label alone names on the wire.
+const PLAIN: [Reason; 16] = [
+    Reason::OtherSetup,
+    Reason::Password,
+    Reason::RoomFull,
+    Reason::TooManyRooms,
+    Reason::Malformed,
+    Reason::Flooding,
+    Reason::SlowReader,
+    Reason::Silent,
+    Reason::HandshakeTimeout,
+    Reason::Replaced,
+    Reason::Left,
+    Reason::Shutdown,
+    Reason::Reclaimed,
+    Reason::Abandoned,
+    Reason::NoHistory,
+    Reason::OutOfStep,
+];
+
+impl Reason {
+    /// A fixed word for logs and metrics, such as `room_full`.
+    pub fn label(&self) -> &'static str {
+        match self {
+            Self::Protocol { .. } => "protocol",
+            Self::OtherGame { .. } => "other_game",
+            Self::OtherBuild(_) => "other_build",
+            Self::MissingAsset(_) => "missing_asset",
+            Self::OtherSetup => "other_setup",
+            Self::Password => "password",
+            Self::RoomFull => "room_full",
+            Self::TooManyRooms => "too_many_rooms",
+            Self::Denied(_) => "denied",
+            Self::Malformed => "malformed",
+            Self::TooLarge { .. } => "too_large",
+            Self::Flooding => "flooding",
+            Self::SlowReader => "slow_reader",
+            Self::Silent => "silent",
+            Self::HandshakeTimeout => "handshake_timeout",
+            Self::Replaced => "replaced",
+            Self::Left => "left",
+            Self::Shutdown => "shutdown",
+            Self::Reclaimed => "reclaimed",
+            Self::Abandoned => "abandoned",
+            Self::NoHistory => "no_history",
+            Self::OutOfStep => "out_of_step",
+        }
+    }
+
+    /// Whether the peer stops for good. If not, it connects again, and its seat is held.
+    pub fn is_final(&self) -> bool {
+        use Reason::*;
+        !matches!(self, SlowReader | Silent | HandshakeTimeout | Shutdown | Reclaimed | Abandoned)
+    }
+
+    /// The message that tells a peer this, for a server that turns it away with no sequencer.
+    pub fn to_message(&self) -> Vec<u8> {
+        let details = match self {
+            Self::Protocol { room, peer } => wire::encode(&(room, peer)),
+            Self::OtherGame { room, peer } => wire::encode(&(room, peer)),
+            Self::OtherBuild(builds) => wire::encode(&(&builds.needed, &builds.found)),
+            Self::MissingAsset(asset) => wire::encode(asset),
+            Self::Denied(words) => wire::encode(words),
+            Self::TooLarge { what, limit } => wire::encode(&(what, *limit as u64)),
+            _ => Vec::new(),
+        };
+        wire::encode(&Down::Farewell(Farewell { label: self.label(), details: &details }))
+    }
+
+    /// The reason in a sequencer's message, if that message is a farewell.
+    pub fn from_message(message: &[u8]) -> Option<Self> {
+        match wire::decode(message) {
+            Ok(Down::Farewell(farewell)) => Some(Self::from_wire(&farewell).unwrap_or(Self::Malformed)),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn from_wire(&Farewell { label, details }: &Farewell) -> Result<Self, Self> {
+        Ok(match label {
+            "protocol" => wire::decode(details).map(|(room, peer)| Self::Protocol { room, peer })?,
+            "other_game" => wire::decode(details).map(|(room, peer)| Self::OtherGame { room, peer })?,
+            "other_build" => {
+                let (needed, found): (Identity, Identity) = wire::decode(details)?;
+                found.require(&needed).err().map_or(Self::Malformed, Self::OtherBuild)
+            }
+            "missing_asset" => Self::MissingAsset(wire::decode(details)?),
+            "denied" => Self::Denied(wire::decode(details)?),
+            "too_large" => {
+                let (what, limit): (&str, u64) = wire::decode(details)?;
+                Self::too_large(what, usize::try_from(limit).unwrap_or(usize::MAX))
+            }
+            // A later release may have more reasons.
+            _ => PLAIN.into_iter().find(|reason| reason.label() == label).unwrap_or(Self::Denied(label.to_owned())),
+        })
+    }
+
+    /// A [`Reason::TooLarge`], for `what` such as "a message".
+    pub fn too_large(what: &str, limit: usize) -> Self {
+        Self::TooLarge { what: what.to_owned(), limit }
+    }
+}

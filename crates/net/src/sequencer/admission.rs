@@ -1,0 +1,112 @@
+use std::fmt;
+
+use lockstep_core::GameId;
+use lockstep_core::limits::MAX_JOIN_PAYLOAD;
+
+use crate::wire::Hello;
+use crate::{Limits, Reason, Role};
+
+/// Who may enter a room, and what they may do there.
+///
+/// The game, its setup and rate, and the length of a turn come from the peer that founds the room.
+#[derive(Clone, Default)]
+pub struct RoomSettings {
+    password: Option<blake3::Hash>,
+    seats: Option<u32>,
+    pub(crate) limits: Limits,
+    /// Whether a peer that brings a longer game may always replace the room's with it.
+    pub(crate) trusts_peers: bool,
+}
+
+impl RoomSettings {
+    /// No password, a seat for every peer, and the default limits.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Lets in only peers that give this password. An empty one lets in all.
+    #[must_use]
+    pub fn password(self, password: &str) -> Self {
+        Self { password: (!password.is_empty()).then(|| blake3::hash(password.as_bytes())), ..self }
+    }
+
+    /// Sets the most players. Spectators take no seat.
+    #[must_use]
+    pub fn seats(self, seats: u32) -> Self {
+        Self { seats: Some(seats), ..self }
+    }
+
+    /// Sets the limits. One that is outside its stated range becomes the nearest within it.
+    #[must_use]
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits: limits.workable(), ..self }
+    }
+
+    pub(crate) fn seat_count(&self) -> usize {
+        self.seats.unwrap_or(u32::MAX).min(self.limits.peers) as usize
+    }
+
+    /// What can be judged of a hello without a room.
+    pub(crate) fn screen(&self, hello: &Hello) -> Result<(), Reason> {
+        // These hashes compare in constant time.
+        if self.password.is_some_and(|password| password != blake3::hash(hello.password.as_bytes())) {
+            return Err(Reason::Password);
+        }
+        if hello.payload.len() > MAX_JOIN_PAYLOAD {
+            return Err(Reason::too_large("a join's payload", MAX_JOIN_PAYLOAD));
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for RoomSettings {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("RoomSettings")
+            .field("has_password", &self.password.is_some())
+            .field("seats", &self.seats)
+            .field("limits", &self.limits)
+            .finish()
+    }
+}
+
+/// What a peer claims in its first message, for a server that has rules of its own.
+#[derive(Clone)]
+pub struct Applicant(Hello);
+
+impl Applicant {
+    /// Reads a connection's first message, or says why it should be turned away.
+    pub fn read(first_message: &[u8]) -> Result<Self, Reason> {
+        Hello::from_message(first_message).map(Self)
+    }
+
+    /// The game that it plays.
+    pub fn game(&self) -> &GameId {
+        &self.0.build.game
+    }
+
+    /// Whether it wants a seat.
+    pub fn role(&self) -> Role {
+        if self.0.wants_seat { Role::Player } else { Role::Spectator }
+    }
+
+    /// What it would join with, such as a name.
+    pub fn payload(&self) -> &[u8] {
+        &self.0.payload
+    }
+
+    /// What it gave as the password. A server may use this for a ticket of its own.
+    pub fn password(&self) -> &str {
+        &self.0.password
+    }
+
+    /// Whether it says that it has been in a room before. This is no proof.
+    pub fn is_returning(&self) -> bool {
+        self.0.position.is_some()
+    }
+}
+
+impl fmt::Debug for Applicant {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Applicant").field("game", self.game()).field("role", &self.role()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,227 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use lockstep_core::{Random, Step};
+
+use super::link::{LinkModel, Pipe};
+use crate::{ConnectionId, Endpoint, Link, Output, RoomSettings, Sequencer};
+
+/// A link waits from this long to twice as long before it dials again.
+const REDIAL: Duration = Duration::from_millis(150);
+
+/// A sequencer and links to it, on virtual time. One seed decides all that happens.
+///
+/// It carries any [`Endpoint`], so its peers may be of different games or builds.
+/// [`SimulatedSession`](super::SimulatedSession) adds the peers and their frames.
+pub struct SimulatedNetwork {
+    now: Duration,
+    random: Random,
+    settings: RoomSettings,
+    sequencer: Sequencer,
+    /// The sequencer takes no connections before this.
+    down_until: Duration,
+    last_step: Option<Step>,
+    links: Vec<Dialler>,
+    /// Streams that the sequencer may still hear from, though their peer may have hung up.
+    upstream: BTreeMap<ConnectionId, (usize, Upstream)>,
+    connections: u64,
+}
+
+struct Dialler {
+    model: LinkModel,
+    stream: Option<(ConnectionId, Downstream)>,
+    /// Whether its peer has been told that the stream is open.
+    is_open: bool,
+    dial_at: Duration,
+}
+
+type Upstream = Pipe<Packet<Vec<u8>>>;
+type Downstream = Pipe<Packet<Arc<[u8]>>>;
+
+enum Packet<M> {
+    Open,
+    Message(M),
+    Close,
+}
+
+impl SimulatedNetwork {
+    /// An empty room at time 0.
+    pub fn new(settings: RoomSettings, seed: u64) -> Self {
+        let mut random = Random::new(seed);
+        let sequencer = Sequencer::new(settings.clone(), secret(&mut random));
+        let (now, down_until, last_step, links, upstream, connections) = Default::default();
+        Self { now, random, settings, sequencer, down_until, last_step, links, upstream, connections }
+    }
+
+    /// The virtual time.
+    pub fn now(&self) -> Duration {
+        self.now
+    }
+
+    /// The room's sequencer.
+    pub fn sequencer(&self) -> &Sequencer {
+        &self.sequencer
+    }
+
+    /// 32 seeded bytes, for a peer's secret.
+    pub fn secret(&mut self) -> [u8; 32] {
+        secret(&mut self.random)
+    }
+
+    /// Adds a link, and gives its index. Methods that take one panic if there is no such link.
+    pub fn add_link(&mut self, model: LinkModel) -> usize {
+        self.links.push(Dialler { model, stream: None, is_open: false, dial_at: self.now });
+        self.links.len() - 1
+    }
+
+    /// Changes a link, for what is sent from now on.
+    pub fn set_model(&mut self, link: usize, model: LinkModel) {
+        self.links[link].model = model;
+    }
+
+    /// Breaks a link's stream, with all that is on its way, and lets no other open for `time`.
+    /// The peer learns at once. Whether the sequencer does is up to the seed.
+    pub fn cut(&mut self, link: usize, time: Duration) {
+        self.links[link].dial_at = self.links[link].dial_at.max(self.now + time);
+        if let Some((connection, _)) = self.links[link].stream.take() {
+            self.upstream.remove(&connection);
+            if self.random.chance(0.5) {
+                self.sequencer.disconnect(self.now, connection);
+            }
+        }
+    }
+
+    /// Lets nothing through a link for `time`, and tells neither end. Nothing is lost.
+    pub fn stall(&mut self, link: usize, time: Duration) {
+        let (dialler, until) = (&mut self.links[link], self.now + time);
+        dialler.dial_at = dialler.dial_at.max(until);
+        dialler.stream.iter_mut().for_each(|(_, pipe)| pipe.stall_until(until));
+        self.upstream.values_mut().filter(|(own, _)| *own == link).for_each(|(_, pipe)| pipe.stall_until(until));
+    }
+
+    /// Kills the sequencer, with all that is on its way, and starts a new one after `downtime`.
+    pub fn restart_sequencer(&mut self, downtime: Duration) {
+        self.sequencer = Sequencer::new(self.settings.clone(), secret(&mut self.random));
+        self.down_until = self.now + downtime;
+        self.upstream.clear();
+        self.links.iter_mut().for_each(|link| link.stream = None);
+    }
+
+    /// Stops the sequencer's clock once its frontier reaches `step`, or lets it go on.
+    pub fn stop_at(&mut self, step: Option<Step>) {
+        self.last_step = step;
+    }
+
+    /// Runs the sequencer up to `time`.
+    pub fn run_to(&mut self, time: Duration) {
+        loop {
+            let arrivals = self.upstream.iter().filter_map(|(id, (_, pipe))| Some((pipe.next_arrival()?, Some(*id))));
+            let is_stopped = self.last_step.zip(self.sequencer.frontier()).is_some_and(|(last, step)| step >= last);
+            let deadline = self.sequencer.next_deadline().filter(|_| !is_stopped).map(|deadline| (deadline, None));
+            let Some((at, connection)) = arrivals.chain(deadline).min().filter(|(at, _)| *at <= time) else { break };
+            self.now = self.now.max(at);
+            match connection {
+                Some(connection) => self.arrive(connection),
+                None => self.sequencer.tick(self.now),
+            }
+            self.send_outputs();
+        }
+        self.now = self.now.max(time);
+    }
+
+    /// Gives `peer` what has arrived on its link, and dials if it should. `clock` is what the peer's
+    /// own clock shows.
+    pub fn deliver(&mut self, link: usize, clock: Duration, peer: &mut dyn Endpoint) {
+        while let Some((_, pipe)) = &mut self.links[link].stream
+            && let Some(packet) = pipe.receive(self.now)
+        {
+            match packet {
+                Packet::Open => {
+                    self.links[link].is_open = true;
+                    peer.connected(clock);
+                }
+                Packet::Message(message) => peer.receive(clock, &message),
+                Packet::Close => self.links[link].stream = None,
+            }
+        }
+        if self.links[link].is_open && peer.link() != Link::Wanted {
+            self.collect(link, peer);
+            self.send_up(link, Packet::Close, 0);
+            self.links[link].stream = None;
+        }
+        let dialler = &mut self.links[link];
+        if dialler.stream.is_some() {
+            return;
+        }
+        if std::mem::take(&mut dialler.is_open) {
+            peer.disconnected(clock);
+        } else if self.now >= dialler.dial_at && self.now >= self.down_until && peer.link() == Link::Wanted {
+            self.connections += 1;
+            dialler.stream = Some((ConnectionId(self.connections), Pipe::new()));
+            self.upstream.insert(ConnectionId(self.connections), (link, Pipe::new()));
+            self.send_up(link, Packet::Open, 0);
+        } else if self.now < dialler.dial_at {
+            return;
+        }
+        let backoff = REDIAL + Duration::from_nanos(self.random.below(REDIAL.as_nanos() as u64));
+        self.links[link].dial_at = self.links[link].dial_at.max(self.now + backoff);
+    }
+
+    /// Puts what `peer` has to send on its link.
+    pub fn collect(&mut self, link: usize, peer: &mut dyn Endpoint) {
+        while self.links[link].is_open
+            && let Some(message) = peer.poll_transmit()
+        {
+            let bytes = message.len();
+            self.send_up(link, Packet::Message(message), bytes);
+        }
+    }
+
+    fn send_up(&mut self, link: usize, packet: Packet<Vec<u8>>, bytes: usize) {
+        let Dialler { model, stream, .. } = &self.links[link];
+        if let Some((_, pipe)) = stream.as_ref().and_then(|(connection, _)| self.upstream.get_mut(connection)) {
+            pipe.send(self.now, packet, bytes, model, &mut self.random);
+        }
+    }
+
+    fn send_down(&mut self, to: ConnectionId, packet: Packet<Arc<[u8]>>, bytes: usize) {
+        let Some((link, _)) = self.upstream.get(&to) else { return };
+        let Dialler { model, stream, .. } = &mut self.links[*link];
+        if let Some((_, pipe)) = stream.as_mut().filter(|(connection, _)| *connection == to) {
+            pipe.send(self.now, packet, bytes, model, &mut self.random);
+        }
+    }
+
+    fn arrive(&mut self, connection: ConnectionId) {
+        match self.upstream.get_mut(&connection).and_then(|(_, pipe)| pipe.receive(self.now)) {
+            Some(Packet::Open) => {
+                self.sequencer.connect(self.now, connection);
+                self.send_down(connection, Packet::Open, 0);
+            }
+            Some(Packet::Message(message)) => self.sequencer.receive(self.now, connection, &message),
+            Some(Packet::Close) | None => {
+                self.sequencer.disconnect(self.now, connection);
+                self.upstream.remove(&connection);
+            }
+        }
+    }
+
+    fn send_outputs(&mut self) {
+        while let Some(output) = self.sequencer.poll_output() {
+            match output {
+                Output::Send { to, message } => {
+                    self.send_down(to, Packet::Message(Arc::clone(&message)), message.len())
+                }
+                Output::Close { connection, .. } => {
+                    self.send_down(connection, Packet::Close, 0);
+                    self.upstream.remove(&connection);
+                }
+            }
+        }
+    }
+}
+
+fn secret(random: &mut Random) -> [u8; 32] {
+    std::array::from_fn(|_| random.bits() as u8)
+}

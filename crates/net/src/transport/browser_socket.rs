@@ -1,0 +1,149 @@
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::time::Duration;
+
+use js_sys::{ArrayBuffer, Uint8Array};
+use wasm_bindgen::prelude::*;
+use web_sys::{BinaryType, Event, MessageEvent};
+
+use super::dialler::{Dialler, MAX_UNREAD, Socket, SocketEvent};
+use super::{Transport, TransportError};
+use crate::Endpoint;
+
+/// A page's client of a relay, over the browser's WebSocket. It reconnects by itself, with backoff.
+pub struct BrowserSocket {
+    url: String,
+    dialler: Dialler<Connection>,
+    /// The browser checks an address only by dialling it.
+    first: Option<Connection>,
+    wake: Wake,
+}
+
+impl BrowserSocket {
+    /// Starts to connect to a room's address, such as `wss://relay.example/rooms/lobby`.
+    pub fn new(url: &str) -> Result<Self, TransportError> {
+        let (url, wake) = (url.trim().to_owned(), Wake::default());
+        Ok(Self { first: Some(Connection::dial(&url, &wake)?), url, dialler: Dialler::new(), wake })
+    }
+
+    /// Has the browser call `wake` whenever there is something for the next exchange, so that a page
+    /// with no animation frames can keep up. It may take a frame.
+    #[must_use]
+    pub fn on_message(self, wake: impl Fn() + 'static) -> Self {
+        self.wake.set(wake);
+        self
+    }
+}
+
+impl Transport for BrowserSocket {
+    fn exchange(&mut self, now: Duration, peer: &mut dyn Endpoint) {
+        let first = self.first.take();
+        self.dialler.exchange(now, peer, || first.map_or_else(|| Connection::dial(&self.url, &self.wake), Ok));
+    }
+
+    fn error(&self) -> Option<&TransportError> {
+        self.dialler.error()
+    }
+}
+
+/// The page's wake-up call, which may be set after the listeners are.
+#[derive(Clone, Default)]
+pub(super) struct Wake(Rc<RefCell<Option<Callback>>>);
+
+type Callback = Rc<dyn Fn()>;
+
+impl Wake {
+    pub(super) fn set(&self, wake: impl Fn() + 'static) {
+        self.0.replace(Some(Rc::new(wake)));
+    }
+
+    /// The call may come back into the transport, so nothing may be borrowed during it.
+    pub(super) fn call(&self) {
+        let wake = self.0.borrow().clone();
+        if let Some(wake) = wake {
+            wake();
+        }
+    }
+}
+
+struct Connection {
+    socket: web_sys::WebSocket,
+    events: Rc<RefCell<VecDeque<SocketEvent>>>,
+    _listener: Closure<dyn FnMut(Event)>,
+}
+
+impl Connection {
+    fn dial(url: &str, wake: &Wake) -> Result<Self, TransportError> {
+        let socket = web_sys::WebSocket::new(url).map_err(|error| TransportError::Address(describe(&error)))?;
+        socket.set_binary_type(BinaryType::Arraybuffer);
+        let events = Rc::new(RefCell::new(VecDeque::new()));
+        let (queue, closer, wake, mut opened) = (Rc::clone(&events), socket.clone(), wake.clone(), false);
+        let listener = Closure::<dyn FnMut(Event)>::new(move |event: Event| {
+            let event = match event.type_().as_str() {
+                "open" => {
+                    opened = true;
+                    SocketEvent::Opened
+                }
+                // A browser cannot be told to stop reading, and a gap in the stream is not allowed.
+                "message" if queue.borrow().len() >= MAX_UNREAD => {
+                    hang_up(&closer);
+                    SocketEvent::Closed(TransportError::Lost("the page took no frames for too long".into()))
+                }
+                "message" => match bytes_of(event.unchecked_ref()) {
+                    Some(bytes) => SocketEvent::Message(bytes),
+                    None => return,
+                },
+                _ if opened => SocketEvent::Closed(TransportError::Lost("the relay or the network closed it".into())),
+                // A page is never told why, so that it cannot probe the network.
+                _ => SocketEvent::Closed(TransportError::Unreachable("the browser could not connect".into())),
+            };
+            queue.borrow_mut().push_back(event);
+            wake.call();
+        });
+        set_listener(&socket, Some(listener.as_ref().unchecked_ref()));
+        Ok(Self { socket, events, _listener: listener })
+    }
+}
+
+impl Socket for Connection {
+    fn poll(&mut self) -> Option<SocketEvent> {
+        self.events.borrow_mut().pop_front()
+    }
+
+    fn send(&mut self, message: Vec<u8>) {
+        // Sending on a socket that has closed puts an error in the console. Its close event is due.
+        if self.socket.ready_state() == web_sys::WebSocket::OPEN {
+            let _ = self.socket.send_with_u8_array(&message);
+        }
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        hang_up(&self.socket);
+    }
+}
+
+fn set_listener(socket: &web_sys::WebSocket, listener: Option<&js_sys::Function>) {
+    socket.set_onopen(listener);
+    socket.set_onmessage(listener);
+    socket.set_onclose(listener);
+}
+
+/// The browser still sends what is queued.
+fn hang_up(socket: &web_sys::WebSocket) {
+    set_listener(socket, None);
+    let _ = socket.close();
+}
+
+/// A message's bytes, unless it is text or another script's object.
+pub(super) fn bytes_of(event: &MessageEvent) -> Option<Vec<u8>> {
+    event.data().dyn_ref::<ArrayBuffer>().map(|buffer| Uint8Array::new(buffer).to_vec())
+}
+
+/// The text of an exception.
+pub(super) fn describe(error: &JsValue) -> String {
+    let message = js_sys::Reflect::get(error, &"message".into()).ok().and_then(|message| message.as_string());
+    message.map_or_else(|| format!("{error:?}"), |message| message.trim_end_matches('.').to_owned())
+}

@@ -1,0 +1,322 @@
+//! Version 1 of the protocol's messages, which `docs/protocol.md` describes.
+//!
+//! postcard stores no names, so every type here is frozen: a change is a new version.
+
+use std::ops::Range;
+
+use lockstep_core::{Check, GameId, Step};
+use lockstep_physics_api::{AssetId, Checksum, Identity, Rate};
+use serde::{Deserialize, Serialize};
+
+use crate::Reason;
+use crate::chain::Chain;
+
+/// The version of the protocol that this release speaks.
+pub const PROTOCOL_VERSION: u8 = 1;
+const MAGIC: &[u8; 4] = b"LSNP";
+
+/// A peer acknowledges what it has read at least this often, in bytes.
+pub(crate) const ACK_INTERVAL: u64 = 8 << 10;
+/// How many checks a peer keeps, and a sequencer still judges.
+pub(crate) const CHECKS_KEPT: u64 = 30;
+
+pub(crate) type Digest = [u8; 32];
+
+/// A peer's first message, after the magic and the version.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Hello {
+    pub(crate) build: Build,
+    pub(crate) wants_seat: bool,
+    pub(crate) payload: Vec<u8>,
+    pub(crate) password: String,
+    pub(crate) token: Digest,
+    /// Where it had got to, if it has been in a room.
+    pub(crate) position: Option<Position>,
+}
+
+/// What peers must share to agree.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Build {
+    pub(crate) game: GameId,
+    pub(crate) identity: Identity,
+    pub(crate) assets: Vec<AssetId>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Position {
+    pub(crate) room: Digest,
+    pub(crate) epoch: u32,
+    pub(crate) turn: u64,
+    pub(crate) hash: Digest,
+    pub(crate) seats: u32,
+    pub(crate) is_seated: bool,
+    /// Whether it has the world at that turn, or all that it needs to make it.
+    pub(crate) has_world: bool,
+}
+
+/// What a room is founded with, and never changes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Charter {
+    pub(crate) room: Digest,
+    pub(crate) build: Build,
+    pub(crate) rate: Rate,
+    pub(crate) seed: u64,
+    pub(crate) turn_steps: u8,
+    /// The digest of the setup's postcard form.
+    pub(crate) setup: Digest,
+}
+
+/// The limits that a peer must know.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Terms {
+    pub(crate) input_bytes: u32,
+    pub(crate) inputs_per_second: u32,
+    pub(crate) bytes_per_second: u32,
+    pub(crate) record_bytes: u32,
+    pub(crate) history_bytes: u32,
+    pub(crate) history_turns: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Welcome {
+    pub(crate) charter: Charter,
+    pub(crate) terms: Terms,
+    /// The turns that follow start here.
+    pub(crate) base: Chain,
+    /// The next turn that the sequencer will close.
+    pub(crate) head: u64,
+    pub(crate) seat: Option<Seating>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Seating {
+    pub(crate) player: u32,
+    /// How many of its inputs are in turns before the head. It sends the rest again.
+    pub(crate) inputs: u64,
+    pub(crate) is_new: bool,
+}
+
+/// A check, as the step and its two hashes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Hashes(pub(crate) Step, Checksum, Checksum);
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Vote {
+    pub(crate) hashes: Hashes,
+    /// Goes up whenever the peer replaces its world, so that old verdicts are told apart.
+    pub(crate) world: u32,
+    /// Whether the peer has just worked this out again from step 0.
+    pub(crate) replayed: bool,
+}
+
+/// What a peer lacks.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Want {
+    Setup,
+    Snapshot { unconfirmed: bool },
+    History(Span),
+    Inspection(Step),
+}
+
+/// What the sequencer asks a peer for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Ask {
+    Offer,
+    Snapshot { turn: u64 },
+    History(Span),
+    Inspection(Step),
+}
+
+/// Some turns, and the checks and outcomes of some steps. Either may be empty.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Span {
+    pub(crate) turns: Range<u64>,
+    pub(crate) steps: Range<Step>,
+}
+
+/// The turns of a stretch that are not empty, each with its number.
+pub(crate) type Turns<'a> = Vec<(u64, &'a [u8])>;
+
+/// The parcel that a room is founded from.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Offer<'a> {
+    pub(crate) charter: Charter,
+    /// Compressed.
+    pub(crate) setup: &'a [u8],
+    /// For a game that is under way: its last turns, from a base to the next turn's number.
+    pub(crate) recent: Option<(Chain, Turns<'a>, u64)>,
+}
+
+/// The parcel that answers a [`Span`], before it is compressed.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct History<'a> {
+    pub(crate) turns: Turns<'a>,
+    pub(crate) results: &'a [u8],
+}
+
+/// A parcel in pieces, either way.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Piece<'a> {
+    Start { id: u32, size: u32 },
+    Chunk(&'a [u8]),
+    Receipt,
+}
+
+/// Every version starts its messages to a peer with this one, unchanged.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Farewell<'a> {
+    pub(crate) label: &'a str,
+    pub(crate) details: &'a [u8],
+}
+
+/// From a peer, after its hello.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Up<'a> {
+    /// `step` is the step that it asks for, or 0 for the first that there is.
+    Input {
+        step: Step,
+        bytes: &'a [u8],
+    },
+    Ping {
+        stamp: u64,
+        read: u64,
+    },
+    Ack {
+        read: u64,
+    },
+    Check(Vote),
+    /// No digest abstains.
+    SnapshotVote {
+        turn: u64,
+        digest: Option<Digest>,
+    },
+    Want {
+        id: u32,
+        attempt: u32,
+        want: Want,
+    },
+    Piece(Piece<'a>),
+    Decline {
+        id: u32,
+    },
+    Leave,
+}
+
+/// From the sequencer.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Down<'a> {
+    Farewell(Farewell<'a>),
+    Welcome(Box<Welcome>),
+    /// Turns that the numbers skip are empty.
+    Turn {
+        number: u64,
+        bytes: &'a [u8],
+    },
+    Pong {
+        stamp: u64,
+    },
+    Verdict {
+        hashes: Hashes,
+        world: u32,
+        votes: u32,
+    },
+    OutOfStep {
+        player: u32,
+        step: Step,
+    },
+    Ask {
+        id: u32,
+        limit: u32,
+        ask: Ask,
+    },
+    /// The snapshot that will answer want `id`.
+    Elected {
+        id: u32,
+        turn: u64,
+        digest: Digest,
+        votes: u32,
+    },
+    Piece(Piece<'a>),
+    Unavailable {
+        id: u32,
+    },
+}
+
+pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(value).expect("messages are plain data")
+}
+
+/// Reads a value that takes up all of `bytes`.
+pub(crate) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, Reason> {
+    match postcard::take_from_bytes(bytes) {
+        Ok((value, [])) => Ok(value),
+        _ => Err(Reason::Malformed),
+    }
+}
+
+/// A size as the wire holds it.
+pub(crate) fn size(bytes: usize) -> u32 {
+    u32::try_from(bytes).unwrap_or(u32::MAX)
+}
+
+pub(crate) fn digest(bytes: &[u8]) -> Digest {
+    blake3::hash(bytes).into()
+}
+
+/// A peer does this in the middle of a frame. Level 1 is quicker still, but far larger.
+pub(crate) fn compress(bytes: &[u8]) -> Vec<u8> {
+    miniz_oxide::deflate::compress_to_vec(bytes, 2)
+}
+
+pub(crate) fn expand(bytes: &[u8], limit: usize) -> Option<Vec<u8>> {
+    miniz_oxide::inflate::decompress_to_vec_with_limit(bytes, limit).ok()
+}
+
+impl Hello {
+    pub(crate) fn to_message(&self) -> Vec<u8> {
+        [MAGIC.as_slice(), &[PROTOCOL_VERSION], &encode(self)].concat()
+    }
+
+    pub(crate) fn from_message(message: &[u8]) -> Result<Self, Reason> {
+        match message.strip_prefix(MAGIC).and_then(<[u8]>::split_first) {
+            Some((&PROTOCOL_VERSION, hello)) => decode(hello),
+            Some((&peer, _)) => Err(Reason::Protocol { room: PROTOCOL_VERSION, peer }),
+            None => Err(Reason::Malformed),
+        }
+    }
+}
+
+impl Build {
+    /// Whether `peer` can play in a room of this build.
+    pub(crate) fn admits(&self, peer: &Self) -> Result<(), Reason> {
+        if self.game != peer.game {
+            return Err(Reason::OtherGame { room: self.game.clone(), peer: peer.game.clone() });
+        }
+        peer.identity.require(&self.identity).map_err(Reason::OtherBuild)?;
+        let missing = self.assets.iter().find(|asset| peer.assets.binary_search(asset).is_err());
+        missing.map_or(Ok(()), |asset| Err(Reason::MissingAsset(*asset)))
+    }
+}
+
+impl Charter {
+    pub(crate) fn turn_steps(&self) -> Step {
+        self.turn_steps.max(1).into()
+    }
+
+    /// The step at which `turn` starts.
+    pub(crate) fn step_of(&self, turn: u64) -> Step {
+        turn.saturating_mul(self.turn_steps())
+    }
+}
+
+impl From<Check> for Hashes {
+    fn from(check: Check) -> Self {
+        Self(check.step, check.checksum, check.state)
+    }
+}
+
+impl From<Hashes> for Check {
+    fn from(Hashes(step, checksum, state): Hashes) -> Self {
+        Self::new(step, checksum, state)
+    }
+}

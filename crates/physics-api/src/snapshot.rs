@@ -1,0 +1,92 @@
+use std::fmt;
+
+use crate::{AssetId, Identity, Incompatible};
+
+const MAGIC: &[u8; 4] = b"LSPS";
+const VERSION: u8 = 1;
+const DIGEST_AT: usize = MAGIC.len() + 1;
+const CONTENT_AT: usize = DIGEST_AT + blake3::OUT_LEN;
+
+/// A whole world as bytes: a magic, a version, a digest, the backend's identity, and its state.
+///
+/// The digest finds damage, not malice. An engine trusts the state that it is given, so restore
+/// only your own snapshots, or one that peers have confirmed by its digest.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Snapshot(Vec<u8>);
+
+/// Why a snapshot was not taken or not restored. The world is as it was.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SnapshotError {
+    /// The engine cannot save some edits until a step has taken them in.
+    #[error("the world has edits that a snapshot would lose; take a step first, or clone the world")]
+    EditsPending,
+    /// The bytes do not start as a snapshot does.
+    #[error("this is not a Lockstep snapshot")]
+    NotASnapshot,
+    /// A later release wrote it.
+    #[error("this snapshot has format version {0}, which this release cannot read")]
+    UnknownVersion(u8),
+    /// It was cut short or changed.
+    #[error("this snapshot is damaged: it was cut short or changed")]
+    Damaged,
+    /// Another build made it.
+    #[error("this snapshot is from another build: {0}")]
+    Incompatible(#[from] Incompatible),
+    /// The world that it is restored into lacks an asset.
+    #[error("this snapshot needs asset {0}, which is missing")]
+    MissingAsset(AssetId),
+}
+
+impl Snapshot {
+    /// For backends: wraps the state that `write` appends.
+    pub fn seal(identity: &Identity, write: impl FnOnce(Vec<u8>) -> Vec<u8>) -> Self {
+        let mut bytes = [MAGIC.as_slice(), &[VERSION], &[0; blake3::OUT_LEN]].concat();
+        bytes = write(postcard::to_extend(identity, bytes).expect("an identity is plain data"));
+        let digest = blake3::hash(&bytes[CONTENT_AT..]);
+        bytes[DIGEST_AT..CONTENT_AT].copy_from_slice(digest.as_bytes());
+        Self(bytes)
+    }
+
+    /// For backends: the state, if a build with this identity made it.
+    pub fn open(&self, identity: &Identity) -> Result<&[u8], SnapshotError> {
+        let (needed, state) = postcard::take_from_bytes(&self.0[CONTENT_AT..]).map_err(|_| SnapshotError::Damaged)?;
+        identity.require(&needed)?;
+        Ok(state)
+    }
+
+    /// Checks the magic, the version and the digest.
+    pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self, SnapshotError> {
+        let bytes = bytes.into();
+        match bytes.strip_prefix(MAGIC).ok_or(SnapshotError::NotASnapshot)?.first() {
+            Some(&version) if version != VERSION => return Err(SnapshotError::UnknownVersion(version)),
+            _ => {}
+        }
+        let content = bytes.get(CONTENT_AT..).ok_or(SnapshotError::Damaged)?;
+        if blake3::hash(content) != bytes[DIGEST_AT..CONTENT_AT] {
+            return Err(SnapshotError::Damaged);
+        }
+        Ok(Self(bytes))
+    }
+
+    /// The bytes to store or send.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    /// The bytes to store or send.
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.0
+    }
+
+    /// Its BLAKE3 digest. On a deterministic build, equal worlds have equal digests.
+    pub fn digest(&self) -> [u8; 32] {
+        std::array::from_fn(|index| self.0[DIGEST_AT + index])
+    }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Snapshot({} bytes, {})", self.0.len(), blake3::Hash::from(self.digest()))
+    }
+}

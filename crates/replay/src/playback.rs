@@ -1,0 +1,246 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use lockstep_core::{Clock, Entry, Game, Notice, Record, Simulation, Step, Timeline, View};
+use lockstep_physics_api::{Assets, BodyState, PhysicsBackend};
+
+use crate::keyframes::Keyframes;
+use crate::limits::KEYFRAME_BUDGET;
+use crate::verdict::Audit;
+use crate::{Error, Verdict, schedule};
+
+/// Replays all of `record` flat out, and compares its checks and its outcomes.
+pub fn verify<G: Game, B: PhysicsBackend>(record: &Record<G>, assets: &Assets) -> Result<Verdict, Error> {
+    let mut playback = Playback::<G, B>::with_assets(record.clone(), assets)?;
+    playback.set_keyframe_budget(0);
+    playback.seek(record.steps)?;
+    Ok(playback.audit.verdict)
+}
+
+/// The game of `record` at step 0, if this build can play it.
+pub(crate) fn start<G: Game, B: PhysicsBackend>(
+    record: &Record<G>,
+    assets: &Assets,
+) -> Result<Simulation<G, B>, Error> {
+    B::identity().require(&record.identity)?;
+    schedule::validate(record.steps, &record.entries, &record.checks, &record.outcomes)?;
+    if let Some(missing) = record.assets.iter().find(|id| assets.get(**id).is_err()) {
+        return Err(Error::MissingAsset(*missing));
+    }
+    Ok(Simulation::start(&record.config, assets)?)
+}
+
+/// Shows a record: at any speed, paused, or from any step.
+///
+/// The first time that it passes a step, it compares the record's checks and outcomes, and may
+/// keep a keyframe to seek from.
+pub struct Playback<G: Game, B> {
+    record: Arc<Record<G>>,
+    timeline: Timeline<Entry<G::Input>>,
+    simulation: Simulation<G, B>,
+    audit: Audit,
+    keyframes: Keyframes,
+    clock: Clock,
+    speed: f64,
+    paused: bool,
+    blend: f64,
+    notices: Vec<Notice<G>>,
+}
+
+/// What steps are taken for.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    /// Their notices are kept, and the last is drawn.
+    Showing,
+    Seeking,
+}
+
+impl<G: Game, B: PhysicsBackend> Playback<G, B> {
+    /// Starts at step 0, at the pace of play. It refuses the record of another build.
+    pub fn new(record: impl Into<Arc<Record<G>>>) -> Result<Self, Error> {
+        Self::with_assets(record, &Assets::new())
+    }
+
+    /// The same, for a game whose world names assets.
+    pub fn with_assets(record: impl Into<Arc<Record<G>>>, assets: &Assets) -> Result<Self, Error> {
+        let (record, mut audit) = (record.into(), Audit::default());
+        let simulation = start(&record, assets)?;
+        audit.arrive(&record, &simulation, &[]);
+        Ok(Self {
+            timeline: record.timeline(),
+            clock: Clock::new(record.config.rate),
+            keyframes: Keyframes::new(KEYFRAME_BUDGET),
+            speed: 1.0,
+            paused: false,
+            blend: 1.0,
+            notices: Vec::new(),
+            record,
+            simulation,
+            audit,
+        })
+    }
+
+    /// Takes the steps of a frame that lasted `elapsed`, and says what happened.
+    pub fn frame(&mut self, elapsed: Duration) -> &[Notice<G>] {
+        let nanoseconds = match self.speed {
+            _ if self.paused => 0,
+            f64::INFINITY => u64::MAX,
+            speed => (elapsed.as_nanos() as f64 * speed) as u64,
+        };
+        let steps = self.clock.paced(Duration::from_nanos(nanoseconds), self.record.steps - self.step());
+        self.blend = if self.speed == f64::INFINITY { 1.0 } else { self.clock.blend() };
+        self.take(steps.into(), Purpose::Showing)
+    }
+
+    /// Takes exactly `steps`, or those that are left, paused or not, and says what happened.
+    pub fn advance(&mut self, steps: u64) -> &[Notice<G>] {
+        self.stop_blending();
+        self.take(steps, Purpose::Showing)
+    }
+
+    /// Goes to `step`, or to the end if that is nearer. The steps on the way give no notices.
+    pub fn seek(&mut self, step: Step) -> Result<(), Error> {
+        self.seek_toward(step, u64::MAX).map(drop)
+    }
+
+    /// Does at most `max_steps` of a seek, and says whether it has arrived. Called once a frame, it
+    /// keeps a window alive on the way to a step that has not been played yet.
+    pub fn seek_toward(&mut self, step: Step, max_steps: u64) -> Result<bool, Error> {
+        let step = step.min(self.record.steps);
+        self.jump_toward(step)?;
+        self.stop_blending();
+        self.take((step - self.step()).min(max_steps), Purpose::Seeking);
+        Ok(self.step() == step)
+    }
+
+    /// For a ghost, in place of [`frame`](Self::frame): goes to where another game of the same rate
+    /// is, to be drawn at that game's `blend`. Past its own end it stands still.
+    pub fn follow(&mut self, step: Step, blend: f64) -> Result<&[Notice<G>], Error> {
+        let goal = step.min(self.record.steps);
+        if !(self.step()..=self.step() + Step::from(self.record.config.rate.get())).contains(&goal) {
+            self.seek(goal.saturating_sub(1))?;
+        }
+        self.blend = if step == goal { blend } else { 1.0 };
+        Ok(self.take(goal - self.step(), Purpose::Showing))
+    }
+
+    /// Restores the keyframe before `step`, unless the present step is a better start.
+    fn jump_toward(&mut self, step: Step) -> Result<(), Error> {
+        if (self.keyframes.step_before(step)..=step).contains(&self.step()) {
+            return Ok(());
+        }
+        match self.keyframes.state_before(step)? {
+            Some(state) => self.simulation.restore(&state)?,
+            None => self.simulation = Simulation::start(&self.record.config, self.simulation.assets())?,
+        }
+        Ok(())
+    }
+
+    fn stop_blending(&mut self) {
+        self.clock.restart();
+        self.blend = 1.0;
+    }
+
+    fn take(&mut self, steps: u64, purpose: Purpose) -> &[Notice<G>] {
+        self.notices.clear();
+        for left in (0..steps.min(self.record.steps - self.step())).rev() {
+            let (entries, drawn) = (self.timeline.at(self.simulation.step()), purpose == Purpose::Showing && left == 0);
+            let stepped = self.simulation.advance_drawn(entries, &mut self.notices, drawn);
+            if stepped.simulation.step() > self.audit.verdict.steps {
+                self.audit.arrive(&self.record, stepped.simulation, stepped.notices);
+                self.keyframes.offer(stepped.simulation);
+            }
+            if purpose == Purpose::Seeking {
+                self.notices.clear();
+            }
+        }
+        &self.notices
+    }
+
+    /// Sets the speed: 1 is the pace of play, and [`f64::INFINITY`] is the frame cap in every
+    /// frame. What is not above 0 stands still.
+    pub fn set_speed(&mut self, speed: f64) {
+        self.speed = speed.max(0.0);
+    }
+
+    /// The speed.
+    pub fn speed(&self) -> f64 {
+        self.speed
+    }
+
+    /// Pauses, or goes on.
+    pub fn set_paused(&mut self, paused: bool) {
+        self.paused = paused;
+    }
+
+    /// Whether it is paused.
+    pub fn is_paused(&self) -> bool {
+        self.paused
+    }
+
+    /// Sets the most steps that one frame may take, at any speed; a second's by default.
+    pub fn set_frame_cap(&mut self, steps: u32) {
+        self.clock.set_frame_cap(steps);
+    }
+
+    /// Sets the bytes that keyframes may take; [`KEYFRAME_BUDGET`] by default. With 0, seeking back
+    /// starts from step 0.
+    pub fn set_keyframe_budget(&mut self, bytes: usize) {
+        self.keyframes.set_budget(bytes);
+    }
+
+    /// The bytes that keyframes take now.
+    pub fn keyframe_bytes(&self) -> usize {
+        self.keyframes.bytes()
+    }
+
+    /// The step that it is at.
+    pub fn step(&self) -> Step {
+        self.simulation.step()
+    }
+
+    /// Whether it is at the record's last step.
+    pub fn is_at_end(&self) -> bool {
+        self.step() == self.record.steps
+    }
+
+    /// Whether another frame has anything to do or to show.
+    pub fn wants_frame(&self) -> bool {
+        !self.paused && self.speed > 0.0 && (!self.is_at_end() || self.blend < 1.0)
+    }
+
+    /// What the last frame or advance gave, for a caller that reads the game while it handles them.
+    pub fn notices(&self) -> &[Notice<G>] {
+        &self.notices
+    }
+
+    /// What a player sees.
+    pub fn view(&self) -> View<'_, G> {
+        self.simulation.view()
+    }
+
+    /// The game.
+    pub fn simulation(&self) -> &Simulation<G, B> {
+        &self.simulation
+    }
+
+    /// How far to draw between the last two steps, from 0 to 1.
+    pub fn blend(&self) -> f64 {
+        self.blend
+    }
+
+    /// Every body, posed between the last two steps for drawing.
+    pub fn drawn_bodies(&self) -> impl Iterator<Item = BodyState> {
+        self.simulation.drawn_bodies(self.blend)
+    }
+
+    /// What it plays.
+    pub fn record(&self) -> &Record<G> {
+        &self.record
+    }
+
+    /// How the record compares, up to the furthest step that has been reached.
+    pub fn verdict(&self) -> &Verdict {
+        &self.audit.verdict
+    }
+}

@@ -1,0 +1,10 @@
+//! Replays of a small game, on the backend for tests.
+
+mod damage;
+mod diff;
+mod editing;
+mod files;
+mod forms;
+mod game;
+mod playback;
+mod verify;

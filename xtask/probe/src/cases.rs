@@ -1,0 +1,38 @@
+use std::error::Error;
+
+use lockstep3d::prelude::*;
+use lockstep3d::{Scene, replay};
+use serde_json::json;
+
+use crate::Answer;
+use crate::surveyor::Surveyor;
+
+pub fn all<B: PhysicsBackend>() -> Answer {
+    Ok(json!({
+        "gallery": scene::<B>(include_bytes!("../../../samples/scenes/gallery.json"))?,
+        "lopsided": scene::<B>(include_bytes!("../../../samples/scenes/lopsided.json"))?,
+        "churn": scene::<B>(include_bytes!("../../../samples/scenes/churn.json"))?,
+        "tabletop": sample::<_, B>(Default::default(), lockstep_tabletop::Thrower::new(1))?,
+        "bowling": sample::<_, B>((), lockstep_bowling::Bowler::new(1))?,
+        "arena": sample::<_, B>(Default::default(), lockstep_arena::Striker::new(1))?,
+    }))
+}
+
+fn scene<B: PhysicsBackend>(file: &[u8]) -> Result<String, Box<dyn Error>> {
+    let scene = Scene::parse(file)?;
+    let (mut solo, commands) = (Solo::<Surveyor, B>::new(&Config::new(scene.world.clone()))?, scene.commands());
+    for step in 0..scene.steps {
+        commands.at(step).iter().for_each(|command| solo.input(command.clone()));
+        solo.advance(1);
+    }
+    Ok(replay::to_link(solo.record())?)
+}
+
+fn sample<G: Game, B: PhysicsBackend>(setup: G::Setup, mut bot: impl Bot<G>) -> Result<String, Box<dyn Error>> {
+    let mut solo = Solo::<G, B>::new(&Config::new(setup).seed(1))?;
+    for _ in 0..840 {
+        solo.consult(&mut bot);
+        solo.advance(1);
+    }
+    Ok(replay::to_link(solo.record())?)
+}

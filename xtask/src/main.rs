@@ -1,0 +1,67 @@
+//! The project's own tasks. Run them as `cargo xtask NAME`.
+
+mod bench;
+mod bevy;
+mod fuzz;
+mod lint;
+mod outside;
+mod shell;
+mod soak;
+mod suites;
+mod toolchain;
+mod verify;
+mod web;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run every test that needs only Rust
+    Test { suite: Option<suites::Suite> },
+    /// Test two relays behind the documented HAProxy configuration
+    ProxyTest,
+    /// Lint and test the Bevy plugin
+    BevyTest,
+    /// Check the crates' edges, the formatting, clippy and the docs
+    Lint,
+    /// Build a project and install the command from the packages and from git, on the oldest Rust
+    Outside,
+    /// Compare the bits of many builds and architectures
+    Verify(verify::Args),
+    /// Run the benchmarks, and print each figure beside its target
+    Bench {
+        /// Only these
+        names: Vec<bench::Bench>,
+    },
+    /// Run many seeded random sessions, and a simulated day of play
+    Soak {
+        #[arg(default_value_t = 20_000)]
+        seeds: u64,
+    },
+    /// Fuzz all that we parse, and the Rapier adapter
+    Fuzz(fuzz::Args),
+    /// Build the page, start a relay, and print the address
+    Play,
+    /// Test the page in Chromium and Firefox
+    WebTest,
+    /// Lint and type-check the page
+    WebLint,
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Test { suite } => suites::test(suite),
+        Task::ProxyTest => shell::run(suites::Suite::Workspace.cargo_test().args(["--test", "proxy"])),
+        Task::BevyTest => bevy::test(),
+        Task::Lint => lint::run(),
+        Task::Outside => outside::run(),
+        Task::Verify(args) => verify::run(&args),
+        Task::Bench { names } => bench::run(&names),
+        Task::Soak { seeds } => soak::run(seeds),
+        Task::Fuzz(args) => fuzz::run(&args),
+        Task::Play => web::play(),
+        Task::WebTest => web::test(),
+        Task::WebLint => web::lint(),
+    }
+}

@@ -1,0 +1,56 @@
+//! The three native builds that are tested. Cargo unifies features, so each is a call of its own.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::{shell, verify};
+
+/// The features under which the whole workspace is tested and linted.
+pub const WORKSPACE_FEATURES: &str = "lockstep-backend-rapier-det/f64,lockstep-probe/f64";
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Suite {
+    /// Everything, on the deterministic build
+    Workspace,
+    /// The adapter, on Rapier's standard build
+    Standard,
+    /// The adapter, on the deterministic build with threads
+    Parallel,
+}
+
+impl Suite {
+    pub fn cargo_test(self) -> Command {
+        let mut cargo = shell::cargo();
+        cargo.args(["test", "--locked", "--no-fail-fast"]).env("CARGO_TARGET_DIR", self.folder());
+        let features = match self {
+            Self::Workspace => {
+                cargo.args(["--workspace", "--features", WORKSPACE_FEATURES]);
+                return cargo;
+            }
+            Self::Standard => "lockstep-probe/f64",
+            Self::Parallel => "lockstep-probe/f64,lockstep-probe/deterministic,lockstep-probe/parallel",
+        };
+        cargo.args(["-p", "lockstep-backend-rapier", "-p", "lockstep-probe", "--test", "rapier", "--test", "probe"]);
+        cargo.args(["--no-default-features", "--features", features]);
+        cargo
+    }
+
+    /// The other two have a folder apart, or their probes would overwrite the workspace's.
+    pub fn folder(self) -> PathBuf {
+        if self == Self::Workspace { shell::target() } else { shell::target().join("variants") }
+    }
+}
+
+pub fn test(only: Option<Suite>) -> Result<()> {
+    for suite in [Suite::Workspace, Suite::Standard, Suite::Parallel] {
+        if only.is_none_or(|only| only == suite) {
+            shell::run(&mut suite.cargo_test())?;
+        }
+    }
+    if only.is_none() {
+        verify::run(&verify::Args::native())?;
+    }
+    Ok(())
+}
