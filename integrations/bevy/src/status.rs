@@ -1,0 +1,50 @@
+use std::fmt;
+
+use bevy_ecs::prelude::Resource;
+use lockstep3d::Step;
+use lockstep3d::net::Reason;
+use lockstep3d::net::transport::TransportError;
+
+/// How the game stands. It is marked as changed only when it does change, and `Display` gives a
+/// line for the player.
+#[derive(Resource, Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum LockstepStatus {
+    /// There is no [`Lockstep`](crate::Lockstep) resource.
+    #[default]
+    Idle,
+    /// It has not reached the room yet, and keeps trying. This holds why the last try failed.
+    Connecting(Option<TransportError>),
+    /// It is in the room, and is fetching the world or catching up.
+    Joining,
+    /// The game or the replay is running.
+    Playing,
+    /// It lost its link, for this cause, and keeps trying. Its seat is held, and inputs wait.
+    Reconnecting(Option<TransportError>),
+    /// It was out of step, and is fetching the room's world.
+    Healing,
+    /// It was turned away for good, or has left.
+    Closed(Reason),
+    /// The replay is at its end, and met every check.
+    ReplayEnded,
+    /// The replay did not meet its record at this step. It plays on.
+    ReplayFailed(Step),
+}
+
+impl fmt::Display for LockstepStatus {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Idle => f.write_str("no game"),
+            Self::Connecting(None) => f.write_str("connecting"),
+            Self::Connecting(Some(cause)) => write!(f, "connecting: {cause}"),
+            Self::Joining => f.write_str("joining"),
+            Self::Playing => f.write_str("playing"),
+            Self::Reconnecting(None) => f.write_str("reconnecting"),
+            Self::Reconnecting(Some(cause)) => write!(f, "reconnecting: {cause}"),
+            Self::Healing => f.write_str("out of step; healing"),
+            Self::Closed(reason) => write!(f, "closed: {reason}"),
+            Self::ReplayEnded => f.write_str("the replay has ended"),
+            Self::ReplayFailed(step) => write!(f, "the replay differs from its record at step {step}"),
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! The plugin in headless apps. Rooms go through a real relay on loopback.
+
+mod apps;
+mod entities;
+mod manual;
+mod prediction;
+mod rain;
+mod replays;
+mod rooms;
