@@ -64,12 +64,13 @@ impl Game for Drops {
         Ok(())
     }
 
-    fn step(&mut self, events: &[Event], cx: &mut Context<Self>) {
+    fn step(&mut self, events: &[Event], cx: &mut Context<Self>) -> Result<(), Refusal> {
         for event in events {
             if let EventKind::CollisionStarted { contact, .. } = event.kind {
                 self.touches += 1;
                 cx.outcome((self.touches, contact.impulse));
             }
         }
+        Ok(())
     }
 }

@@ -62,6 +62,7 @@ export function present<T extends Types>(showing: Showing<T>): void {
     },
     notice: (notice) => {
       if (notice.kind === "problem") showAlert(notice.message, "Something went wrong");
+      if (notice.kind === "failed") showAlert(notice.reason, "The game's rules failed");
       presenter.notice(notice);
     },
     update: () => {

@@ -46,14 +46,22 @@ pub trait Game: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     /// refusal is reported, and does not undo what was done.
     fn input(&mut self, player: PlayerId, input: &Self::Input, cx: &mut Context<Self>) -> Result<(), Refusal>;
 
-    /// Runs once in each step, with the events of the physics step that led there.
-    fn step(&mut self, _events: &[Event], _cx: &mut Context<Self>) {}
+    /// Runs once in each step, with the events of the physics step that led there. An error is
+    /// reported as [`NoticeKind::Failed`](crate::NoticeKind::Failed), and the step goes on.
+    fn step(&mut self, _events: &[Event], _cx: &mut Context<Self>) -> Result<(), Refusal> {
+        Ok(())
+    }
 
-    /// A player has joined, with a few bytes of their own, such as a name.
-    fn join(&mut self, _player: PlayerId, _payload: &[u8], _cx: &mut Context<Self>) {}
+    /// A player has joined, with a few bytes of their own, such as a name. An error is reported as
+    /// that of [`step`](Self::step) is, and they have joined all the same.
+    fn join(&mut self, _player: PlayerId, _payload: &[u8], _cx: &mut Context<Self>) -> Result<(), Refusal> {
+        Ok(())
+    }
 
-    /// A player has left for good.
-    fn leave(&mut self, _player: PlayerId, _cx: &mut Context<Self>) {}
+    /// A player has left for good, whatever this returns.
+    fn leave(&mut self, _player: PlayerId, _cx: &mut Context<Self>) -> Result<(), Refusal> {
+        Ok(())
+    }
 
     /// Whether nothing will happen until the next input. A host may then stop asking for frames,
     /// so a game that acts on a timer must say no while the timer runs.
@@ -95,7 +103,7 @@ impl fmt::Display for GameId {
     }
 }
 
-/// Why a setup or an entry was refused. Every peer refuses alike.
+/// Why a setup or an entry was refused, or the rules failed. It is the same on every peer.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Refusal {

@@ -27,6 +27,8 @@ pub enum NoticeKind<O, E> {
     Effect(E),
     /// This player's entry was refused. It stays in the record.
     Refused(PlayerId, Refusal),
+    /// [`Game::step`], [`Game::join`] or [`Game::leave`] returned this error. What it had done stands.
+    Failed(Refusal),
     /// This player joined.
     Joined(PlayerId),
     /// This player left.

@@ -78,7 +78,7 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
         notices.append(&mut self.opening);
         if !self.ledger.resting && !self.ledger.finished {
             let events = std::mem::take(&mut self.events);
-            self.with_rules(None, notices, |game, cx| game.step(&events, cx));
+            self.with_rules(None, notices, |game, cx| report_failure(game.step(&events, cx), cx));
             self.events = events;
         }
         self.events.clear();
@@ -206,7 +206,7 @@ fn land<G: Game>(game: &mut G, entry: &Entry<G::Input>, cx: &mut Context<G>) -> 
             cx.ledger.admit(player, payload)?;
             cx.tell(NoticeKind::Joined(player));
             if !finished {
-                game.join(player, payload, cx);
+                report_failure(game.join(player, payload, cx), cx);
             }
         }
         Action::Input(input) => {
@@ -224,11 +224,17 @@ fn land<G: Game>(game: &mut G, entry: &Entry<G::Input>, cx: &mut Context<G>) -> 
             cx.ledger.dismiss(player);
             cx.tell(NoticeKind::Left(player));
             if !finished {
-                game.leave(player, cx);
+                report_failure(game.leave(player, cx), cx);
             }
         }
     }
     Ok(())
+}
+
+fn report_failure<G: Game>(result: Result<(), Refusal>, cx: &mut Context<G>) {
+    if let Err(cause) = result {
+        cx.tell(NoticeKind::Failed(cause));
+    }
 }
 
 impl<G: Game, B: Clone> Clone for Simulation<G, B> {

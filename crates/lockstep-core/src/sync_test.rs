@@ -3,8 +3,8 @@ use std::fmt;
 use lockstep_physics_api::{Assets, PhysicsBackend};
 
 use crate::{
-    Action, Bot, Config, Data, Difference, Entry, Game, Inspection, Notice, PlayerId, Record, Refusal, SaveError,
-    Simulation, Step,
+    Action, Bot, Config, Data, Difference, Entry, Game, Inspection, Notice, NoticeKind, PlayerId, Record, Refusal,
+    SaveError, Simulation, Step,
 };
 
 /// How many body states the unbroken run may keep before the other catches up: about 64 MB.
@@ -16,7 +16,8 @@ const SHOWN_DIFFERENCES: usize = 8;
 ///
 /// It plays the game once unbroken. Then it plays it as a stranger's machine would: with the setup
 /// and the inputs read back from their stored form, and saved and restored before every step. It
-/// stops at the first step where a body, a field of the state or a notice differs.
+/// stops at the first step where a body, a field of the state or a notice differs, or where the
+/// rules [fail](NoticeKind::Failed).
 ///
 /// Both runs are on this machine, so it cannot see a call to the platform's maths library.
 ///
@@ -47,6 +48,10 @@ pub enum SyncError {
     /// The game refused its setup.
     #[error("the game did not start: {0}")]
     Start(#[from] Refusal),
+    /// [`Game::step`], [`Game::join`] or [`Game::leave`] returned an error.
+    #[error("at step {step}, the rules failed: {cause}")]
+    #[non_exhaustive]
+    Failed { step: Step, cause: Refusal },
     /// The setup, an input or an outcome does not come back the same from its stored form.
     #[error("at step {step}, {what} does not come back the same from postcard: {cause}")]
     #[non_exhaustive]
@@ -185,7 +190,11 @@ fn follow<G: Game, B: PhysicsBackend>(
     }
     let mut notices = Vec::new();
     restored.advance(&entries, &mut notices);
-    compare(&expected.arrival, &restored.inspect(), first_difference(&expected.notices, &notices))
+    compare(&expected.arrival, &restored.inspect(), first_difference(&expected.notices, &notices))?;
+    notices.into_iter().try_for_each(|notice| match notice.kind {
+        NoticeKind::Failed(cause) => Err(SyncError::Failed { step, cause }),
+        _ => Ok(()),
+    })
 }
 
 fn compare(ours: &Inspection, theirs: &Inspection, notice: Option<Difference>) -> Result<(), SyncError> {

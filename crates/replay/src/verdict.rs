@@ -26,6 +26,8 @@ pub struct Verdict {
     pub refused: usize,
     /// The first of them, with its step.
     pub first_refusal: Option<(Step, Refusal)>,
+    /// The first time that the rules [failed](NoticeKind::Failed), as they did in play too.
+    pub first_rules_error: Option<(Step, Refusal)>,
 }
 
 /// A check that replaying did not meet.
@@ -122,6 +124,9 @@ impl Audit {
                 NoticeKind::Refused(_, refusal) => {
                     self.verdict.refused += 1;
                     self.verdict.first_refusal.get_or_insert_with(|| (notice.step, refusal.clone()));
+                }
+                NoticeKind::Failed(cause) => {
+                    self.verdict.first_rules_error.get_or_insert_with(|| (notice.step, cause.clone()));
                 }
                 _ => {}
             }

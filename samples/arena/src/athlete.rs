@@ -1,4 +1,4 @@
-use lockstep3d::{BodyId, Character, Command, Context, Movement, PlayerId, Vec3};
+use lockstep3d::{BodyId, Character, Command, Context, Movement, PlayerId, Refusal, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::piece::{ATHLETE_CENTRE, BALL_MASS, GRAVITY};
@@ -50,13 +50,13 @@ pub struct Athlete {
 }
 
 impl Athlete {
-    pub(crate) fn enter(player: PlayerId, place: u8, cx: &mut Context<Arena>) -> Self {
+    pub(crate) fn enter(player: PlayerId, place: u8, cx: &mut Context<Arena>) -> Result<Self, Refusal> {
         let (body, stick) = (cx.fresh_body_id_for(player), Stick::default());
         let athlete =
             Self { body, place, stick, velocity: Vec3::ZERO, grounded: false, jump_wish: 0.0, kick_wait: 0.0 };
         let piece = Piece::Athlete { player, team: athlete.team() };
-        cx.apply(piece.body(body).position(athlete.home())).expect("the id is fresh");
-        athlete
+        cx.apply(piece.body(body).position(athlete.home()))?;
+        Ok(athlete)
     }
 
     /// Their body.
@@ -92,9 +92,10 @@ impl Athlete {
         Vec3::new(-back * self.team().attacks(), ATHLETE_CENTRE + 0.1, across)
     }
 
-    pub(crate) fn go_home(&mut self, cx: &mut Context<Arena>) {
+    pub(crate) fn go_home(&mut self, cx: &mut Context<Arena>) -> Result<(), Refusal> {
         (self.velocity, self.grounded) = (Vec3::ZERO, false);
-        cx.apply(Command::teleport(self.body, self.home())).expect("every athlete has a body");
+        cx.apply(Command::teleport(self.body, self.home()))?;
+        Ok(())
     }
 
     pub(crate) fn obey(&mut self, input: Input) {
@@ -105,14 +106,14 @@ impl Athlete {
     }
 
     /// Moves for one step, and says whether they kicked the ball.
-    pub(crate) fn step(&mut self, player: PlayerId, cx: &mut Context<Arena>) -> bool {
+    pub(crate) fn step(&mut self, player: PlayerId, cx: &mut Context<Arena>) -> Result<bool, Refusal> {
         let (seconds, legs) = (cx.rate().step_seconds(), Character::new().step_height(0.35).push_mass(60.0));
         self.kick_wait = (self.kick_wait - seconds).max(0.0);
         // Only looking leaves the world asleep, where any command would wake it.
         let is_held_up =
             || cx.world().sweep_character(self.body, Vec3::Y * -0.05, &legs).is_ok_and(|drop| drop.grounded);
         if self.is_standing() && (cx.world().is_asleep() || is_held_up()) {
-            return false;
+            return Ok(false);
         }
         let change = self.stick.velocity() - Vec3::new(self.velocity.x, 0.0, self.velocity.z);
         self.velocity += change / (change.length() / (ACCELERATION * seconds)).max(1.0);
@@ -123,7 +124,7 @@ impl Athlete {
         }
         self.jump_wish = (self.jump_wish - seconds).max(0.0);
 
-        let movement = cx.move_character(self.body, self.velocity * seconds, &legs).expect("every athlete has a body");
+        let movement = cx.move_character(self.body, self.velocity * seconds, &legs)?;
         // A fall goes on to the touch: the controller says `grounded` a few centimetres above it.
         let has_landed = self.grounded || !movement.bumps.is_empty();
         self.grounded = movement.grounded && has_landed && self.velocity.y <= 0.0;
@@ -133,15 +134,15 @@ impl Athlete {
         self.kick(player, &movement, cx)
     }
 
-    fn kick(&mut self, player: PlayerId, movement: &Movement, cx: &mut Context<Arena>) -> bool {
+    fn kick(&mut self, player: PlayerId, movement: &Movement, cx: &mut Context<Arena>) -> Result<bool, Refusal> {
         let touch =
             movement.bumps.iter().map(|bump| bump.hit).find(|hit| hit.collider.body == BALL && self.kick_wait == 0.0);
-        let Some(hit) = touch else { return false };
+        let Some(hit) = touch else { return Ok(false) };
         let away = Vec3::new(-hit.normal.x, 0.0, -hit.normal.z);
         let impulse = (away * KICK_SPEED + Vec3::Y * KICK_LIFT) * BALL_MASS;
-        cx.apply(Command::impulse(BALL, impulse)).expect("the ball is never removed");
+        cx.apply(Command::impulse(BALL, impulse))?;
         cx.effect(Effect::Kick { player, point: hit.point });
         self.kick_wait = SECONDS_BETWEEN_KICKS;
-        true
+        Ok(true)
     }
 }

@@ -133,7 +133,7 @@ impl Game for Arena {
         Ok(())
     }
 
-    fn step(&mut self, events: &[Event], cx: &mut Context<Self>) {
+    fn step(&mut self, events: &[Event], cx: &mut Context<Self>) -> Result<(), Refusal> {
         for event in events {
             if let EventKind::SensorEntered { sensor, other } = event.kind
                 && let Some(Piece::Goal { team }) = Piece::from_tag(sensor.body_tag)
@@ -148,27 +148,29 @@ impl Game for Arena {
             return self.kick_off(cx);
         }
         for (player, athlete) in &mut self.athletes {
-            if athlete.step(*player, cx) {
+            if athlete.step(*player, cx)? {
                 self.last_kicker = Some(*player);
             }
         }
         if !cx.world().is_asleep() {
-            self.fetch_strays(cx);
+            self.fetch_strays(cx)?;
         }
+        Ok(())
     }
 
-    fn join(&mut self, player: PlayerId, _name: &[u8], cx: &mut Context<Self>) {
-        self.seat(player, cx);
+    fn join(&mut self, player: PlayerId, _name: &[u8], cx: &mut Context<Self>) -> Result<(), Refusal> {
+        self.seat(player, cx)
     }
 
     /// Their stick goes with them, so nothing runs on after they have gone.
-    fn leave(&mut self, player: PlayerId, cx: &mut Context<Self>) {
-        let Some(athlete) = self.athletes.remove(&player) else { return };
-        cx.apply(Command::remove(athlete.body())).expect("every athlete has a body");
+    fn leave(&mut self, player: PlayerId, cx: &mut Context<Self>) -> Result<(), Refusal> {
+        let Some(athlete) = self.athletes.remove(&player) else { return Ok(()) };
+        cx.apply(Command::remove(athlete.body()))?;
         let waiting = cx.players().find(|player| !self.athletes.contains_key(player));
         if let Some(player) = waiting {
-            self.seat(player, cx);
+            self.seat(player, cx)?;
         }
+        Ok(())
     }
 
     fn is_at_rest(&self, world: &dyn WorldView) -> bool {
@@ -188,11 +190,12 @@ impl Arena {
     }
 
     /// Gives a player the first free place. Places alternate between the teams.
-    fn seat(&mut self, player: PlayerId, cx: &mut Context<Self>) {
+    fn seat(&mut self, player: PlayerId, cx: &mut Context<Self>) -> Result<(), Refusal> {
         let is_free = |place: &u8| self.athletes.values().all(|athlete| athlete.place() != *place);
         if let Some(place) = (0..MAX_ATHLETES as u8).find(is_free) {
-            self.athletes.insert(player, Athlete::enter(player, place, cx));
+            self.athletes.insert(player, Athlete::enter(player, place, cx)?);
         }
+        Ok(())
     }
 
     fn award(&mut self, team: Team, cx: &mut Context<Self>) {
@@ -205,41 +208,41 @@ impl Arena {
         self.celebration = Some(CELEBRATION_SECONDS * cx.rate().get());
     }
 
-    fn kick_off(&mut self, cx: &mut Context<Self>) {
+    fn kick_off(&mut self, cx: &mut Context<Self>) -> Result<(), Refusal> {
         (self.celebration, self.last_kicker) = (None, None);
-        self.drop_ball(cx);
-        self.athletes.values_mut().for_each(|athlete| athlete.go_home(cx));
+        self.drop_ball(cx)?;
+        self.athletes.values_mut().try_for_each(|athlete| athlete.go_home(cx))
     }
 
-    fn drop_ball(&mut self, cx: &mut Context<Self>) {
+    fn drop_ball(&mut self, cx: &mut Context<Self>) -> Result<(), Refusal> {
         self.lingering.1 = 0;
-        put(BALL, piece::DROP_POINT, cx);
+        put(BALL, piece::DROP_POINT, cx)
     }
 
     /// Brings back a ball that is stuck, and whatever has gone over a wall.
-    fn fetch_strays(&mut self, cx: &mut Context<Self>) {
-        let ball = cx.world().body(BALL).expect("the ball is never removed").position;
+    fn fetch_strays(&mut self, cx: &mut Context<Self>) -> Result<(), Refusal> {
+        let ball = cx.world().body(BALL).ok_or(Refusal::new("the ball has gone"))?.position;
         let (spot, steps) = self.lingering;
         self.lingering = if (ball - spot).length() < STUCK_DISTANCE { (spot, steps + 1) } else { (ball, 0) };
         let is_stuck = self.lingering.1 > STUCK_SECONDS * cx.rate().get() && ball.x.abs().max(ball.z.abs()) > 3.0;
         if is_stuck || ball.y < OUT_OF_PLAY {
-            self.drop_ball(cx);
+            self.drop_ball(cx)?;
         }
         let fallen: Vec<_> = cx.world().bodies().filter(|body| body.position.y < OUT_OF_PLAY).collect();
         for body in fallen {
             match self.athletes.values_mut().find(|athlete| athlete.body() == body.id) {
-                Some(athlete) => athlete.go_home(cx),
-                None => put(body.id, piece::crate_spot(cx.random()) + Vec3::Y * 4.0, cx),
+                Some(athlete) => athlete.go_home(cx)?,
+                None => put(body.id, piece::crate_spot(cx.random()) + Vec3::Y * 4.0, cx)?,
             }
         }
+        Ok(())
     }
 }
 
 /// Leaves a body still at `position`.
-fn put(body: BodyId, position: Vec3, cx: &mut Context<Arena>) {
-    for command in [Command::teleport(body, position), Command::set_velocity(body, Vec3::ZERO, Vec3::ZERO)] {
-        cx.apply(command).expect("the body is on the pitch");
-    }
+fn put(body: BodyId, position: Vec3, cx: &mut Context<Arena>) -> Result<(), Refusal> {
+    cx.apply(Command::teleport(body, position))?;
+    Ok(cx.apply(Command::set_velocity(body, Vec3::ZERO, Vec3::ZERO))?)
 }
 
 #[cfg(doctest)]

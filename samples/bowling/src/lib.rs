@@ -131,19 +131,20 @@ impl Game for Bowling {
         Ok(())
     }
 
-    fn step(&mut self, events: &[Event], cx: &mut Context<Self>) {
+    fn step(&mut self, events: &[Event], cx: &mut Context<Self>) -> Result<(), Refusal> {
         events.iter().for_each(|event| self.watch(event, cx));
         let in_pit: Vec<_> = cx.world().bodies().filter(|body| body.position.y < OUT_OF_PLAY).collect();
         for body in in_pit {
-            cx.apply(Command::remove(body.id)).expect("the world has just listed it");
+            cx.apply(Command::remove(body.id))?;
         }
         let is_over = |roll: &mut Rolling| {
             roll.steps += 1;
             cx.world().is_asleep() || roll.steps >= LONGEST_ROLL_SECONDS * cx.rate().get()
         };
         if let Some(roll) = self.rolling.take_if(is_over) {
-            self.count(&roll, cx);
+            self.count(&roll, cx)?;
         }
+        Ok(())
     }
 
     fn is_at_rest(&self, world: &dyn WorldView) -> bool {
@@ -177,7 +178,7 @@ impl Bowling {
     }
 
     /// Scores a roll, and sets the pins for the next.
-    fn count(&mut self, roll: &Rolling, cx: &mut Context<Self>) {
+    fn count(&mut self, roll: &Rolling, cx: &mut Context<Self>) -> Result<(), Refusal> {
         let pins = roll.standing_before.difference(&self.standing).count() as u8;
         cx.outcome(Rolled { pins, hardest_force: roll.hardest_force });
         if self.standing.is_empty() {
@@ -185,12 +186,14 @@ impl Bowling {
         }
         self.sheet.add(pins);
         if self.sheet.is_complete() {
-            return cx.finish();
+            cx.finish();
+            return Ok(());
         }
         // The new world's sensor reports each pin afresh.
         let left = std::mem::take(&mut self.standing);
         let rack = (0..PINS).filter(|pin| self.sheet.needs_full_rack() || left.contains(pin));
-        cx.new_world(&piece::alley(rack)).expect("it is part of the alley that the game started with");
+        cx.new_world(&piece::alley(rack))?;
+        Ok(())
     }
 }
 

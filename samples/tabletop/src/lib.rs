@@ -134,23 +134,26 @@ impl Game for Tabletop {
         }
     }
 
-    fn step(&mut self, events: &[Event], cx: &mut Context<Self>) {
+    fn step(&mut self, events: &[Event], cx: &mut Context<Self>) -> Result<(), Refusal> {
         for event in events {
             if let EventKind::CollisionStarted { contact, .. } = event.kind {
                 cx.effect(Impact { point: contact.point, impulse: contact.impulse });
             }
         }
         if !cx.world().is_asleep() {
-            self.remove_what_fell(cx);
+            self.remove_what_fell(cx)?;
         }
+        Ok(())
     }
 
-    fn join(&mut self, player: PlayerId, _name: &[u8], _: &mut Context<Self>) {
+    fn join(&mut self, player: PlayerId, _name: &[u8], _: &mut Context<Self>) -> Result<(), Refusal> {
         self.scores.insert(player, 0);
+        Ok(())
     }
 
-    fn leave(&mut self, player: PlayerId, _: &mut Context<Self>) {
+    fn leave(&mut self, player: PlayerId, _: &mut Context<Self>) -> Result<(), Refusal> {
         self.scores.remove(&player);
+        Ok(())
     }
 }
 
@@ -199,10 +202,10 @@ impl Tabletop {
         Ok(())
     }
 
-    fn remove_what_fell(&mut self, cx: &mut Context<Self>) {
+    fn remove_what_fell(&mut self, cx: &mut Context<Self>) -> Result<(), Refusal> {
         let fallen: Vec<_> = cx.world().bodies().filter(|body| body.position.y < OUT_OF_PLAY).collect();
         for body in fallen {
-            cx.apply(Command::remove(body.id)).expect("the world has just listed it");
+            cx.apply(Command::remove(body.id))?;
             self.balls.retain(|ball| *ball != body.id);
             if let Some(Piece::Block { .. }) = Piece::from_tag(body.tag) {
                 self.round.fallen += 1;
@@ -211,5 +214,6 @@ impl Tabletop {
                 }
             }
         }
+        Ok(())
     }
 }

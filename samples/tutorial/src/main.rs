@@ -56,13 +56,14 @@ impl Game for Golf {
         Ok(())
     }
 
-    fn step(&mut self, events: &[Event], cx: &mut Context<Self>) {
+    fn step(&mut self, events: &[Event], cx: &mut Context<Self>) -> Result<(), Refusal> {
         let is_holed =
             |event: &Event| matches!(event.kind, EventKind::SensorEntered { other, .. } if other.body == BALL);
         if events.iter().any(is_holed) {
             cx.outcome(self.strokes);
             cx.finish();
         }
+        Ok(())
     }
 }
 

@@ -25,9 +25,10 @@ impl Game for Surveyor {
         Ok(cx.apply(command.clone())?)
     }
 
-    fn step(&mut self, events: &[Event], cx: &mut Context<Self>) {
+    fn step(&mut self, events: &[Event], cx: &mut Context<Self>) -> Result<(), Refusal> {
         let seen = survey(cx).expect("the queries are valid");
         self.0.bytes(format!("{events:?}{seen}").as_bytes());
+        Ok(())
     }
 }
 

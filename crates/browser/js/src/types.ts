@@ -75,6 +75,7 @@ export type Notice<T extends Types> =
   | { kind: "effect"; step: number; effect: T["effect"]; isPredicted: boolean }
   | { kind: "withdrawn"; step: number; effect: T["effect"] }
   | { kind: "refused"; step: number; player: number; reason: string }
+  | { kind: "failed"; step: number; reason: string }
   | { kind: "joined" | "left"; step: number; player: number }
   | { kind: "restarted" | "finished"; step: number }
   | { kind: "problem"; message: string };

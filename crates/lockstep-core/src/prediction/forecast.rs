@@ -162,6 +162,7 @@ fn likeness<G: Game>(notice: &Notice<G>) -> Checksum {
         NoticeKind::Left(player) => label(5, player.get()),
         NoticeKind::Restarted => label(6, 0),
         NoticeKind::Finished => label(7, 0),
+        NoticeKind::Failed(_) => label(8, 0),
     }
     match &notice.kind {
         NoticeKind::Physics(event) => hash_without_floats(&mut hasher, event),

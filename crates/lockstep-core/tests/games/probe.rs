@@ -20,6 +20,8 @@ pub struct Probe<const AT_REST: bool = false> {
     pub score: u32,
     /// Steps for which it says that it is not at rest.
     pub timer: u32,
+    /// Whether `step`, `join` and `leave` end in an error.
+    pub is_broken: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,6 +48,7 @@ pub enum Order {
     Restart,
     Finish,
     Refuse,
+    Break,
 }
 
 pub fn ball(id: impl Into<BodyId>, x: f64) -> BodyDesc {
@@ -55,6 +58,12 @@ pub fn ball(id: impl Into<BodyId>, x: f64) -> BodyDesc {
 pub fn world() -> WorldDesc {
     let floor = BodyDesc::fixed(FLOOR).position([0.0, -0.5, 0.0]).collider(ColliderDesc::cuboid([50.0, 0.5, 50.0]));
     WorldDesc::new().body(floor).body(ball(BALL, 0.0))
+}
+
+impl<const AT_REST: bool> Probe<AT_REST> {
+    fn end(&self, method: &'static str) -> Result<(), Refusal> {
+        if self.is_broken { Err(Refusal::new(method)) } else { Ok(()) }
+    }
 }
 
 impl<const AT_REST: bool> Game for Probe<AT_REST> {
@@ -93,23 +102,27 @@ impl<const AT_REST: bool> Game for Probe<AT_REST> {
             }
             Order::Wait(steps) => self.timer = steps,
             Order::Restart => cx.new_world(&world())?,
+            Order::Break => self.is_broken = true,
             Order::Finish => cx.finish(),
             Order::Refuse => return Err(Refusal::new("no")),
         }
         Ok(())
     }
 
-    fn step(&mut self, events: &[Event], _: &mut Context<Self>) {
+    fn step(&mut self, events: &[Event], _: &mut Context<Self>) -> Result<(), Refusal> {
         self.calls.push(Call::Step { events: events.to_vec() });
         self.timer = self.timer.saturating_sub(1);
+        self.end("step")
     }
 
-    fn join(&mut self, player: PlayerId, payload: &[u8], _: &mut Context<Self>) {
+    fn join(&mut self, player: PlayerId, payload: &[u8], _: &mut Context<Self>) -> Result<(), Refusal> {
         self.calls.push(Call::Join(player, payload.to_vec()));
+        self.end("join")
     }
 
-    fn leave(&mut self, player: PlayerId, _: &mut Context<Self>) {
+    fn leave(&mut self, player: PlayerId, _: &mut Context<Self>) -> Result<(), Refusal> {
         self.calls.push(Call::Leave(player));
+        self.end("leave")
     }
 
     fn is_at_rest(&self, world: &dyn WorldView) -> bool {

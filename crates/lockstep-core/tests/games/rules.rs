@@ -81,6 +81,29 @@ fn a_refused_entry_is_reported_and_the_next_one_lands() {
     assert_eq!(told, expected);
 }
 
+#[test]
+fn rules_that_fail_are_reported_and_the_step_goes_on() {
+    let (mut game, newcomer) = (playing(), PlayerId::new(2));
+    order(&mut game, Order::Break);
+    let poses = game.checksum();
+
+    let told = land(&mut game, &[Entry::join(newcomer, []), Entry::input(newcomer, Order::Score), Entry::leave(BEN)]);
+
+    let failed = |method| NoticeKind::Failed(Refusal::new(method));
+    let expected = [
+        failed("step"),
+        NoticeKind::Joined(newcomer),
+        failed("join"),
+        NoticeKind::Outcome(1),
+        NoticeKind::Effect("cheer".into()),
+        NoticeKind::Left(BEN),
+        failed("leave"),
+    ];
+    assert_eq!(told, expected);
+    assert_eq!(Vec::from_iter(game.players().map(|(player, _)| player)), [ANN, newcomer]);
+    assert_ne!(game.checksum(), poses, "the ball is still falling");
+}
+
 fn is_turned_away(game: &mut Sim, join: Entry<Order>) -> bool {
     matches!(land(game, &[join])[..], [NoticeKind::Refused(_, Refusal::CannotJoin(..))])
 }

@@ -61,10 +61,11 @@ impl Game for Buggy {
         Ok(())
     }
 
-    fn step(&mut self, _: &[Event], cx: &mut Context<Self>) {
+    fn step(&mut self, _: &[Event], cx: &mut Context<Self>) -> Result<(), Refusal> {
         if self.is_charged && cx.step() == 50 {
-            cx.apply(Command::impulse(BALL, [0.0, 0.0, 1.0])).unwrap();
+            cx.apply(Command::impulse(BALL, [0.0, 0.0, 1.0]))?;
         }
+        Ok(())
     }
 }
 
@@ -121,6 +122,12 @@ fn an_input_that_loses_a_field_when_stored_is_caught() {
         planted(Bug::UnsavedInput(5)).run::<Marbles>(100).unwrap_err().to_string(),
         "at step 20, an input does not come back the same from postcard: UnsavedInput(5) became UnsavedInput(0)"
     );
+}
+
+#[test]
+fn rules_that_fail_are_caught_though_both_runs_fail_alike() {
+    let test = SyncTest::<Probe>::new(&Config::new(probe::world())).input(20, ANN, Order::Break);
+    assert_eq!(test.run::<Marbles>(100).unwrap_err().to_string(), "at step 21, the rules failed: step");
 }
 
 struct Kicker;

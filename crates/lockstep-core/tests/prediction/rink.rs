@@ -70,7 +70,7 @@ impl Game for Rink {
         }?)
     }
 
-    fn step(&mut self, events: &[Event], cx: &mut Context<Self>) {
+    fn step(&mut self, events: &[Event], cx: &mut Context<Self>) -> Result<(), Refusal> {
         for event in events {
             if let EventKind::CollisionStarted { contact, .. } = event.kind {
                 self.hits += 1;
@@ -78,6 +78,7 @@ impl Game for Rink {
                 cx.outcome(self.hits);
             }
         }
+        Ok(())
     }
 }
 

@@ -205,9 +205,10 @@ impl Game for Leaky {
         Ok(())
     }
 
-    fn step(&mut self, _: &[Event], _: &mut Context<Self>) {
+    fn step(&mut self, _: &[Event], _: &mut Context<Self>) -> Result<(), Refusal> {
         static OUTSIDE: AtomicU64 = AtomicU64::new(0);
         self.0 = OUTSIDE.fetch_add(1, Ordering::Relaxed);
+        Ok(())
     }
 }
 

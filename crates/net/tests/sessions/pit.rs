@@ -105,20 +105,23 @@ impl Game for Pit {
         Ok(())
     }
 
-    fn step(&mut self, _: &[Event], cx: &mut Context<Self>) {
+    fn step(&mut self, _: &[Event], cx: &mut Context<Self>) -> Result<(), Refusal> {
         for (id, push) in self.runners.values().filter(|(_, push)| *push != 0) {
-            cx.apply(Command::impulse(*id, [f64::from(*push) / 4096.0, 0.0, 0.0])).unwrap();
+            cx.apply(Command::impulse(*id, [f64::from(*push) / 4096.0, 0.0, 0.0]))?;
         }
+        Ok(())
     }
 
-    fn join(&mut self, player: PlayerId, _: &[u8], cx: &mut Context<Self>) {
+    fn join(&mut self, player: PlayerId, _: &[u8], cx: &mut Context<Self>) -> Result<(), Refusal> {
         let id = cx.fresh_body_id();
-        cx.apply(runner(player, id)).unwrap();
+        cx.apply(runner(player, id))?;
         self.runners.insert(player, (id, 0));
+        Ok(())
     }
 
-    fn leave(&mut self, player: PlayerId, cx: &mut Context<Self>) {
-        cx.apply(Command::remove(self.runners.remove(&player).unwrap().0)).unwrap();
+    fn leave(&mut self, player: PlayerId, cx: &mut Context<Self>) -> Result<(), Refusal> {
+        cx.apply(Command::remove(self.runners.remove(&player).unwrap().0))?;
+        Ok(())
     }
 }
 

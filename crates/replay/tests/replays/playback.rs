@@ -53,8 +53,9 @@ impl Game for Counted {
         Ok(())
     }
 
-    fn step(&mut self, _: &[Event], _: &mut Context<Self>) {
+    fn step(&mut self, _: &[Event], _: &mut Context<Self>) -> Result<(), Refusal> {
         STEPS_TAKEN.set(STEPS_TAKEN.get() + 1);
+        Ok(())
     }
 }
 

@@ -1,7 +1,8 @@
-use lockstep_core::{Entry, PlayerId, Record, SceneGame};
+use lockstep_core::{Config, Context, Entry, Game, GameId, PlayerId, Record, Refusal, SceneGame, Solo};
 use lockstep_physics_api::testing::Marbles;
-use lockstep_physics_api::{Assets, Precision, Rate, Shape};
+use lockstep_physics_api::{Assets, Command, Event, Precision, Rate, Shape};
 use lockstep_replay::{Error, Referee, to_bytes, to_json, to_link};
+use serde::{Deserialize, Serialize};
 
 use crate::game::*;
 
@@ -38,6 +39,43 @@ fn a_refused_input_is_reported_and_is_no_failure() {
     );
 }
 
+/// From step 30 on, it removes a body that it never made.
+#[derive(Clone, Serialize, Deserialize)]
+struct Careless;
+
+impl Game for Careless {
+    const ID: GameId = GameId::new("careless", 1);
+    type Setup = ();
+    type Input = ();
+    type Outcome = ();
+    type Effect = ();
+
+    fn start((): &(), _: &mut Context<Self>) -> Result<Self, Refusal> {
+        Ok(Self)
+    }
+
+    fn input(&mut self, _: PlayerId, (): &(), _: &mut Context<Self>) -> Result<(), Refusal> {
+        Ok(())
+    }
+
+    fn step(&mut self, _: &[Event], cx: &mut Context<Self>) -> Result<(), Refusal> {
+        if cx.step() >= 30 {
+            cx.apply(Command::remove(17))?;
+        }
+        Ok(())
+    }
+}
+
+#[test]
+fn rules_that_failed_in_play_fail_again_and_the_replay_is_met() {
+    let mut solo = Solo::<Careless, Marbles>::new(&Config::new(())).unwrap();
+    solo.advance(60);
+    let verdict = lockstep_replay::verify::<_, Marbles>(solo.record(), &Assets::new()).unwrap();
+    assert_eq!((verdict.is_met(), verdict.checks_met, verdict.refused), (true, 1, 0));
+    let (step, cause) = verdict.first_rules_error.unwrap();
+    assert_eq!((step, cause.to_string()), (30, "there is no body 17".into()));
+}
+
 #[test]
 fn another_build_game_or_version_is_incompatible_and_says_what_it_needs() {
     let mut record = short_game();
@@ -54,7 +92,7 @@ fn another_build_game_or_version_is_incompatible_and_says_what_it_needs() {
 
 #[test]
 fn a_verdict_says_what_no_check_covers() {
-    let mut solo = lockstep_core::Solo::<Drops, Marbles>::new(&config()).unwrap();
+    let mut solo = Solo::<Drops, Marbles>::new(&config()).unwrap();
     solo.advance(79);
     let verify = |record: &_| lockstep_replay::verify::<_, Marbles>(record, &Assets::new()).unwrap();
     let (open, mut closed) = (solo.record(), solo.closed_record());
@@ -101,7 +139,7 @@ fn a_referee_works_out_the_score_itself() {
 fn a_referee_refuses_another_start_and_what_is_over_budget() {
     let claim = to_bytes(&short_game()).unwrap();
     let referees = [
-        (Referee::new(&lockstep_core::Config::new(4).seed(7), 300), "another setup"),
+        (Referee::new(&Config::new(4).seed(7), 300), "another setup"),
         (Referee::new(&config().seed(8), 300), "another seed"),
         (Referee::new(&config().rate(Rate::new(30).unwrap()), 300), "another rate"),
         (Referee::new(&config(), 299), "the limit is 299 steps"),
