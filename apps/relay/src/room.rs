@@ -181,3 +181,37 @@ impl Drop for Room {
         self.shared.metrics.forget_room(&self.counted);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use lockstep_core::{Config, SceneGame};
+    use lockstep_net::{Endpoint, Peer, PeerSettings};
+    use lockstep_physics_api::WorldDesc;
+    use lockstep_physics_api::testing::Marbles;
+
+    use super::*;
+    use crate::outbox::outbox;
+    use crate::{Limits, Relay};
+
+    /// Why a peer is closed if it says hello with `backlog` bytes unsent, and the relay then stops.
+    /// The sequencer knows nothing of those bytes, as if the peer had acknowledged them unread.
+    async fn end_with_backlog(backlog: usize) -> Reason {
+        let config = Config::new(WorldDesc::new());
+        let mut peer = Peer::<SceneGame, Marbles>::new(&config, PeerSettings::new(), [7; 32]).unwrap();
+        peer.connected(Duration::ZERO);
+        let (outbox, _never_drained, closed) = outbox();
+        outbox.send(vec![0; backlog].into());
+
+        let entry = Letter::Enter(ConnectionId(0), outbox, peer.poll_transmit().unwrap().into());
+        let inbox = enter(&Shared::new(Relay::new()), "room", entry).unwrap();
+        assert!(inbox.send(Letter::Stop).is_ok());
+        closed.await.unwrap()
+    }
+
+    #[tokio::test]
+    async fn a_peer_that_acknowledges_what_it_has_not_read_is_dropped_at_twice_the_send_queue() {
+        let limit = 2 * Limits::default().send_queue_bytes;
+        assert_eq!(end_with_backlog(limit - 1_000).await, Reason::Shutdown);
+        assert_eq!(end_with_backlog(limit + 1).await, Reason::SlowReader);
+    }
+}

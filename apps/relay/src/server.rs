@@ -37,6 +37,16 @@ pub(crate) struct Shared {
 }
 
 impl Shared {
+    pub(crate) fn new(settings: Relay) -> Arc<Self> {
+        Arc::new(Self {
+            websockets: Arc::new(Semaphore::new(settings.max_connections)),
+            settings,
+            rooms: Rooms::default(),
+            metrics: Metrics::new(),
+            stopping: watch::Sender::new(false),
+        })
+    }
+
     pub(crate) async fn stopped(&self) {
         let _ = self.stopping.subscribe().wait_for(|stopping| *stopping).await;
     }
@@ -53,13 +63,7 @@ impl Relay {
         self.max_connections = self.max_connections.min(MOST_SOCKETS);
         let socket_count = self.max_connections + SPARE_SOCKETS;
         let sockets = Arc::new(Semaphore::new(socket_count));
-        let shared = Arc::new(Shared {
-            websockets: Arc::new(Semaphore::new(self.max_connections)),
-            settings: self,
-            rooms: Rooms::default(),
-            metrics: Metrics::new(),
-            stopping: watch::Sender::new(false),
-        });
+        let shared = Shared::new(self);
         tokio::select! {
             () = accept(listener, &shared, &sockets) => {}
             () = stop => {}

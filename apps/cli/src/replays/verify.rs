@@ -73,6 +73,9 @@ fn report(replay: &Replay, verdict: &Verdict, output: Output) -> Outcome {
         let refusal = refusal.to_string().replace(char::is_control, "\u{fffd}");
         let _ = writeln!(text, "entries refused: {}, the first at step {step}: {refusal}", verdict.refused);
     }
+    if let Some((step, cause)) = &verdict.first_rules_error {
+        let _ = writeln!(text, "the rules first failed at step {step}: {}", cause.to_string().escape_debug());
+    }
     text.extend((unchecked > 0).then(|| format!("no check covers the last {}", count(unchecked as usize, "step"))));
     output.print(&json, text)?;
     Ok(Finding::from_agreement(verdict.is_met()))
