@@ -15,8 +15,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Features of the outside project, and the backend that it must then be on.
 const BACKENDS: [(&str, &str); 2] = [("rapier-det", "f32 deterministic"), ("rapier,f64", "f64 standard")];
 /// All runs for seconds, so optimising would cost far more than it saved.
-const QUICK_BUILD: [&str; 3] =
-    ["profile.dev.opt-level=0", r#"profile.dev.package."*".opt-level=0"#, "profile.dev.debug=false"];
+const QUICK_BUILD: [&str; 2] = ["profile.dev.opt-level=0", "profile.dev.debug=false"];
 
 /// Where a stranger gets Lockstep from.
 struct Source {

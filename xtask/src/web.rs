@@ -102,7 +102,7 @@ fn build_bindgen() -> Result<PathBuf> {
     let (mut cargo, folder) = (shell::cargo(), folder().join("tool"));
     cargo.args(["build", "--locked", "--quiet", "-p", "lockstep-bindgen", "--features", "tool"]);
     // It runs for a few seconds, so optimising it would cost far more than it saved.
-    cargo.args(["--config", "profile.dev.opt-level=0", "--config", r#"profile.dev.package."*".opt-level=0"#]);
+    cargo.args(["--config", "profile.dev.opt-level=0"]);
     shell::run(cargo.arg("--target-dir").arg(&folder))?;
     Ok(executable(&folder.join("debug"), "lockstep-bindgen"))
 }

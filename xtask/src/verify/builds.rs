@@ -37,20 +37,23 @@ impl Build {
         clap::ValueEnum::to_possible_value(&self).map(|value| value.get_name().to_owned()).unwrap_or_default()
     }
 
-    /// `thorough` adds `f64` on the other architectures, which doubles their builds.
+    /// `thorough` optimises the other architectures fully and adds `f64`, which triples their builds.
     pub fn make(self, thorough: bool) -> Result<Probe> {
         let executable = format!("lockstep-probe{}", std::env::consts::EXE_SUFFIX);
         let tested = |suite: Suite| {
             shell::run(suite.cargo_test().args(["--quiet", "--no-run", "--test", "probe"]))?;
             anyhow::Ok((suite.folder().join("debug").join(&executable), true))
         };
+        let profile = if thorough { "release" } else { "brief" };
         let optimised = |mut cargo: Command, target: Option<&str>, flags: &str, has_f64: bool| {
             let folder = shell::target().join(if target.is_some() { "cross" } else { "variants" });
-            cargo.args(["build", "--locked", "--release", "-p", "lockstep-probe"]).env("CARGO_TARGET_DIR", &folder);
+            cargo
+                .args(["build", "--locked", "--profile", profile, "-p", "lockstep-probe"])
+                .env("CARGO_TARGET_DIR", &folder);
             cargo.args(target.map(|target| format!("--target={target}"))).args(has_f64.then_some("--features=f64"));
             shell::run(cargo.env("RUSTFLAGS", flags))?;
             let file = if target == Some(WASM) { "lockstep-probe.wasm" } else { &executable };
-            anyhow::Ok((folder.join(target.unwrap_or_default()).join("release").join(file), has_f64))
+            anyhow::Ok((folder.join(target.unwrap_or_default()).join(profile).join(file), has_f64))
         };
         let (built, has_f64) = match self {
             Self::Dev => tested(Suite::Workspace)?,

@@ -12,7 +12,7 @@ use reference::Reference;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Add the release, native-cpu and wasm builds, and f64 on arm64 and wasm-simd
+    /// Add the release, native-cpu and wasm builds, and build arm64 and wasm-simd for release, with f64
     #[arg(long)]
     all: bool,
     /// Builds to leave out
