@@ -14,8 +14,10 @@ use crate::{shell, toolchain};
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Features of the outside project, and the backend that it must then be on.
 const BACKENDS: [(&str, &str); 2] = [("rapier-det", "f32 deterministic"), ("rapier,f64", "f64 standard")];
-/// All runs for seconds, so optimising would cost far more than it saved.
-const QUICK_BUILD: [&str; 2] = ["profile.dev.opt-level=0", "profile.dev.debug=false"];
+/// All runs for seconds, so optimising would cost far more than it saved. An install from git takes the
+/// workspace's profile, so these set all that it does, or it would build every dependency again.
+const QUICK_BUILD: [&str; 4] =
+    ["profile.dev.opt-level=0", "profile.dev.debug=false", r#"profile.dev.lto="off""#, "profile.dev.codegen-units=4"];
 
 /// Where a stranger gets Lockstep from.
 struct Source {
