@@ -52,6 +52,10 @@ pub fn lint() -> Result<()> {
     cargo.env("PATH", std::env::join_paths(tools.into_iter().chain(std::env::split_paths(&path)))?);
     cargo.args(["clippy", "--locked", "-p", "lockstep-browser", "--target", toolchain::WASM, "--target-dir"]);
     shell::run(cargo.arg(folder()).args(["--", "--deny", "warnings"]))?;
+    // Nor does it see this tool, which is behind a feature.
+    let mut cargo = shell::cargo();
+    cargo.args(["clippy", "--locked", "-p", "lockstep-bindgen", "--features", "tool", "--target-dir"]);
+    shell::run(cargo.arg(folder().join("tool")).args(["--", "--deny", "warnings"]))?;
 
     // The types that `tsc` checks against come with the wasm.
     build_page()?;
