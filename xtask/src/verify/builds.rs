@@ -37,7 +37,7 @@ impl Build {
         clap::ValueEnum::to_possible_value(&self).map(|value| value.get_name().to_owned()).unwrap_or_default()
     }
 
-    /// `thorough` optimises the other architectures fully and adds `f64`, which triples their builds.
+    /// `thorough` optimises the other architectures fully and adds `f64`, which takes much longer.
     pub fn make(self, thorough: bool) -> Result<Probe> {
         let executable = format!("lockstep-probe{}", std::env::consts::EXE_SUFFIX);
         let tested = |suite: Suite| {

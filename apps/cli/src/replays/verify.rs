@@ -69,12 +69,12 @@ fn report(replay: &Replay, verdict: &Verdict, output: Output) -> Outcome {
         count(outcomes, "outcome"),
         replay.steps()
     );
-    if let Some((step, refusal)) = &verdict.first_refusal {
-        let refusal = refusal.to_string().replace(char::is_control, "\u{fffd}");
-        let _ = writeln!(text, "entries refused: {}, the first at step {step}: {refusal}", verdict.refused);
+    let printable = |cause: &lockstep3d::Refusal| cause.to_string().replace(char::is_control, "\u{fffd}");
+    if let Some((step, cause)) = &verdict.first_refusal {
+        let _ = writeln!(text, "entries refused: {}, the first at step {step}: {}", verdict.refused, printable(cause));
     }
     if let Some((step, cause)) = &verdict.first_rules_error {
-        let _ = writeln!(text, "the rules first failed at step {step}: {}", cause.to_string().escape_debug());
+        let _ = writeln!(text, "the rules first failed at step {step}: {}", printable(cause));
     }
     text.extend((unchecked > 0).then(|| format!("no check covers the last {}", count(unchecked as usize, "step"))));
     output.print(&json, text)?;
