@@ -13,7 +13,11 @@ const EDGES: &[(&str, &[&str])] = &[
     ("lockstep-core", &["lockstep-timeline", "lockstep-physics-api"]),
     ("lockstep-replay", &["lockstep-core", "lockstep-physics-api"]),
     ("lockstep-net", &["lockstep-core", "lockstep-physics-api"]),
-    ("lockstep-browser", &["lockstep-core", "lockstep-physics-api", "lockstep-net", "lockstep-replay"]),
+    ("lockstep-host", &["lockstep-core", "lockstep-physics-api", "lockstep-net", "lockstep-replay"]),
+    (
+        "lockstep-browser",
+        &["lockstep-core", "lockstep-physics-api", "lockstep-net", "lockstep-replay", "lockstep-host"],
+    ),
     ("lockstep-relay", &["lockstep-net"]),
     ("lockstep-backend-rapier", &["lockstep-physics-api", "rapier3d", "rapier3d-f64", "parry3d", "parry3d-f64"]),
     ("lockstep-backend-rapier-det", &["lockstep-backend-rapier"]),

@@ -2,7 +2,8 @@
 //! machine, and any game as a small, checked replay link.
 //!
 //! Write a [`Game`]. Play it alone with [`Solo`], share it through [`net`], and keep it with
-//! [`replay`]. For a bare world with no rules, use a [`Driver`].
+//! [`replay`]. A [`Host`] runs it in any of those ways, behind one set of methods. For a bare world
+//! with no rules, use a [`Driver`].
 //!
 //! ```
 //! use lockstep3d::prelude::*;
@@ -37,6 +38,7 @@ pub use lockstep_backend_rapier::*;
 #[cfg(feature = "rapier-det")]
 pub use lockstep_backend_rapier_det::*;
 pub use lockstep_core::{limits, *};
+pub use lockstep_host::Host;
 pub use lockstep_net as net;
 pub use lockstep_physics_api::*;
 pub use lockstep_replay as replay;
