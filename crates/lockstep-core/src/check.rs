@@ -25,6 +25,13 @@ impl Check {
         Self { step, checksum, state }
     }
 
+    /// Whether `replayed` agrees with this recorded check. A recorded `state` of zero was left out,
+    /// and then only the poses are compared.
+    pub fn is_met_by(&self, replayed: Check) -> bool {
+        let state_agrees = self.state == replayed.state || self.state == Checksum::default();
+        self.step == replayed.step && self.checksum == replayed.checksum && state_agrees
+    }
+
     /// Whether records and sessions take a check at `step`.
     pub fn is_due(step: Step) -> bool {
         step > 0 && step.is_multiple_of(CHECK_INTERVAL)
@@ -48,7 +55,8 @@ pub(crate) fn hash_into(hasher: &mut Hasher, value: &impl Serialize) {
         }
     }
 
-    // A value that cannot be written fails at the same place on every peer, and saving reports it.
+    // A value that cannot be written fails at the same place on every peer. Old replays hold such hashes,
+    // so this stays lenient, and `Simulation` reports the state that cannot be written.
     let _ = postcard::serialize_with_flavor(value, Hashing(hasher));
 }
 

@@ -2,9 +2,10 @@ use lockstep_physics_api::{
     BodyId, Character, Command, JointId, Movement, PhysicsError, Rate, Vec3, WorldDesc, WorldView,
 };
 
+use crate::data::require_limits;
 use crate::ledger::Ledger;
 use crate::world::Stage;
-use crate::{Game, Notice, NoticeKind, PlayerId, Random, Step};
+use crate::{Game, Notice, NoticeKind, PlayerId, Random, Refusal, Step};
 
 /// All that a game's rules may read and do, whichever backend they run on.
 pub struct Context<'a, G: Game> {
@@ -96,9 +97,13 @@ impl<G: Game> Context<'_, G> {
         self.ledger.players.keys().copied()
     }
 
-    /// Adds an outcome to the record.
+    /// Adds an outcome to the record. One that is past the [limits](crate::limits::MAX_DEPTH) of a
+    /// replay is reported as [`NoticeKind::Failed`] instead, so that the record can still be saved.
     pub fn outcome(&mut self, outcome: G::Outcome) {
-        self.tell(NoticeKind::Outcome(outcome));
+        self.tell(match require_limits(&outcome) {
+            Ok(()) => NoticeKind::Outcome(outcome),
+            Err(error) => NoticeKind::Failed(Refusal::NotStorable("an outcome", error)),
+        });
     }
 
     /// Tells the screen or the speakers of something. It is not recorded.

@@ -28,6 +28,31 @@ impl fmt::Display for PlayerId {
     }
 }
 
+/// Whether a player who is in the game is there to play it.
+// Stored in replays and saved games, and sent in turns: the order of its variants is frozen.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Presence {
+    /// Connected and watching.
+    #[default]
+    Here,
+    /// Connected, with the game in a hidden tab or window.
+    Hidden,
+    /// Disconnected, with their place kept.
+    Away,
+}
+
+impl fmt::Display for Presence {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Here => "here",
+            Self::Hidden => "hidden",
+            Self::Away => "away",
+        })
+    }
+}
+
 /// One thing that a player does at a step.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -48,6 +73,9 @@ pub enum Action<I> {
     Input(I),
     /// Leaves for good.
     Leave,
+    /// Drops out, is hidden or returns. It is ignored, with no notice, if it changes nothing or the
+    /// game does not [ask for it](crate::Game::HEARS_PRESENCE).
+    Presence(Presence),
 }
 
 impl<I> Entry<I> {
@@ -64,5 +92,10 @@ impl<I> Entry<I> {
     /// An [`Action::Leave`].
     pub fn leave(player: PlayerId) -> Self {
         Self { player, action: Action::Leave }
+    }
+
+    /// An [`Action::Presence`].
+    pub fn presence(player: PlayerId, presence: Presence) -> Self {
+        Self { player, action: Action::Presence(presence) }
     }
 }

@@ -5,7 +5,7 @@ use lockstep_physics_api::{Event, PhysicsError, WorldView};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Context, PlayerId};
+use crate::{Context, DataError, PlayerId, Presence};
 
 /// What can be recorded and sent: a type that derives `Clone`, `Debug`, `PartialEq`, `Serialize`
 /// and `Deserialize`.
@@ -29,6 +29,10 @@ pub trait Game: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Whether it refuses inputs unless it [is at rest](Self::is_at_rest). While such a game rests,
     /// steps are counted but nothing runs, so the length of a pause cannot matter.
     const INPUTS_AT_REST: bool = false;
+
+    /// Whether [`presence`](Self::presence) is called. Changes of presence are then entries of the
+    /// record, so releases that lack them refuse the game's rooms and replays as incompatible.
+    const HEARS_PRESENCE: bool = false;
 
     /// What it starts from.
     type Setup: Data;
@@ -60,6 +64,13 @@ pub trait Game: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
 
     /// A player has left for good, whatever this returns.
     fn leave(&mut self, _player: PlayerId, _cx: &mut Context<Self>) -> Result<(), Refusal> {
+        Ok(())
+    }
+
+    /// A player has dropped out, been hidden or returned, in a game that sets
+    /// [`HEARS_PRESENCE`](Self::HEARS_PRESENCE). Let go of their held keys here. A player joins as
+    /// [`Presence::Here`]. An error is reported as that of [`step`](Self::step) is.
+    fn presence(&mut self, _player: PlayerId, _presence: Presence, _cx: &mut Context<Self>) -> Result<(), Refusal> {
         Ok(())
     }
 
@@ -125,6 +136,9 @@ pub enum Refusal {
     /// A join by one who is there already, into a full game, or with too long a payload.
     #[error("player {0} cannot join: {1}")]
     CannotJoin(PlayerId, &'static str),
+    /// The game's state, its setup, an input or an outcome cannot be stored. The text says which.
+    #[error("{0} cannot be stored: {1}")]
+    NotStorable(&'static str, DataError),
 }
 
 impl Refusal {

@@ -46,7 +46,7 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
     pub fn inspect(&self) -> Inspection {
         let (history, ledger) = (self.world.history(), &self.ledger);
         let players: Vec<u32> = ledger.players.keys().map(|player| player.get()).collect();
-        let others = [
+        let mut others = vec![
             ("run", history.run.to_string()),
             ("commands", history.commands.finish().to_string()),
             ("random", hash_of(&ledger.random).to_string()),
@@ -55,6 +55,11 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
             ("finished", ledger.finished.to_string()),
             ("resting", ledger.resting.to_string()),
         ];
+        if G::HEARS_PRESENCE {
+            let absent: Vec<_> =
+                ledger.absent.iter().map(|(player, presence)| format!("{player} {presence}")).collect();
+            others.push(("presence", format!("[{}]", absent.join(", "))));
+        }
         Inspection {
             check: self.check(),
             bodies: self.world().bodies().collect(),
@@ -161,8 +166,7 @@ fn reordered_field(path: &str, ours: &str, theirs: &str, depth: u32) -> String {
 }
 
 impl Difference {
-    /// A difference from its parts.
-    #[doc(hidden)]
+    /// A difference from its parts, for a host that compares something of its own.
     pub fn new(body: Option<BodyId>, field: impl Into<String>, ours: impl ToString, theirs: impl ToString) -> Self {
         Self { body, field: field.into(), ours: ours.to_string(), theirs: theirs.to_string() }
     }

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::limits::{MAX_JOIN_PAYLOAD, MAX_PLAYERS};
-use crate::{PlayerId, Random, Refusal};
+use crate::{PlayerId, Presence, Random, Refusal};
 
 /// The high half of a fresh id. 0 is for the ids that users choose, and players follow the game.
 const GAME_SPAWNER: u32 = 1;
@@ -20,6 +20,10 @@ pub(crate) struct Ledger {
     pub(crate) game_ids: u32,
     pub(crate) finished: bool,
     pub(crate) resting: bool,
+    /// The players who are not here. It is hashed and saved apart, and only when it is not empty, so
+    /// that a game without presence keeps its hashes and its bytes.
+    #[serde(skip)]
+    pub(crate) absent: BTreeMap<PlayerId, Presence>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -37,6 +41,7 @@ impl Ledger {
             game_ids: 0,
             finished: false,
             resting: false,
+            absent: BTreeMap::new(),
         }
     }
 
@@ -57,7 +62,19 @@ impl Ledger {
 
     pub(crate) fn dismiss(&mut self, player: PlayerId) {
         self.players.remove(&player);
+        self.absent.remove(&player);
         self.departed = self.departed.max(Some(player));
+    }
+
+    pub(crate) fn presence(&self, player: PlayerId) -> Option<Presence> {
+        self.players.contains_key(&player).then(|| self.absent.get(&player).copied().unwrap_or_default())
+    }
+
+    pub(crate) fn set_presence(&mut self, player: PlayerId, presence: Presence) {
+        match presence {
+            Presence::Here => self.absent.remove(&player),
+            _ => self.absent.insert(player, presence),
+        };
     }
 
     pub(crate) fn require(&self, player: PlayerId) -> Result<(), Refusal> {

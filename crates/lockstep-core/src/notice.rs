@@ -2,7 +2,7 @@ use std::fmt;
 
 use lockstep_physics_api::EventKind;
 
-use crate::{Game, PlayerId, Refusal, Step};
+use crate::{Game, PlayerId, Presence, Refusal, Step};
 
 /// Something that a game tells its host.
 #[non_exhaustive]
@@ -25,9 +25,10 @@ pub enum NoticeKind<O, E> {
     Outcome(O),
     /// The game emitted an effect.
     Effect(E),
-    /// This player's entry was refused. It stays in the record.
+    /// This player's entry was refused. It stays in the record, unless it [cannot be stored](Refusal::NotStorable).
     Refused(PlayerId, Refusal),
-    /// [`Game::step`], [`Game::join`] or [`Game::leave`] returned this error. What it had done stands.
+    /// [`Game::step`], [`Game::join`], [`Game::presence`] or [`Game::leave`] returned this error, and
+    /// what it had done stands. Or the game's state or an outcome [cannot be stored](Refusal::NotStorable).
     Failed(Refusal),
     /// This player joined.
     Joined(PlayerId),
@@ -37,6 +38,8 @@ pub enum NoticeKind<O, E> {
     Restarted,
     /// The game finished.
     Finished,
+    /// This player's presence changed, in a game that [asks for it](Game::HEARS_PRESENCE).
+    Presence(PlayerId, Presence),
 }
 
 // Derived, these would ask the same of the game's state.

@@ -25,7 +25,6 @@ impl<G: Game, B: PhysicsBackend> Runner<G, B> {
     }
 
     /// Lends the game to be restored or replaced, and goes on from the step that it is then at.
-    #[doc(hidden)]
     pub fn jump<T>(&mut self, change: impl FnOnce(&mut Simulation<G, B>) -> T) -> T {
         let result = change(&mut self.simulation);
         self.timeline.seek(self.simulation.step());

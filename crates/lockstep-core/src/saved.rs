@@ -37,8 +37,11 @@ pub enum SaveError {
     GameState(String),
 }
 
-/// What follows the envelope's own header: a magic and a version.
-const FORMAT: &[u8; 5] = b"GAME\x01";
+/// What follows the envelope's own header. Then comes a byte for the version.
+const MAGIC: &[u8; 4] = b"GAME";
+const FIRST_VERSION: u8 = 1;
+/// Adds the players who are not here, after the game's state. It is written only if there are any.
+const PRESENCE_VERSION: u8 = 2;
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -82,13 +85,17 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
     /// The whole game at this step, with the events that it has yet to handle.
     pub fn save(&self) -> Result<SavedState, SaveError> {
         let header = Header { game: G::ID, config: self.config_hash(), step: self.step };
-        let mut content = postcard::to_extend(&header, FORMAT.to_vec()).map_err(game_state)?;
+        let version = if self.ledger.absent.is_empty() { FIRST_VERSION } else { PRESENCE_VERSION };
+        let mut content = postcard::to_extend(&(MAGIC, version, header), Vec::new()).map_err(game_state)?;
         // A world that has never stepped has only pending edits, so step 0 is made again instead.
         let mut world = None;
         if self.step > 0 {
             let progress = (self.world.history(), &self.ledger, &self.events);
             let game = postcard::to_stdvec(&self.game).map_err(game_state)?;
             content = postcard::to_extend(&(progress, game), content).map_err(game_state)?;
+            if version == PRESENCE_VERSION {
+                content = postcard::to_extend(&self.ledger.absent, content).map_err(game_state)?;
+            }
             world = Some(self.world().snapshot()?);
         }
         Ok(SavedState(Snapshot::seal(B::identity(), |mut bytes| {
@@ -100,7 +107,10 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
 
     /// Becomes the game of `saved`, which must have the same config, or refuses and changes nothing.
     pub fn restore(&mut self, saved: &SavedState) -> Result<(), SaveError> {
-        let content = saved.0.open(B::identity())?.strip_prefix(FORMAT).ok_or(SaveError::NotASavedGame)?;
+        let (version, content) = match saved.0.open(B::identity())?.strip_prefix(MAGIC) {
+            Some([version @ (FIRST_VERSION | PRESENCE_VERSION), content @ ..]) => (*version, content),
+            _ => return Err(SaveError::NotASavedGame),
+        };
         let (header, rest) = take::<Header>(content)?;
         if header.game != G::ID {
             return Err(SaveError::OtherGame { needed: header.game, found: G::ID });
@@ -109,15 +119,19 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
             return Err(SaveError::OtherConfig);
         }
         if header.step == 0 {
-            *self = Self::start(&self.config, self.assets()).map_err(game_state)?;
+            *self = Self::start_replay(&self.config, self.assets()).map_err(game_state)?;
             return Ok(());
         }
-        let (((history, ledger, events), game), world) = take::<(Progress, &[u8])>(rest)?;
+        let (((history, mut ledger, events), game), mut world) = take::<(Progress, &[u8])>(rest)?;
+        if version == PRESENCE_VERSION {
+            (ledger.absent, world) = take(world)?;
+        }
         let game = postcard::from_bytes(game).map_err(game_state)?;
         self.world.backend_mut().restore(&Snapshot::from_bytes(world)?)?;
         self.world.resume(history);
         (self.step, self.game, self.ledger, self.events) = (header.step, game, ledger, events);
         self.opening.clear();
+        self.is_unwritable = false;
         Ok(())
     }
 

@@ -1,9 +1,12 @@
-use lockstep_physics_api::{Assets, BodyState, Checksum, Command, Event, PhysicsBackend, PhysicsError, WorldDesc};
+use lockstep_physics_api::{
+    Assets, BodyState, Checksum, Command, Event, Hasher, PhysicsBackend, PhysicsError, WorldDesc,
+};
 
-use crate::check::hash_of;
+use crate::check::hash_into;
+use crate::data::{require_limits, unsupported};
 use crate::ledger::Ledger;
 use crate::world::{Stage, World};
-use crate::{Action, Check, Config, Context, Entry, Game, Notice, NoticeKind, PlayerId, Refusal, Step, View};
+use crate::{Action, Check, Config, Context, Entry, Game, Notice, NoticeKind, PlayerId, Presence, Refusal, Step, View};
 
 /// A game and its world at one step: a pure function of a [`Config`] and the entries so far.
 ///
@@ -19,6 +22,8 @@ pub struct Simulation<G: Game, B> {
     pub(crate) events: Vec<Event>,
     /// What [`Game::start`] said, which goes out with the first step.
     pub(crate) opening: Vec<Notice<G>>,
+    /// Whether the game's state could not be written at the last check, which was reported then.
+    pub(crate) is_unwritable: bool,
 }
 
 /// One step that has just been taken.
@@ -41,7 +46,26 @@ impl<G: Game, B: PhysicsBackend> Stepped<'_, G, B> {
 
 impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
     /// The game at step 0, with no players.
+    ///
+    /// # Errors
+    ///
+    /// It gives the game's refusal of its setup. It gives [`Refusal::NotStorable`] for a setup past
+    /// the [limits](crate::limits::MAX_DEPTH), and for a state that postcard cannot write, which
+    /// could be neither hashed nor saved.
     pub fn start(config: &Config<G>, assets: &Assets) -> Result<Self, Refusal> {
+        require_limits(&*config.setup).map_err(|error| Refusal::NotStorable("the setup", error))?;
+        let mut simulation = Self::start_replay(config, assets)?;
+        let state = postcard::to_stdvec(&simulation.game).map_err(unstorable_state)?;
+        // Such a game is hashed whole and plays well alone, but a saved state of it is of no use.
+        if let Err(error) = postcard::from_bytes::<G>(&state) {
+            simulation.opening.push(Notice { run: 0, step: 0, kind: NoticeKind::Failed(unstorable_state(error)) });
+        }
+        Ok(simulation)
+    }
+
+    /// Like [`start`](Self::start), for a game that has been played already. It takes a state that
+    /// cannot be stored, so that a stored replay of such a game still plays.
+    pub fn start_replay(config: &Config<G>, assets: &Assets) -> Result<Self, Refusal> {
         let mut world = World::<B>::build(&WorldDesc::new(), config.rate, assets)?;
         let (mut ledger, mut opening) = (Ledger::new(config.seed), Vec::new());
         let mut cx = Context {
@@ -53,7 +77,16 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
             starting: true,
         };
         let game = G::start(&config.setup, &mut cx)?;
-        Ok(Self { config: config.clone(), world, game, ledger, step: 0, events: Vec::new(), opening })
+        Ok(Self {
+            config: config.clone(),
+            world,
+            game,
+            ledger,
+            step: 0,
+            events: Vec::new(),
+            opening,
+            is_unwritable: false,
+        })
     }
 
     /// Takes one step: [`Game::step`], then `entries` in order, then the physics. It appends to
@@ -83,6 +116,9 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
         }
         self.events.clear();
         for entry in entries {
+            if self.ignores(entry) {
+                continue;
+            }
             self.with_rules(Some(entry.player), notices, |game, cx| {
                 if let Err(refusal) = land(game, entry, cx) {
                     cx.tell(NoticeKind::Refused(entry.player, refusal));
@@ -97,7 +133,29 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
             let (run, step) = (self.run(), self.step);
             notices.extend(self.events.iter().map(|event| Notice { run, step, kind: NoticeKind::Physics(event.kind) }));
         }
+        if Check::is_due(self.step) {
+            self.report_unwritable_state(notices);
+        }
         Stepped { simulation: self, entries, notices: &notices[first..] }
+    }
+
+    fn ignores(&self, entry: &Entry<G::Input>) -> bool {
+        let Action::Presence(presence) = entry.action else { return false };
+        !G::HEARS_PRESENCE || self.presence(entry.player) == Some(presence)
+    }
+
+    /// A check hashes the state only as far as it can be written, which must not pass unnoticed.
+    fn report_unwritable_state(&mut self, notices: &mut Vec<Notice<G>>) {
+        let failure = self.require_writable().err();
+        let was_reported = std::mem::replace(&mut self.is_unwritable, failure.is_some());
+        if let Some(cause) = failure.filter(|_| !was_reported) {
+            notices.push(Notice { run: self.run(), step: self.step, kind: NoticeKind::Failed(cause) });
+        }
+    }
+
+    pub(crate) fn require_writable(&self) -> Result<(), Refusal> {
+        let size = postcard::serialize_with_flavor(&self.game, postcard::ser_flavors::Size::default());
+        size.map(drop).map_err(unstorable_state)
     }
 
     fn with_rules(
@@ -146,6 +204,12 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
         self.ledger.players.iter().map(|(id, player)| (*id, player.payload.as_slice()))
     }
 
+    /// The presence of a player who is in the game. It is always [`Presence::Here`] in a game that
+    /// does not [ask for it](Game::HEARS_PRESENCE).
+    pub fn presence(&self, player: PlayerId) -> Option<Presence> {
+        self.ledger.presence(player)
+    }
+
     /// Whether the game has called [`Context::finish`].
     pub fn is_finished(&self) -> bool {
         self.ledger.finished
@@ -184,8 +248,12 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
 
     /// Both hashes of the present step. Bodies are hashed again only if they may have changed.
     pub fn check(&self) -> Check {
-        let state = hash_of(&(self.world.motion_hash(), self.world.history(), &self.ledger, &self.game));
-        Check::new(self.step, self.checksum(), state)
+        let mut state = Hasher::new();
+        hash_into(&mut state, &(self.world.motion_hash(), self.world.history(), &self.ledger, &self.game));
+        if !self.ledger.absent.is_empty() {
+            hash_into(&mut state, &self.ledger.absent);
+        }
+        Check::new(self.step, self.checksum(), state.finish())
     }
 
     /// For tests of divergence: changes the world behind the record's back, as a bug would.
@@ -219,6 +287,14 @@ fn land<G: Game>(game: &mut G, entry: &Entry<G::Input>, cx: &mut Context<G>) -> 
             }
             game.input(player, input, cx)?;
         }
+        Action::Presence(presence) => {
+            cx.ledger.require(player)?;
+            cx.ledger.set_presence(player, *presence);
+            cx.tell(NoticeKind::Presence(player, *presence));
+            if !finished {
+                report_failure(game.presence(player, *presence, cx), cx);
+            }
+        }
         Action::Leave => {
             cx.ledger.require(player)?;
             cx.ledger.dismiss(player);
@@ -229,6 +305,10 @@ fn land<G: Game>(game: &mut G, entry: &Entry<G::Input>, cx: &mut Context<G>) -> 
         }
     }
     Ok(())
+}
+
+fn unstorable_state(error: postcard::Error) -> Refusal {
+    Refusal::NotStorable("the game's state", unsupported(error))
 }
 
 fn report_failure<G: Game>(result: Result<(), Refusal>, cx: &mut Context<G>) {
@@ -247,6 +327,7 @@ impl<G: Game, B: Clone> Clone for Simulation<G, B> {
             step: self.step,
             events: self.events.clone(),
             opening: self.opening.clone(),
+            is_unwritable: self.is_unwritable,
         }
     }
 
@@ -258,5 +339,6 @@ impl<G: Game, B: Clone> Clone for Simulation<G, B> {
         self.step = source.step;
         self.events.clone_from(&source.events);
         self.opening.clone_from(&source.opening);
+        self.is_unwritable = source.is_unwritable;
     }
 }

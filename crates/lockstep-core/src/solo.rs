@@ -1,21 +1,29 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use lockstep_physics_api::{Assets, BodyState, PhysicsBackend};
 
-use crate::{Bot, Clock, Config, Entry, Game, Notice, PlayerId, Record, Refusal, Simulation, View};
+use crate::data::require_limits;
+use crate::{
+    Action, Bot, Clock, Config, Entry, Game, Notice, NoticeKind, PlayerId, Presence, Record, Refusal, ResumeError,
+    SavedState, Simulation, View,
+};
 
-/// A game played alone, by [`PlayerId::FIRST`], and recorded as it goes.
+/// A game played alone, and recorded as it goes.
 pub struct Solo<G: Game, B> {
     simulation: Simulation<G, B>,
     clock: Clock,
     record: Record<G>,
+    player: PlayerId,
+    /// The entries of the next step.
     pending: Vec<Entry<G::Input>>,
+    /// Refusals of inputs that cannot be stored, to deliver with the next frame.
+    refusals: Vec<Notice<G>>,
     notices: Vec<Notice<G>>,
 }
 
 impl<G: Game, B: PhysicsBackend> Solo<G, B> {
-    /// Starts the game.
+    /// Starts the game, as [`PlayerId::FIRST`]. It refuses what [`Simulation::start`] does.
     pub fn new(config: &Config<G>) -> Result<Self, Refusal> {
         Self::with_assets(config, &Assets::new())
     }
@@ -23,24 +31,87 @@ impl<G: Game, B: PhysicsBackend> Solo<G, B> {
     /// Starts a game whose world names assets.
     pub fn with_assets(config: &Config<G>, assets: &Assets) -> Result<Self, Refusal> {
         let simulation = Simulation::start(config, assets)?;
-        Ok(Self {
-            clock: Clock::new(config.rate),
-            record: Record::of(&simulation),
-            simulation,
-            pending: vec![Entry::join(PlayerId::FIRST, [])],
-            notices: Vec::new(),
-        })
+        let record = Record::of(&simulation);
+        Ok(Self::from_parts(simulation, record, PlayerId::FIRST, vec![Entry::join(PlayerId::FIRST, [])]))
     }
 
-    /// Sends an input. It lands as the next step is taken.
+    /// Carries on alone from the end of `record`, which runs on unbroken from step 0.
+    ///
+    /// With no `player`, it plays as the first who is still in the game, or as a new one if nobody
+    /// is. The others leave at the next step. `state` and `assets` are as in [`Simulation::resume`].
+    ///
+    /// # Errors
+    ///
+    /// It refuses what [`Simulation::resume`] does, and a `player` who is not in the game.
+    pub fn resume(
+        mut record: Record<G>,
+        player: Option<PlayerId>,
+        state: Option<&SavedState>,
+        assets: &Assets,
+    ) -> Result<Self, ResumeError> {
+        let simulation = Simulation::resume(&record, state, assets)?;
+        // An edited record may have entries at its last step, which have yet to be applied.
+        let applied = record.entries.partition_point(|(step, _)| *step < record.steps);
+        let mut pending: Vec<_> = record.entries.drain(applied..).map(|(_, entry)| entry).collect();
+        let mut players: BTreeSet<_> = simulation.players().map(|(player, _)| player).collect();
+        let mut departed = simulation.ledger.departed;
+        for entry in &pending {
+            match entry.action {
+                Action::Join(_) if Some(entry.player) > departed => drop(players.insert(entry.player)),
+                Action::Leave if players.remove(&entry.player) => departed = departed.max(Some(entry.player)),
+                _ => {}
+            }
+        }
+        let player = match player.or(players.first().copied()) {
+            Some(player) if players.remove(&player) => player,
+            Some(player) => return Err(ResumeError::NoPlayer(player)),
+            None => {
+                let newcomer = departed.map_or(PlayerId::FIRST, |last| PlayerId::new(last.get() + 1));
+                pending.push(Entry::join(newcomer, []));
+                newcomer
+            }
+        };
+        if simulation.presence(player).is_some_and(|presence| presence != Presence::Here) {
+            pending.push(Entry::presence(player, Presence::Here));
+        }
+        pending.extend(players.into_iter().map(Entry::leave));
+        Ok(Self::from_parts(simulation, record, player, pending))
+    }
+
+    fn from_parts(
+        simulation: Simulation<G, B>,
+        record: Record<G>,
+        player: PlayerId,
+        pending: Vec<Entry<G::Input>>,
+    ) -> Self {
+        let clock = Clock::new(record.config.rate);
+        Self { simulation, clock, record, player, pending, refusals: Vec::new(), notices: Vec::new() }
+    }
+
+    /// Who plays it.
+    pub fn player(&self) -> PlayerId {
+        self.player
+    }
+
+    /// Sends an input. It is applied as the next step is taken.
+    ///
+    /// One that is past the [limits](crate::limits::MAX_DEPTH) of a replay is neither applied nor
+    /// recorded, and the next frame reports it as [`NoticeKind::Refused`].
     pub fn input(&mut self, input: G::Input) {
-        self.pending.push(Entry::input(PlayerId::FIRST, input));
+        if let Err(error) = require_limits(&input) {
+            let kind = NoticeKind::Refused(self.player, Refusal::NotStorable("the input", error));
+            self.refusals.push(Notice { run: self.simulation.run(), step: self.simulation.step(), kind });
+            return;
+        }
+        // Leaves come last in a step, as they do in a room, so that the record can be played on in one.
+        let leaves = self.pending.iter().rev().take_while(|entry| matches!(entry.action, Action::Leave)).count();
+        self.pending.insert(self.pending.len() - leaves, Entry::input(self.player, input));
     }
 
     /// Sends what `bot` would do now.
     pub fn consult(&mut self, bot: &mut dyn Bot<G>) {
         let mut inputs = Vec::new();
-        bot.act(PlayerId::FIRST, &self.view(), &mut inputs);
+        bot.act(self.player, &self.view(), &mut inputs);
         inputs.into_iter().for_each(|input| self.input(input));
     }
 
@@ -57,6 +128,7 @@ impl<G: Game, B: PhysicsBackend> Solo<G, B> {
 
     fn take(&mut self, steps: u64, drawn: bool) -> &[Notice<G>] {
         self.notices.clear();
+        self.notices.append(&mut self.refusals);
         for left in (0..steps).rev() {
             self.record.append(&self.simulation.advance_drawn(&self.pending, &mut self.notices, drawn && left == 0));
             self.pending.clear();
@@ -71,7 +143,7 @@ impl<G: Game, B: PhysicsBackend> Solo<G, B> {
 
     /// Whether another frame has anything to do or to show.
     pub fn wants_frame(&self) -> bool {
-        !self.pending.is_empty() || !self.simulation.is_idle(self.clock.blend())
+        !self.pending.is_empty() || !self.refusals.is_empty() || !self.simulation.is_idle(self.clock.blend())
     }
 
     /// What the last frame or advance gave, for a caller that reads the game while it handles them.
@@ -87,6 +159,11 @@ impl<G: Game, B: PhysicsBackend> Solo<G, B> {
     /// The game.
     pub fn simulation(&self) -> &Simulation<G, B> {
         &self.simulation
+    }
+
+    /// How far to draw between the last two steps, from 0 to 1.
+    pub fn blend(&self) -> f64 {
+        self.clock.blend()
     }
 
     /// Every body, posed between the last two steps for drawing.

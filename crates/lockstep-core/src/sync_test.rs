@@ -4,7 +4,7 @@ use lockstep_physics_api::{Assets, PhysicsBackend};
 
 use crate::{
     Action, Bot, Config, Data, Difference, Entry, Game, Inspection, Notice, NoticeKind, PlayerId, Record, Refusal,
-    SaveError, Simulation, Step,
+    SaveError, Simulation, Step, decode_data, encode_data,
 };
 
 /// How many body states the unbroken run may keep before the other catches up: about 64 MB.
@@ -115,7 +115,7 @@ impl<G: Game> SyncTest<G> {
 
     /// Plays `steps` steps on backend `B`. The record shows what the test covered.
     pub fn run<B: PhysicsBackend>(mut self, steps: Step) -> Result<Record<G>, SyncError> {
-        let mut unbroken = Simulation::<G, B>::start(&self.config, &self.assets)?;
+        let mut unbroken = Simulation::<G, B>::start_replay(&self.config, &self.assets)?;
         let mut record = Record::of(&unbroken);
         let start = unbroken.inspect();
         self.entries.sort_by_key(|(step, _)| *step);
@@ -124,7 +124,7 @@ impl<G: Game> SyncTest<G> {
         let mut ahead = self.run_ahead(&mut unbroken, steps, &mut record);
         let setup = read_back(&*self.config.setup, 0, "the setup")?;
         let config = Config::new(setup).seed(self.config.seed).rate(self.config.rate);
-        let mut restored = Simulation::<G, B>::start(&config, &self.assets)?;
+        let mut restored = Simulation::<G, B>::start_replay(&config, &self.assets)?;
         compare(&start, &restored.inspect(), None)?;
         loop {
             ahead.iter().try_for_each(|expected| follow(&mut restored, expected))?;
@@ -216,7 +216,7 @@ fn first_difference<G: Game>(ours: &[Notice<G>], theirs: &[Notice<G>]) -> Option
 
 fn read_back<T: Data>(value: &T, step: Step, what: &'static str) -> Result<T, SyncError> {
     let fault = |cause: String| SyncError::NotStorable { step, what, cause };
-    let copy = postcard::to_stdvec(value).and_then(|bytes| postcard::from_bytes::<T>(&bytes));
+    let copy = encode_data(value).and_then(|bytes| decode_data::<T>(&bytes));
     let copy = copy.map_err(|error| fault(error.to_string()))?;
     if copy != *value && format!("{copy:?}") != format!("{value:?}") {
         return Err(fault(format!("{value:?} became {copy:?}")));

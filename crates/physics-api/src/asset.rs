@@ -16,6 +16,18 @@ pub struct AssetId([u8; 32]);
 #[derive(Clone, Debug, Default)]
 pub struct Assets(Arc<BTreeMap<AssetId, Arc<Shape>>>);
 
+impl AssetId {
+    /// The id with these bytes.
+    pub const fn from_bytes(bytes: [u8; 32]) -> Self {
+        Self(bytes)
+    }
+
+    /// Its bytes.
+    pub const fn to_bytes(self) -> [u8; 32] {
+        self.0
+    }
+}
+
 impl Assets {
     /// No assets.
     pub fn new() -> Self {
@@ -38,6 +50,16 @@ impl Assets {
     /// The shape of that name, or an error that names it.
     pub fn get(&self, id: AssetId) -> Result<&Shape, PhysicsError> {
         self.0.get(&id).map(Arc::as_ref).ok_or_else(|| Cause::MissingAsset(id).into())
+    }
+
+    /// Only the assets with these ids, sharing their data.
+    ///
+    /// # Errors
+    ///
+    /// The first of `ids` that is missing.
+    pub fn subset(&self, ids: &[AssetId]) -> Result<Assets, AssetId> {
+        let shapes = ids.iter().map(|id| self.0.get(id).map(|shape| (*id, Arc::clone(shape))).ok_or(*id));
+        Ok(Self(Arc::new(shapes.collect::<Result<_, _>>()?)))
     }
 
     /// Every id, in ascending order.

@@ -83,7 +83,6 @@ impl Character {
 
     /// The commands that make `movement` in the next step: a target for `body`, and one impulse for
     /// each dynamic body that it runs into.
-    #[doc(hidden)]
     pub fn commands(&self, world: &dyn WorldView, rate: Rate, body: BodyId, movement: &Movement) -> Vec<Command> {
         let Some(state) = world.body(body) else { return Vec::new() };
         let position = state.position + movement.translation;

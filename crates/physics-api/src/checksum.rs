@@ -32,7 +32,6 @@ impl Checksum {
 }
 
 /// 64-bit FNV-1a. It finds accidents, and is no defence against an attacker.
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hasher(u64);
 

@@ -2,21 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use lockstep_core::{Action, Check, Entry, GameId, PlayerId, Step};
+use lockstep_core::{Action, Check, Entry, GameId, PlayerId, Presence, Step};
 use lockstep_physics_api::{AssetId, Checksum, Identity, Rate};
 use serde::{Deserialize, Serialize};
 
 use crate::chunk::{ChunkReader, ChunkWriter, Next};
 use crate::limits::{MAX_BYTES, MAX_ITEMS};
-use crate::metered::Meter;
-use crate::replay::{Header, Play, VERSION, unknown_action};
+use crate::meter::Meter;
+use crate::replay::{Body, FIRST_VERSION, Header, LATEST_VERSION, PRESENCE_VERSION, unknown_action};
 use crate::value::Value;
 use crate::{Error, Form, Replay, schedule};
 
 /// A file that is written at once still has many chunks, so that most survive if it is cut short.
 pub(crate) const FILE_CHUNK_STEPS: Step = 600;
 
-// The three types below are the stored layout of version 1. They are frozen.
+// The three types below are the stored layout. They are frozen, but a version may add actions.
 
 #[derive(Serialize, Deserialize)]
 struct StoredHeader<'a> {
@@ -45,6 +45,8 @@ enum StoredAction<'a> {
     Input(&'a [u8]),
     Join(&'a [u8]),
     Leave,
+    /// From version 2.
+    Presence(Presence),
 }
 
 pub(crate) struct Writer {
@@ -53,16 +55,16 @@ pub(crate) struct Writer {
 }
 
 impl Writer {
-    pub(crate) fn new(header: &Header) -> Result<Self, Error> {
+    pub(crate) fn new(header: &Header, version: u32) -> Result<Self, Error> {
         let Header { game, identity, rate, seed, assets, setup } = header.clone();
-        let mut chunks = ChunkWriter::new(VERSION as u8, MAX_BYTES);
+        let mut chunks = ChunkWriter::new(version as u8, MAX_BYTES);
         chunks.push(&plain(&StoredHeader { game, identity, rate, seed, assets, setup: &setup.bytes }), false)?;
         Ok(Self { chunks, metadata: BTreeMap::new() })
     }
 
-    /// Adds all of `play` as one chunk.
-    pub(crate) fn push(&mut self, play: &Play, is_last: bool) -> Result<(), Error> {
-        self.push_lists(play.steps, &play.metadata, (&play.entries, &play.checks, &play.outcomes), is_last)
+    /// Adds all of `body` as one chunk.
+    pub(crate) fn push(&mut self, body: &Body, is_last: bool) -> Result<(), Error> {
+        self.push_lists(body.steps, &body.metadata, (&body.entries, &body.checks, &body.outcomes), is_last)
     }
 
     fn push_lists(
@@ -78,6 +80,7 @@ impl Writer {
                 Action::Input(input) => StoredAction::Input(&input.bytes),
                 Action::Join(payload) => StoredAction::Join(payload),
                 Action::Leave => StoredAction::Leave,
+                Action::Presence(presence) => StoredAction::Presence(*presence),
                 _ => unknown_action(),
             };
             (entry_gap(*step), entry.player.get(), action)
@@ -119,20 +122,20 @@ pub(crate) fn write(replay: &Replay, chunk_steps: Step) -> Result<Vec<u8>, Error
         list.split_off(..list.partition_point(belongs)).unwrap_or_default()
     }
 
-    let (play, mut writer) = (&replay.play, Writer::new(&replay.header)?);
-    let (mut entries, mut checks, mut outcomes): Lists = (&play.entries, &play.checks, &play.outcomes);
+    let (body, mut writer) = (&replay.body, Writer::new(&replay.header, replay.body.version())?);
+    let (mut entries, mut checks, mut outcomes): Lists = (&body.entries, &body.checks, &body.outcomes);
     let mut end = chunk_steps;
-    while end < play.steps {
+    while end < body.steps {
         // A step's check comes before its entries land, so it goes with the stretch that arrives there.
         let lists = (
             take_while(&mut entries, |(step, _)| *step < end),
             take_while(&mut checks, |check| check.step <= end),
             take_while(&mut outcomes, |(step, _)| *step < end),
         );
-        writer.push_lists(end, &play.metadata, lists, false)?;
+        writer.push_lists(end, &body.metadata, lists, false)?;
         end += chunk_steps;
     }
-    writer.push_lists(play.steps, &play.metadata, (entries, checks, outcomes), true)?;
+    writer.push_lists(body.steps, &body.metadata, (entries, checks, outcomes), true)?;
     Ok(writer.chunks.bytes)
 }
 
@@ -140,12 +143,13 @@ pub(crate) fn write(replay: &Replay, chunk_steps: Step) -> Result<Vec<u8>, Error
 pub(crate) fn read(bytes: &[u8], max_bytes: usize) -> Result<(Replay, Option<Error>), Error> {
     let (mut chunks, meter) = (ChunkReader::new(bytes, max_bytes), Meter::new(max_bytes));
     let header = read_header(&mut chunks, &meter);
-    let version = chunks.version().map_or(VERSION, u32::from);
-    let explain = |error: Error| if version == VERSION { error } else { Error::LaterFormat(version) };
-    let (header, mut play) = (header.map_err(explain)?, Play::default());
-    let fault = read_play(&mut chunks, &meter, &mut play).err().map(explain);
-    schedule::validate(play.steps, &play.entries, &play.checks, &play.outcomes).map_err(explain)?;
-    Ok((Replay { form: Form::Binary, version, header, play, max_bytes }, fault))
+    let version = chunks.version().map_or(FIRST_VERSION, u32::from);
+    let is_known = (FIRST_VERSION..=LATEST_VERSION).contains(&version);
+    let explain = |error: Error| if is_known { error } else { Error::LaterFormat(version) };
+    let (header, mut body) = (header.map_err(explain)?, Body::default());
+    let fault = read_body(&mut chunks, version, &meter, &mut body).err().map(explain);
+    schedule::validate(body.steps, &body.entries, &body.checks, &body.outcomes).map_err(explain)?;
+    Ok((Replay { form: Form::Binary, version, header, body, max_bytes }, fault))
 }
 
 fn read_header(chunks: &mut ChunkReader, meter: &Meter) -> Result<Header, Error> {
@@ -156,35 +160,41 @@ fn read_header(chunks: &mut ChunkReader, meter: &Meter) -> Result<Header, Error>
     Ok(Header { game, identity, rate, seed, assets, setup: Value::new(setup, 0) })
 }
 
-fn read_play(chunks: &mut ChunkReader, meter: &Meter, play: &mut Play) -> Result<(), Error> {
+fn read_body(chunks: &mut ChunkReader, version: u32, meter: &Meter, body: &mut Body) -> Result<(), Error> {
     let mut inputs = 0..;
     loop {
         let content = match chunks.next()? {
             Next::Chunk(content) => content,
             Next::End => return Ok(()),
-            Next::CutShort => return Err(Error::Unfinished { whole_steps: play.steps }),
+            Next::CutShort => return Err(Error::Unfinished { whole_steps: body.steps }),
         };
         let stretch: StoredStretch = unpack(&content, meter, "a stretch of its play")?;
+        if version < PRESENCE_VERSION
+            && stretch.entries.iter().any(|(.., action)| matches!(action, StoredAction::Presence(_)))
+        {
+            return Err(Error::Damaged(format!("it has a presence entry, which version {version} cannot hold")));
+        }
         schedule::validate_length(stretch.end)?;
-        Error::unless_within(play.entries.len() + stretch.entries.len(), MAX_ITEMS, "entries")?;
-        Error::unless_within(play.outcomes.len() + stretch.outcomes.len(), MAX_ITEMS, "outcomes")?;
+        Error::unless_within(body.entries.len() + stretch.entries.len(), MAX_ITEMS, "entries")?;
+        Error::unless_within(body.outcomes.len() + stretch.outcomes.len(), MAX_ITEMS, "outcomes")?;
         let [mut entry_step, mut check_step, mut outcome_step] = [sums(), sums(), sums()];
-        play.entries.extend(stretch.entries.into_iter().map(|(gap, player, action)| {
+        body.entries.extend(stretch.entries.into_iter().map(|(gap, player, action)| {
             let player = PlayerId::new(player);
             let entry = match action {
                 StoredAction::Input(input) => Entry::input(player, Value::new(input, inputs.next().unwrap_or(0))),
                 StoredAction::Join(payload) => Entry::join(player, payload),
                 StoredAction::Leave => Entry::leave(player),
+                StoredAction::Presence(presence) => Entry::presence(player, presence),
             };
             (entry_step(gap), entry)
         }));
         let checks = stretch.checks.into_iter();
-        play.checks.extend(checks.map(|(gap, checksum, state)| Check::new(check_step(gap), checksum, state)));
-        let outcomes = stretch.outcomes.into_iter().zip(play.outcomes.len()..);
-        play.outcomes.extend(outcomes.map(|((gap, outcome), index)| (outcome_step(gap), Value::new(outcome, index))));
-        play.steps = stretch.end;
+        body.checks.extend(checks.map(|(gap, checksum, state)| Check::new(check_step(gap), checksum, state)));
+        let outcomes = stretch.outcomes.into_iter().zip(body.outcomes.len()..);
+        body.outcomes.extend(outcomes.map(|((gap, outcome), index)| (outcome_step(gap), Value::new(outcome, index))));
+        body.steps = stretch.end;
         if let Some(metadata) = stretch.metadata {
-            play.metadata = metadata;
+            body.metadata = metadata;
         }
     }
 }

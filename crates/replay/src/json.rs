@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use lockstep_core::{Action, Check, Entry, GameId, PlayerId, Step};
+use lockstep_core::{Action, Check, Entry, GameId, PlayerId, Presence, Step};
 use lockstep_physics_api::{AssetId, Checksum, Identity, Rate};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::limits::MAX_BYTES;
-use crate::metered::Meter;
-use crate::replay::{Header, Play, VERSION, unknown_action};
+use crate::meter::Meter;
+use crate::replay::{Body, Header, LATEST_VERSION, PRESENCE_VERSION, unknown_action};
 use crate::value::Value;
 use crate::{Error, Form, Replay, schedule};
 
@@ -37,6 +37,9 @@ struct Document<'a> {
     setup: &'a RawValue,
     #[serde(default)]
     joins: Vec<Join>,
+    /// From version 2.
+    #[serde(default)]
+    presence: Vec<PresenceChange>,
     inputs: Vec<Input<'a>>,
     #[serde(default)]
     leaves: Vec<Leave>,
@@ -77,6 +80,16 @@ struct Join {
     order: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     payload: Option<Payload>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with a step, a player and a presence")]
+struct PresenceChange {
+    step: Step,
+    player: PlayerId,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    order: Option<usize>,
+    presence: Presence,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -134,20 +147,25 @@ pub(crate) fn read(text: &str, max_bytes: usize) -> Result<Replay, Error> {
     if document.version == 0 {
         return Err(Error::invalid("version", "the first version is 1"));
     }
+    if document.version < PRESENCE_VERSION && !document.presence.is_empty() {
+        return Err(Error::invalid("presence", format!("it needs a `version` of at least {PRESENCE_VERSION}")));
+    }
     let seed = match &document.seed {
         None => 0,
         Some(Seed::Number(seed)) => *seed,
         Some(Seed::Digits(digits)) => digits.parse().map_err(|error| Error::invalid("seed", error))?,
     };
-    let play = read_play(&document)?;
+    let body = read_body(&document)?;
     let Document { version, game, backend: identity, rate, assets, setup, .. } = document;
     let header = Header { game, identity, rate, seed, assets, setup: Value::new(setup.get(), 0) };
-    Ok(Replay { form: Form::Json, version, header, play, max_bytes })
+    Ok(Replay { form: Form::Json, version, header, body, max_bytes })
 }
 
 fn explain(text: &str, error: &serde_path_to_error::Error<serde_json::Error>) -> Error {
     match serde_json::from_str(text) {
-        Ok(Label { format: Some(_), version: Some(version), .. }) if version > VERSION => Error::LaterFormat(version),
+        Ok(Label { format: Some(_), version: Some(version), .. }) if version > LATEST_VERSION => {
+            Error::LaterFormat(version)
+        }
         Ok(Label { format: None, bodies: Some(_), .. }) => {
             Error::NotAReplay("it looks like a scene; run and record it")
         }
@@ -160,25 +178,25 @@ fn explain(text: &str, error: &serde_path_to_error::Error<serde_json::Error>) ->
     }
 }
 
-fn read_play(document: &Document) -> Result<Play, Error> {
+fn read_body(document: &Document) -> Result<Body, Error> {
     let steps = document.steps;
     schedule::validate_length(steps)?;
-    let mut play = Play { steps, metadata: document.metadata.clone(), ..Play::default() };
+    let mut body = Body { steps, metadata: document.metadata.clone(), ..Body::default() };
     for (index, check) in document.checks.iter().enumerate() {
         schedule::validate_step("checks", index, check.step, steps)?;
-        play.checks.push(Check::new(check.step, check.checksum, check.state));
+        body.checks.push(Check::new(check.step, check.checksum, check.state));
     }
     for (index, outcome) in document.outcomes.iter().enumerate() {
         schedule::validate_step("outcomes", index, outcome.step, steps)?;
-        play.outcomes.push((outcome.step, Value::new(outcome.outcome.get(), index)));
+        body.outcomes.push((outcome.step, Value::new(outcome.outcome.get(), index)));
     }
-    play.checks.sort_by_key(|check| check.step);
-    play.outcomes.sort_by_key(|(step, _)| *step);
-    play.entries = read_entries(document)?;
-    schedule::validate(steps, &play.entries, &play.checks, &play.outcomes).map(|()| play)
+    body.checks.sort_by_key(|check| check.step);
+    body.outcomes.sort_by_key(|(step, _)| *step);
+    body.entries = read_entries(document)?;
+    schedule::validate(steps, &body.entries, &body.checks, &body.outcomes).map(|()| body)
 }
 
-/// Merges the three lists. An input that names no player is the first player's who is there.
+/// Merges the lists of entries. An input that names no player is the first player's who is there.
 fn read_entries(document: &Document) -> Result<Vec<(Step, Entry<Value>)>, Error> {
     let mut merged = Vec::new();
     for (index, Join { step, player, order, payload }) in document.joins.iter().enumerate() {
@@ -189,6 +207,10 @@ fn read_entries(document: &Document) -> Result<Vec<(Step, Entry<Value>)>, Error>
             None => &[],
         };
         merged.push((*step, *order, Some(*player), Action::Join(payload.to_vec())));
+    }
+    for (index, PresenceChange { step, player, order, presence }) in document.presence.iter().enumerate() {
+        schedule::validate_step("presence", index, *step, document.steps)?;
+        merged.push((*step, *order, Some(*player), Action::Presence(*presence)));
     }
     for (index, Input { step, player, order, input }) in document.inputs.iter().enumerate() {
         schedule::validate_step("inputs", index, *step, document.steps)?;
@@ -208,6 +230,7 @@ fn read_entries(document: &Document) -> Result<Vec<(Step, Entry<Value>)>, Error>
                 present.insert(player);
                 Entry::join(player, payload)
             }
+            Action::Presence(presence) => Entry::presence(player, presence),
             Action::Input(input) => Entry::input(player, input),
             Action::Leave => {
                 present.remove(&player);
@@ -222,49 +245,57 @@ fn read_entries(document: &Document) -> Result<Vec<(Step, Entry<Value>)>, Error>
 
 /// Each item of a list is on a line of its own, for editors and for `diff`.
 pub(crate) fn write(replay: &Replay) -> Result<String, Error> {
-    let Replay { header, play, .. } = replay;
-    let (mut joins, mut inputs, mut leaves) = (Vec::new(), Vec::new(), Vec::new());
+    let Replay { header, body, .. } = replay;
+    let (mut joins, mut changes, mut inputs, mut leaves) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let rank = |(_, entry): &(Step, Entry<Value>)| match entry.action {
         Action::Join(_) => 0,
-        Action::Input(_) => 1,
-        _ => 2,
+        Action::Presence(_) => 1,
+        Action::Input(_) => 2,
+        _ => 3,
     };
-    for together in play.entries.chunk_by(|(a, _), (b, _)| a == b) {
+    for together in body.entries.chunk_by(|(a, _), (b, _)| a == b) {
         let is_usual = together.is_sorted_by_key(rank);
         for (place, (step, entry)) in together.iter().enumerate() {
             let (step, player, order) = (*step, entry.player, (!is_usual).then_some(place));
             match &entry.action {
                 Action::Join(bytes) => joins.push(Join { step, player, order, payload: payload(bytes) }),
+                Action::Presence(presence) => changes.push(PresenceChange { step, player, order, presence: *presence }),
                 Action::Input(input) => inputs.push(Input { step, player: Some(player), order, input: raw(input) }),
                 Action::Leave => leaves.push(Leave { step, player, order }),
                 _ => unknown_action(),
             }
         }
     }
-    let checks = play.checks.iter().map(|&Check { step, checksum, state, .. }| StoredCheck { step, checksum, state });
-    let outcomes = play.outcomes.iter().map(|(step, outcome)| Outcome { step: *step, outcome: raw(outcome) });
+    let checks = body.checks.iter().map(|&Check { step, checksum, state, .. }| StoredCheck { step, checksum, state });
+    let outcomes = body.outcomes.iter().map(|(step, outcome)| Outcome { step: *step, outcome: raw(outcome) });
     let seed = match header.seed {
         seed @ ..LARGEST_EXACT_NUMBER => Seed::Number(seed),
         seed => Seed::Digits(seed.to_string()),
     };
-    let fields = [
+    let mut fields = vec![
         ("format", line(&FORMAT)),
-        ("version", line(&VERSION)),
+        ("version", line(&body.version())),
         ("game", line(&header.game)),
         ("backend", line(&header.identity)),
         ("rate", line(&header.rate)),
         ("seed", line(&seed)),
-        ("steps", line(&play.steps)),
+        ("steps", line(&body.steps)),
         ("assets", lines(&header.assets)),
-        ("metadata", line(&play.metadata)),
+        ("metadata", line(&body.metadata)),
         ("setup", line(&raw(&header.setup))),
         ("joins", lines(joins)),
+    ];
+    if !changes.is_empty() {
+        fields.push(("presence", lines(changes)));
+    }
+    fields.extend([
         ("inputs", lines(inputs)),
         ("leaves", lines(leaves)),
         ("checks", lines(checks)),
         ("outcomes", lines(outcomes)),
-    ];
-    let text = format!("{{\n{}\n}}\n", fields.map(|(name, value)| format!("  \"{name}\": {value}")).join(",\n"));
+    ]);
+    let fields: Vec<_> = fields.iter().map(|(name, value)| format!("  \"{name}\": {value}")).collect();
+    let text = format!("{{\n{}\n}}\n", fields.join(",\n"));
     Error::unless_within(text.len(), MAX_BYTES, "bytes").map(|()| text)
 }
 

@@ -33,7 +33,7 @@ mod json;
 mod keyframes;
 pub mod limits;
 mod link;
-mod metered;
+mod meter;
 mod playback;
 mod recorder;
 mod referee;

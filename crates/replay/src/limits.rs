@@ -1,13 +1,11 @@
 //! The bounds on a replay. Writing refuses what reading would.
 
-pub use lockstep_core::limits::MAX_STEPS;
+pub use lockstep_core::limits::{MAX_DEPTH, MAX_STEPS};
 
 /// Bytes in a file or a link, and in its content once that is decompressed.
 pub const MAX_BYTES: usize = 128 << 20;
 /// Entries in a replay, and likewise its checks and its outcomes.
 pub const MAX_ITEMS: usize = 4_000_000;
-/// Levels of nesting in a setup, an input or an outcome.
-pub const MAX_DEPTH: u32 = 128;
 /// The checks that a link keeps, from the end.
 pub const LINK_CHECKS: usize = 30;
 /// The bytes of keyframes that a [`Playback`](crate::Playback) keeps by default.
@@ -16,4 +14,4 @@ pub const KEYFRAME_BUDGET: usize = 256_000_000;
 pub const CLAIM_BYTES: usize = 1 << 20;
 
 /// What reading may allocate for the items of lists, for each byte that a replay may have.
-pub(crate) const MEMORY_PER_BYTE: usize = 4;
+pub(crate) const MEMORY_PER_BYTE: usize = lockstep_core::limits::MAX_DATA_MEMORY / MAX_BYTES;

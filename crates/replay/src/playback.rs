@@ -24,10 +24,9 @@ pub(crate) fn start<G: Game, B: PhysicsBackend>(
 ) -> Result<Simulation<G, B>, Error> {
     B::identity().require(&record.identity)?;
     schedule::validate(record.steps, &record.entries, &record.checks, &record.outcomes)?;
-    if let Some(missing) = record.assets.iter().find(|id| assets.get(**id).is_err()) {
-        return Err(Error::MissingAsset(*missing));
-    }
-    Ok(Simulation::start(&record.config, assets)?)
+    // An asset that the game lacked in play would let a command succeed that was refused then.
+    let assets = assets.subset(&record.assets).map_err(Error::MissingAsset)?;
+    Ok(Simulation::start_replay(&record.config, &assets)?)
 }
 
 /// Shows a record: at any speed, paused, or from any step.
@@ -131,7 +130,7 @@ impl<G: Game, B: PhysicsBackend> Playback<G, B> {
         }
         match self.keyframes.state_before(step)? {
             Some(state) => self.simulation.restore(&state)?,
-            None => self.simulation = Simulation::start(&self.record.config, self.simulation.assets())?,
+            None => self.simulation = Simulation::start_replay(&self.record.config, self.simulation.assets())?,
         }
         Ok(())
     }

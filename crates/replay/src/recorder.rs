@@ -4,8 +4,8 @@ use lockstep_core::{Check, Game, Record, Step};
 
 use crate::binary::Writer;
 use crate::limits::{MAX_BYTES, MAX_ITEMS};
-use crate::metered::Meter;
-use crate::replay::{Counts, Header, Play};
+use crate::meter::Meter;
+use crate::replay::{Body, Counts, FIRST_VERSION, Header, PRESENCE_VERSION};
 use crate::{Error, Form};
 
 /// Writes the binary form as play goes, a chunk for each second, so that a crash loses less than one.
@@ -26,7 +26,9 @@ impl<W: Write> Recorder<W> {
     /// Writes the header, and what `record` holds so far.
     pub fn new<G: Game>(sink: W, record: &Record<G>) -> Result<Self, Error> {
         let meter = Meter::new(MAX_BYTES);
-        let writer = Writer::new(&Header::of(record, Form::Binary, &meter)?)?;
+        // The version is written before any entry is known, so it allows for what the game may hold.
+        let version = if G::HEARS_PRESENCE { PRESENCE_VERSION } else { FIRST_VERSION };
+        let writer = Writer::new(&Header::of(record, Form::Binary, &meter)?, version)?;
         let mut recorder = Self { sink, writer, meter, steps: 0, written: Counts::default(), last_check: None };
         recorder.flush(record).map(|()| recorder)
     }
@@ -58,7 +60,7 @@ impl<W: Write> Recorder<W> {
         }
         Error::unless_within(record.entries.len(), MAX_ITEMS, "entries")?;
         Error::unless_within(record.outcomes.len(), MAX_ITEMS, "outcomes")?;
-        self.writer.push(&Play::of(record, self.written, Form::Binary, &self.meter)?, is_last)?;
+        self.writer.push(&Body::of(record, self.written, Form::Binary, &self.meter)?, is_last)?;
         (self.steps, self.last_check) = (record.steps, record.checks.last().copied());
         self.written =
             Counts { entries: record.entries.len(), checks: record.checks.len(), outcomes: record.outcomes.len() };

@@ -1,15 +1,19 @@
 use std::collections::BTreeMap;
 
-use lockstep_core::{Action, Check, Config, Entry, Game, GameId, PlayerId, Record, Step, decode_text};
+use lockstep_core::{Action, Check, Config, Entry, Game, GameId, PlayerId, Presence, Record, Step, decode_text};
 use lockstep_physics_api::{AssetId, Identity, Rate};
 
 use crate::limits::{LINK_CHECKS, MAX_BYTES};
-use crate::metered::Meter;
+use crate::meter::Meter;
 use crate::value::Value;
 use crate::{Error, binary, chunk, json, link, schedule};
 
-/// The format version that this release writes, in both forms.
-pub(crate) const VERSION: u32 = 1;
+/// The format version, in both forms, of a replay that needs no later one.
+pub(crate) const FIRST_VERSION: u32 = 1;
+/// The version that adds presence entries.
+pub(crate) const PRESENCE_VERSION: u32 = 2;
+/// The last version that this release reads.
+pub(crate) const LATEST_VERSION: u32 = PRESENCE_VERSION;
 
 /// How a replay is stored. A link holds either.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +34,7 @@ pub struct Replay {
     pub(crate) form: Form,
     pub(crate) version: u32,
     pub(crate) header: Header,
-    pub(crate) play: Play,
+    pub(crate) body: Body,
     pub(crate) max_bytes: usize,
 }
 
@@ -45,9 +49,9 @@ pub(crate) struct Header {
     pub(crate) setup: Value,
 }
 
-/// What play adds: all of it, or one stretch.
+/// What play adds to the header: all of it, or one stretch.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Play {
+pub(crate) struct Body {
     pub(crate) steps: Step,
     pub(crate) metadata: BTreeMap<String, String>,
     pub(crate) entries: Vec<(Step, Entry<Value>)>,
@@ -71,20 +75,33 @@ impl Header {
     }
 }
 
-impl Play {
+impl Body {
     pub(crate) fn of<G: Game>(record: &Record<G>, skip: Counts, form: Form, meter: &Meter) -> Result<Self, Error> {
         let (entries, outcomes) = (&record.entries[skip.entries..], &record.outcomes[skip.outcomes..]);
         let checks = record.checks[skip.checks..].to_vec();
         schedule::validate(record.steps, entries, &checks, outcomes)?;
-        let entries = map_inputs(entries, |step, input| {
+        let mut entries = map_inputs(entries, |step, input| {
             Value::encode(input, form, meter, &format_args!("the input at step {step}"))
         })?;
+        // The game ignores them, and without them the replay opens in every release.
+        if !G::HEARS_PRESENCE {
+            entries.retain(|(_, entry)| !is_presence(entry));
+        }
         let outcomes = outcomes.iter().map(|(step, outcome)| {
             Ok((*step, Value::encode(outcome, form, meter, &format_args!("the outcome at step {step}"))?))
         });
         let outcomes = outcomes.collect::<Result<_, Error>>()?;
         Ok(Self { steps: record.steps, metadata: record.metadata.clone(), entries, checks, outcomes })
     }
+
+    /// The earliest format version that can hold it.
+    pub(crate) fn version(&self) -> u32 {
+        if self.entries.iter().any(|(_, entry)| is_presence(entry)) { PRESENCE_VERSION } else { FIRST_VERSION }
+    }
+}
+
+fn is_presence<I>(entry: &Entry<I>) -> bool {
+    matches!(entry.action, Action::Presence(_))
 }
 
 fn map_inputs<A, B>(
@@ -95,6 +112,7 @@ fn map_inputs<A, B>(
         Action::Join(payload) => Ok((*step, Entry::join(*player, payload.clone()))),
         Action::Input(input) => Ok((*step, Entry::input(*player, convert(*step, input)?))),
         Action::Leave => Ok((*step, Entry::leave(*player))),
+        Action::Presence(presence) => Ok((*step, Entry::presence(*player, *presence))),
         _ => unknown_action(),
     });
     entries.collect()
@@ -108,8 +126,8 @@ impl Replay {
     /// Stores a record. It refuses a value that would not be read back to the bit.
     pub fn new<G: Game>(record: &Record<G>, form: Form) -> Result<Self, Error> {
         let meter = Meter::new(MAX_BYTES);
-        let (header, play) = (Header::of(record, form, &meter)?, Play::of(record, Counts::default(), form, &meter)?);
-        Ok(Self { form, version: VERSION, header, play, max_bytes: MAX_BYTES })
+        let (header, body) = (Header::of(record, form, &meter)?, Body::of(record, Counts::default(), form, &meter)?);
+        Ok(Self { form, version: body.version(), header, body, max_bytes: MAX_BYTES })
     }
 
     /// Reads either form, a link, or a link's fragment.
@@ -152,29 +170,36 @@ impl Replay {
     /// The record, if it is of this version of `G`. Playing it also needs the [build](Self::identity).
     pub fn record<G: Game>(&self) -> Result<Record<G>, Error> {
         self.require_format()?;
-        let Self { header, play, form, .. } = self;
+        let Self { header, body, form, .. } = self;
         if header.game != G::ID {
             return Err(Error::OtherGame { needed: header.game.clone(), found: G::ID });
         }
         let meter = Meter::new(self.max_bytes);
         let config = Config::new(header.setup.decode(*form, &meter, &"setup")?).seed(header.seed).rate(header.rate);
         let mut record = Record::new(header.identity.clone(), config);
-        record.entries = map_inputs(&play.entries, |_, input| {
+        record.entries = map_inputs(&body.entries, |_, input| {
             input.decode(*form, &meter, &format_args!("inputs[{}].input", input.index))
         })?;
-        for (step, outcome) in &play.outcomes {
+        for (step, outcome) in &body.outcomes {
             let outcome = outcome.decode(*form, &meter, &format_args!("outcomes[{}].outcome", outcome.index))?;
             record.outcomes.push((*step, outcome));
         }
-        (record.assets, record.metadata) = (header.assets.clone(), play.metadata.clone());
-        (record.steps, record.checks) = (play.steps, play.checks.clone());
+        (record.assets, record.metadata) = (header.assets.clone(), body.metadata.clone());
+        (record.steps, record.checks) = (body.steps, body.checks.clone());
         Ok(record)
     }
 
     /// Refuses a replay in a later format, of which only the summary may be relied on.
-    #[doc(hidden)]
+    ///
+    /// # Errors
+    ///
+    /// [`Error::LaterFormat`], as [`record`](Self::record) would give.
     pub fn require_format(&self) -> Result<(), Error> {
-        if self.version == VERSION { Ok(()) } else { Err(Error::LaterFormat(self.version)) }
+        if (FIRST_VERSION..=LATEST_VERSION).contains(&self.version) {
+            Ok(())
+        } else {
+            Err(Error::LaterFormat(self.version))
+        }
     }
 
     /// A file's content, in the form that it has. To change the form, go through [`record`](Self::record).
@@ -185,7 +210,7 @@ impl Replay {
     /// `#replay=…`, with the last thirty checks.
     pub fn to_link(&self) -> Result<String, Error> {
         let mut short = self.clone();
-        short.play.checks.drain(..self.play.checks.len().saturating_sub(LINK_CHECKS));
+        short.body.checks.drain(..self.body.checks.len().saturating_sub(LINK_CHECKS));
         link::encode(&short.write(Step::MAX)?)
     }
 
@@ -234,34 +259,42 @@ impl Replay {
 
     /// What the application added.
     pub fn metadata(&self) -> &BTreeMap<String, String> {
-        &self.play.metadata
+        &self.body.metadata
     }
 
     /// The step that it ends at.
     pub fn steps(&self) -> Step {
-        self.play.steps
+        self.body.steps
     }
 
     /// Its checks, in ascending step.
     pub fn checks(&self) -> &[Check] {
-        &self.play.checks
+        &self.body.checks
     }
 
     /// Each join: its step, the player and their payload.
     pub fn joins(&self) -> impl Iterator<Item = (Step, PlayerId, &[u8])> {
-        self.play.entries.iter().filter_map(|(step, entry)| match &entry.action {
+        self.body.entries.iter().filter_map(|(step, entry)| match &entry.action {
             Action::Join(payload) => Some((*step, entry.player, payload.as_slice())),
+            _ => None,
+        })
+    }
+
+    /// Each change of presence: its step, the player and what they then were.
+    pub fn presence_changes(&self) -> impl Iterator<Item = (Step, PlayerId, Presence)> {
+        self.body.entries.iter().filter_map(|(step, entry)| match entry.action {
+            Action::Presence(presence) => Some((*step, entry.player, presence)),
             _ => None,
         })
     }
 
     /// How many inputs it has.
     pub fn input_count(&self) -> usize {
-        self.play.entries.iter().filter(|(_, entry)| matches!(entry.action, Action::Input(_))).count()
+        self.body.entries.iter().filter(|(_, entry)| matches!(entry.action, Action::Input(_))).count()
     }
 
     /// How many outcomes it has.
     pub fn outcome_count(&self) -> usize {
-        self.play.outcomes.len()
+        self.body.outcomes.len()
     }
 }

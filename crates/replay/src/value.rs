@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use lockstep_core::Data;
 
-use crate::metered::Meter;
+use crate::meter::Meter;
 use crate::{Error, Form};
 
 /// postcard bytes or JSON text, by the form of the replay that holds it.

@@ -1,7 +1,7 @@
 use std::fmt;
 
 use lockstep_core::{Check, Game, Notice, NoticeKind, Record, Refusal, Simulation, Step};
-use lockstep_physics_api::{Checksum, PhysicsBackend};
+use lockstep_physics_api::PhysicsBackend;
 
 use crate::error::printable;
 use crate::value::same_bits;
@@ -139,8 +139,7 @@ impl Audit {
         while let Some(&recorded) = record.checks.get(self.next_check).filter(|check| check.step == step) {
             self.next_check += 1;
             let replayed = simulation.check();
-            if recorded.checksum == replayed.checksum && [replayed.state, Checksum::default()].contains(&recorded.state)
-            {
+            if recorded.is_met_by(replayed) {
                 self.verdict.checks_met += 1;
             } else {
                 self.verdict.failed_check.get_or_insert(FailedCheck { recorded, replayed });

@@ -188,7 +188,7 @@ fn another_build_game_or_version_is_incompatible_and_still_opens_in_inspect() {
         ("/backend/canary", json!("0000000000000001"), "not 0000000000000001"),
         ("/game/name", json!("chess\u{1b}[2J"), "it needs the game chess\\u{1b}[2J version 1"),
         ("/game/version", json!(2), "it needs the game tabletop version 2"),
-        ("/version", json!(2), "it needs a later release"),
+        ("/version", json!(200), "it needs a later release"),
     ];
     for (pointer, value, needs) in others {
         let other = folder.edited(&path, |game| *game.pointer_mut(pointer).unwrap() = value);

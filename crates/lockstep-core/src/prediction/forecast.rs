@@ -39,7 +39,6 @@ pub struct Forecast<G: Game> {
 
 impl<G: Game> Forecast<G> {
     /// A notice that was never predicted, for a host that has prediction off.
-    #[doc(hidden)]
     pub fn unforeseen(id: u64, notice: Notice<G>) -> Self {
         Self { id, certainty: Certainty::Confirmed, is_new: true, notice }
     }
@@ -163,11 +162,13 @@ fn likeness<G: Game>(notice: &Notice<G>) -> Checksum {
         NoticeKind::Restarted => label(6, 0),
         NoticeKind::Finished => label(7, 0),
         NoticeKind::Failed(_) => label(8, 0),
+        NoticeKind::Presence(player, _) => label(9, player.get()),
     }
     match &notice.kind {
         NoticeKind::Physics(event) => hash_without_floats(&mut hasher, event),
         NoticeKind::Effect(effect) => hash_without_floats(&mut hasher, effect),
         NoticeKind::Outcome(outcome) => hash_into(&mut hasher, outcome),
+        NoticeKind::Presence(_, presence) => hash_into(&mut hasher, presence),
         _ => {}
     }
     hasher.finish()

@@ -113,11 +113,11 @@ fn bytes_after_the_end_are_refused() {
 
 #[test]
 fn a_later_format_is_incompatible_and_its_summary_is_read_if_it_can_be() {
-    let readable = Forger::drops(2).end(90);
+    let readable = Forger::drops(200).end(90);
     assert_eq!(Replay::parse(&readable).unwrap().steps(), 90);
-    for bytes in [readable, Forger::new(2).chunk(0x40, b"something new").0] {
+    for bytes in [readable, Forger::new(200).chunk(0x40, b"something new").0] {
         let error = parse(bytes).unwrap_err();
-        assert!(matches!(error, Error::LaterFormat(2)) && error.is_incompatible(), "{error}");
+        assert!(matches!(error, Error::LaterFormat(200)) && error.is_incompatible(), "{error}");
     }
 }
 

@@ -102,9 +102,9 @@ fn a_mistake_is_named_with_its_path() {
 
 #[test]
 fn a_later_version_is_incompatible_even_with_fields_that_are_unknown() {
-    let later = edited(&short_game(), |json| json["version"] = json!(2));
+    let later = edited(&short_game(), |json| json["version"] = json!(200));
     assert_eq!(Replay::parse(&later).unwrap().steps(), 300);
     for json in [later.replace("\"rate\"", "\"tempo\""), later] {
-        assert!(matches!(parse(json), Err(Error::LaterFormat(2))));
+        assert!(matches!(parse(json), Err(Error::LaterFormat(200))));
     }
 }

@@ -1,44 +1,46 @@
 //! Bounds the memory and the stack that deserialising may take, whatever the type.
-//!
-//! Three bytes can stand for a body of three hundred, and no bytes at all for an item of a
-//! `Vec<()>`, so a bound on a replay's size is not enough.
 
 use std::cell::Cell;
 use std::fmt;
 
-use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Visitor};
+use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
 
-use crate::Error;
-use crate::limits::{MAX_DEPTH, MEMORY_PER_BYTE};
+use crate::DataError;
+use crate::limits::MAX_DEPTH;
 
-/// What is left to spend.
-pub(crate) struct Meter {
+/// Bounds the nesting and the memory of what is read through it, in any serde format.
+///
+/// A bound on the input's size is not enough: three bytes can stand for a body of three hundred,
+/// and no bytes at all for an item of a `Vec<()>`. One meter may watch many values, which then share
+/// its memory. For one value in postcard, use [`decode_data`](crate::decode_data).
+#[derive(Debug)]
+pub struct DataMeter {
     limit: usize,
     spent: Cell<usize>,
     depth: Cell<u32>,
 }
 
-impl Meter {
-    /// The allowance of a replay that may have `max_bytes`.
-    pub(crate) fn new(max_bytes: usize) -> Self {
-        Self { limit: max_bytes.saturating_mul(MEMORY_PER_BYTE), spent: Cell::new(0), depth: Cell::new(0) }
+impl DataMeter {
+    /// Allows [`MAX_DEPTH`] levels of nesting, and `max_memory` bytes for the items of lists and maps.
+    pub fn new(max_memory: usize) -> Self {
+        Self { limit: max_memory, spent: Cell::new(0), depth: Cell::new(0) }
     }
 
-    pub(crate) fn watch<D>(&self, deserializer: D) -> Metered<'_, D> {
-        Metered { inner: deserializer, meter: self, allocates: false }
+    /// Wraps `deserializer`, so that it fails once a limit is passed.
+    pub fn watch<'de, D: Deserializer<'de>>(&self, deserializer: D) -> impl Deserializer<'de, Error = D::Error> {
+        self.wrap(deserializer)
     }
 
-    /// One value from the start of `bytes`, and what is left of them.
-    pub(crate) fn postcard<'a, T: Deserialize<'a>>(&self, bytes: &'a [u8]) -> postcard::Result<(T, &'a [u8])> {
-        let mut deserializer = postcard::Deserializer::from_bytes(bytes);
-        Ok((T::deserialize(self.watch(&mut deserializer))?, deserializer.finalize()?))
+    /// The limit that was passed, if any. Ask after a failure, as postcard drops the text of an error.
+    pub fn exceeded(&self) -> Option<DataError> {
+        if self.spent.get() > self.limit {
+            return Some(DataError::TooLarge(self.limit));
+        }
+        (self.depth.get() > MAX_DEPTH).then_some(DataError::TooDeep)
     }
 
-    /// The limit that made reading fail, if one did, as postcard drops the text of an error.
-    pub(crate) fn blame(&self, otherwise: Error) -> Error {
-        let memory = Error::unless_within(self.spent.get(), self.limit, "bytes of memory once read");
-        let depth = Error::unless_within(self.depth.get() as usize, MAX_DEPTH as usize, "levels of nesting");
-        memory.and(depth).err().unwrap_or(otherwise)
+    fn wrap<T>(&self, inner: T) -> Metered<'_, T> {
+        Metered { inner, meter: self, allocates: false }
     }
 
     fn spend<E: de::Error>(&self, bytes: usize) -> Result<(), E> {
@@ -56,9 +58,9 @@ impl Meter {
 }
 
 /// Any of serde's reading traits, with all that it hands out wrapped in the same way.
-pub(crate) struct Metered<'m, T> {
+struct Metered<'m, T> {
     inner: T,
-    meter: &'m Meter,
+    meter: &'m DataMeter,
     /// Whether the items here are a collection's. A struct's fields take no memory of their own.
     allocates: bool,
 }
@@ -152,7 +154,7 @@ impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Metered<'_, S> {
     type Value = S::Value;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<S::Value, D::Error> {
-        self.inner.deserialize(self.meter.watch(deserializer))
+        self.inner.deserialize(self.meter.wrap(deserializer))
     }
 }
 
@@ -160,7 +162,7 @@ impl<'de, A: de::SeqAccess<'de>> de::SeqAccess<'de> for Metered<'_, A> {
     type Error = A::Error;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, A::Error> {
-        let item = self.inner.next_element_seed(self.meter.watch(seed))?;
+        let item = self.inner.next_element_seed(self.meter.wrap(seed))?;
         item.iter().try_for_each(|item| self.pay_for(item)).map(|()| item)
     }
 
@@ -174,12 +176,12 @@ impl<'de, A: de::MapAccess<'de>> de::MapAccess<'de> for Metered<'_, A> {
     type Error = A::Error;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, A::Error> {
-        let key = self.inner.next_key_seed(self.meter.watch(seed))?;
+        let key = self.inner.next_key_seed(self.meter.wrap(seed))?;
         key.iter().try_for_each(|key| self.pay_for(key)).map(|()| key)
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
-        let value = self.inner.next_value_seed(self.meter.watch(seed))?;
+        let value = self.inner.next_value_seed(self.meter.wrap(seed))?;
         self.pay_for(&value).map(|()| value)
     }
 }
@@ -189,7 +191,7 @@ impl<'de, 'm, A: de::EnumAccess<'de>> de::EnumAccess<'de> for Metered<'m, A> {
     type Variant = Metered<'m, A::Variant>;
 
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self::Variant), A::Error> {
-        self.inner.variant_seed(seed).map(|(name, variant)| (name, self.meter.watch(variant)))
+        self.inner.variant_seed(seed).map(|(name, variant)| (name, self.meter.wrap(variant)))
     }
 }
 
@@ -201,14 +203,14 @@ impl<'de, A: de::VariantAccess<'de>> de::VariantAccess<'de> for Metered<'_, A> {
     }
 
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, A::Error> {
-        self.inner.newtype_variant_seed(self.meter.watch(seed))
+        self.inner.newtype_variant_seed(self.meter.wrap(seed))
     }
 
     fn tuple_variant<V: Visitor<'de>>(self, length: usize, visitor: V) -> Result<V::Value, A::Error> {
-        self.inner.tuple_variant(length, self.meter.watch(visitor))
+        self.inner.tuple_variant(length, self.meter.wrap(visitor))
     }
 
     fn struct_variant<V: Visitor<'de>>(self, fields: Names, visitor: V) -> Result<V::Value, A::Error> {
-        self.inner.struct_variant(fields, self.meter.watch(visitor))
+        self.inner.struct_variant(fields, self.meter.wrap(visitor))
     }
 }
