@@ -8,7 +8,8 @@ use lockstep_physics_api::PhysicsBackend;
 use lockstep_replay::Replay;
 use wasm_bindgen::prelude::*;
 
-use crate::{Error, Export, Host, Options, Room};
+use crate::Export;
+use crate::page::{self, Error, Options, PageGame, RoomOptions};
 
 #[wasm_bindgen]
 extern "C" {
@@ -18,7 +19,7 @@ extern "C" {
 
 /// A running game, for the `Host` of the TypeScript package to wrap. Times are in milliseconds.
 #[wasm_bindgen]
-pub struct RawHost(Box<dyn Host>);
+pub struct RawHost(Box<dyn PageGame>);
 
 impl RawHost {
     /// Plays `replay` if there is one, and else a live game. A message from its room calls `wake`.
@@ -31,8 +32,8 @@ impl RawHost {
         // With no hook, a panic in a game's rules shows only as "unreachable".
         std::panic::set_hook(Box::new(|panic| log_error(&panic.to_string())));
         Ok(Self(match replay {
-            Some(replay) => export.watch(&replay)?,
-            None => export.play(&Options::parse(options)?, |room| Ok((connect(room, wake)?, secret())))?,
+            Some(replay) => page::watch(export, &replay)?,
+            None => page::play(export, &Options::parse(options)?, |room| Ok((connect(room, wake)?, secret())))?,
         }))
     }
 }
@@ -107,9 +108,9 @@ pub fn game_of_replay(replay: &[u8]) -> Result<String, JsError> {
     Ok(Replay::parse(replay)?.game().name().to_owned())
 }
 
-fn connect(room: &Room, wake: Function) -> Result<Box<dyn Transport>, Error> {
+fn connect(room: &RoomOptions, wake: Function) -> Result<Box<dyn Transport>, Error> {
     let wake = move || drop(wake.call0(&JsValue::UNDEFINED));
-    match (room.url(), room.channel()) {
+    match (&room.url, &room.channel) {
         (Some(url), None) => Ok(Box::new(BrowserSocket::new(url)?.on_message(wake))),
         (None, Some(channel)) => Ok(Box::new(Tabs::new(channel, RoomSettings::new())?.on_message(wake))),
         _ => Err(Error::NoAddress),

@@ -13,25 +13,16 @@
 #[cfg(target_arch = "wasm32")]
 mod bindings;
 mod export;
-mod host;
-mod latency;
-mod mode;
-mod report;
+// Only the bindings use this, but it needs no browser, so it is built and tested natively too.
+#[cfg_attr(not(target_arch = "wasm32"), allow(dead_code, unused_imports))]
+mod page;
 mod typescript;
 
-#[cfg(target_arch = "wasm32")]
-#[doc(hidden)]
-pub use bindings::RawHost;
 pub use export::Export;
-// Only the bindings need a browser. The rest runs anywhere, which is how it is tested.
-#[doc(hidden)]
-pub use {
-    export::{Options, Room},
-    host::{BODY_STRIDE, Control, Error, Host},
-};
+// For the expansion of `export_game!`.
 #[cfg(target_arch = "wasm32")]
 #[doc(hidden)]
-pub use {js_sys, wasm_bindgen};
+pub use {bindings::RawHost, js_sys, wasm_bindgen};
 
 /// Exports a game on a backend, as a JavaScript function of the given name.
 ///

@@ -26,17 +26,17 @@
 //! # Ok::<(), StartError>(())
 //! ```
 
-mod host;
 mod messages;
 mod mirror;
 mod plugin;
+mod resource;
 mod status;
 
-pub use host::{Lockstep, StartError};
 pub use lockstep3d;
 pub use messages::{GameForecast, GameNotice, InputDropped, RoomEvent, SendInput};
 pub use mirror::{Body, BodyEntities};
 pub use plugin::{LockstepPlugin, LockstepSystems};
+pub use resource::{Lockstep, StartError};
 pub use status::LockstepStatus;
 
 /// What most apps need. It leaves out Lockstep's `Vec3`, `Quat` and `Command`, as Bevy has its own.

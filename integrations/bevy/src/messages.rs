@@ -13,11 +13,12 @@ pub struct SendInput<G: Game>(pub G::Input);
 #[derive(Message)]
 pub struct GameNotice<G: Game>(pub Notice<G>);
 
-/// With prediction on: something that is expected to happen, and later whether it did.
+/// A notice, and how sure it is. With prediction on, it comes when it is predicted, and again when it is
+/// confirmed or withdrawn. Alone, in a replay or with prediction off, it comes once, confirmed.
 #[derive(Message)]
 pub struct GameForecast<G: Game>(pub Forecast<G>);
 
-/// Something that happened to the session, such as a divergence or its healing.
+/// Something that happened to the session, such as a desync or a resync.
 #[derive(Message, Clone, Debug)]
 pub struct RoomEvent(pub SessionEvent);
 

@@ -58,12 +58,16 @@ impl<G: Game> BodyEntities<G> {
 
     /// Despawns every entity. Says whether there was one.
     pub(crate) fn clear(&mut self, commands: &mut Commands) -> bool {
-        self.entities.drain(..).map(|(_, entity)| despawn(commands, entity)).count() > 0
+        let had_any = !self.entities.is_empty();
+        for (_, entity) in self.entities.drain(..) {
+            despawn(commands, entity);
+        }
+        had_any
     }
 
     /// Makes the entities match `bodies`, of the world numbered `run`. Says whether any came or went.
     ///
-    /// It compares and does not follow events, so a seek, a rollback and a heal need no code here.
+    /// It compares and does not follow events, so a seek, a rollback and a resync need no code here.
     pub(crate) fn mirror(
         &mut self,
         run: u32,
@@ -72,7 +76,11 @@ impl<G: Game> BodyEntities<G> {
         commands: &mut Commands,
     ) -> bool {
         // A new world may use the old one's ids and tags for other things.
-        let mut changed = std::mem::replace(&mut self.run, run) != run && self.clear(commands);
+        let mut changed = false;
+        if self.run != run {
+            self.run = run;
+            changed |= self.clear(commands);
+        }
         std::mem::swap(&mut self.entities, &mut self.spare);
         let mut old = self.spare.drain(..).peekable();
         for state in bodies {
@@ -97,7 +105,11 @@ impl<G: Game> BodyEntities<G> {
             changed |= kept.is_none();
             self.entities.push((body, kept.unwrap_or_else(|| commands.spawn((body, pose)).id())));
         }
-        old.map(|(_, entity)| despawn(commands, entity)).count() > 0 || changed
+        for (_, entity) in old {
+            despawn(commands, entity);
+            changed = true;
+        }
+        changed
     }
 }
 

@@ -5,7 +5,6 @@ use bevy_ecs::prelude::*;
 use bevy_time::{Real, Time, Virtual};
 use lockstep3d::{DefaultBackend, Game, PhysicsBackend};
 
-use crate::host::Host;
 use crate::mirror::Transforms;
 use crate::{BodyEntities, GameForecast, GameNotice, InputDropped, Lockstep, LockstepStatus, RoomEvent, SendInput};
 
@@ -56,18 +55,11 @@ fn step<G: Game, B: PhysicsBackend>(
     mut events: MessageWriter<RoomEvent>,
 ) {
     let Some(mut lockstep) = lockstep else { return };
-    let happened = match &mut lockstep.host {
-        Host::Solo(solo) => solo.frame(game_time.delta()),
-        Host::Replay(playback) => playback.frame(game_time.delta()),
-        // A room does not pause for one player.
-        Host::Room(session) => {
-            session.frame_at(real_time.elapsed());
-            forecasts.write_batch(session.forecasts().iter().cloned().map(GameForecast));
-            events.write_batch(std::iter::from_fn(|| session.poll_event()).map(RoomEvent));
-            session.notices()
-        }
-    };
-    notices.write_batch(happened.iter().cloned().map(GameNotice));
+    let host = &mut lockstep.host;
+    host.frame_with(real_time.elapsed(), game_time.delta());
+    notices.write_batch(host.notices().iter().cloned().map(GameNotice));
+    forecasts.write_batch(host.forecasts().iter().cloned().map(GameForecast));
+    events.write_batch(std::iter::from_fn(|| host.poll_event()).map(RoomEvent));
 }
 
 fn report<G: Game, B: PhysicsBackend>(
@@ -75,10 +67,17 @@ fn report<G: Game, B: PhysicsBackend>(
     mut status: ResMut<LockstepStatus>,
     mut was_running: Local<bool>,
 ) {
-    // An idle plugin keeps quiet, as another game's plugin may be running.
-    if std::mem::replace(&mut *was_running, lockstep.is_some()) || lockstep.is_some() {
-        status.set_if_neq(lockstep.map_or(LockstepStatus::Idle, |lockstep| lockstep.status()));
+    match &lockstep {
+        Some(lockstep) => {
+            status.set_if_neq(LockstepStatus::of(&lockstep.host));
+        }
+        None if *was_running => {
+            status.set_if_neq(LockstepStatus::Idle);
+        }
+        // Another game's plugin may be running, and owns the status.
+        None => {}
     }
+    *was_running = lockstep.is_some();
 }
 
 fn mirror<G: Game, B: PhysicsBackend>(
@@ -88,16 +87,15 @@ fn mirror<G: Game, B: PhysicsBackend>(
     mut commands: Commands,
 ) {
     let entities = index.bypass_change_detection();
-    let mut changed = lockstep.as_ref().is_none_or(|lockstep| lockstep.is_new) && entities.clear(&mut commands);
+    let mut changed = false;
+    if lockstep.as_ref().is_none_or(|lockstep| lockstep.is_new) {
+        changed |= entities.clear(&mut commands);
+    }
     // Until it first plays, a peer holds the world of its own setup, which may not be the room's.
     if let Some(mut lockstep) = lockstep.filter(|lockstep| !lockstep.is_new || has_world(lockstep)) {
         lockstep.is_new = false;
-        let run = lockstep.drawn().run();
-        changed |= match &lockstep.host {
-            Host::Solo(solo) => entities.mirror(run, solo.drawn_bodies(), &mut transforms, &mut commands),
-            Host::Room(session) => entities.mirror(run, session.drawn_bodies(), &mut transforms, &mut commands),
-            Host::Replay(playback) => entities.mirror(run, playback.drawn_bodies(), &mut transforms, &mut commands),
-        };
+        let run = lockstep.host.drawn_simulation().run();
+        changed |= entities.mirror(run, lockstep.host.drawn_bodies(), &mut transforms, &mut commands);
     }
     if changed {
         index.set_changed();
@@ -105,7 +103,7 @@ fn mirror<G: Game, B: PhysicsBackend>(
 }
 
 fn has_world<G: Game, B: PhysicsBackend>(lockstep: &Lockstep<G, B>) -> bool {
-    lockstep.peer().is_none() || lockstep.status() == LockstepStatus::Playing
+    lockstep.peer().is_none() || lockstep.host.is_playing()
 }
 
 fn send<G: Game, B: PhysicsBackend>(
@@ -114,14 +112,9 @@ fn send<G: Game, B: PhysicsBackend>(
     mut dropped: MessageWriter<InputDropped>,
 ) {
     for SendInput(input) in inputs.read() {
-        match lockstep.as_mut().map(|lockstep| &mut lockstep.host) {
-            Some(Host::Solo(solo)) => solo.input(input.clone()),
-            Some(Host::Room(session)) => {
-                if let Err(error) = session.input(input.clone()) {
-                    dropped.write(InputDropped(error));
-                }
-            }
-            Some(Host::Replay(_)) | None => {}
+        let Some(lockstep) = lockstep.as_mut().filter(|lockstep| lockstep.playback().is_none()) else { continue };
+        if let Err(error) = lockstep.host.input(input.clone()) {
+            dropped.write(InputDropped(error));
         }
     }
 }

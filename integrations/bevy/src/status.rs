@@ -1,9 +1,9 @@
 use std::fmt;
 
 use bevy_ecs::prelude::Resource;
-use lockstep3d::Step;
-use lockstep3d::net::Reason;
-use lockstep3d::net::transport::TransportError;
+use lockstep3d::net::transport::{Transport, TransportError};
+use lockstep3d::net::{Reason, Status};
+use lockstep3d::{Game, Host, PhysicsBackend, Step};
 
 /// How the game stands. It is marked as changed only when it does change, and `Display` gives a
 /// line for the player.
@@ -19,9 +19,10 @@ pub enum LockstepStatus {
     Joining,
     /// The game or the replay is running.
     Playing,
-    /// It lost its link, for this cause, and keeps trying. Its seat is held, and inputs wait.
+    /// It lost its connection, for this cause, and keeps trying. Its seat is held, and inputs wait.
     Reconnecting(Option<TransportError>),
-    /// It was out of step, and is fetching the room's world.
+    /// It has desynced, and is fetching the room's world to resync.
+    #[doc(alias = "resync", alias = "desync")]
     Healing,
     /// It was turned away for good, or has left.
     Closed(Reason),
@@ -29,6 +30,27 @@ pub enum LockstepStatus {
     ReplayEnded,
     /// The replay did not meet its record at this step. It plays on.
     ReplayFailed(Step),
+}
+
+impl LockstepStatus {
+    pub(crate) fn of<G: Game, B: PhysicsBackend>(host: &Host<G, B, impl Transport>) -> Self {
+        if let Some(playback) = host.playback() {
+            if let Some(step) = playback.verdict().first_failed_step() {
+                return Self::ReplayFailed(step);
+            }
+            if playback.is_at_end() {
+                return Self::ReplayEnded;
+            }
+        }
+        match host.status() {
+            Status::Connecting => Self::Connecting(host.transport_error().cloned()),
+            Status::Reconnecting => Self::Reconnecting(host.transport_error().cloned()),
+            Status::Playing => Self::Playing,
+            Status::Healing => Self::Healing,
+            Status::Closed(reason) => Self::Closed(reason.clone()),
+            _ => Self::Joining,
+        }
+    }
 }
 
 impl fmt::Display for LockstepStatus {
@@ -41,7 +63,7 @@ impl fmt::Display for LockstepStatus {
             Self::Playing => f.write_str("playing"),
             Self::Reconnecting(None) => f.write_str("reconnecting"),
             Self::Reconnecting(Some(cause)) => write!(f, "reconnecting: {cause}"),
-            Self::Healing => f.write_str("out of step; healing"),
+            Self::Healing => f.write_str("resyncing"),
             Self::Closed(reason) => write!(f, "closed: {reason}"),
             Self::ReplayEnded => f.write_str("the replay has ended"),
             Self::ReplayFailed(step) => write!(f, "the replay differs from its record at step {step}"),

@@ -1,4 +1,3 @@
-//! The host as a page uses it, on the small test backend and on virtual time.
+//! The TypeScript declarations that an export writes.
 
-mod hosting;
 mod typescript;

@@ -4,7 +4,7 @@ use bevy_lockstep3d::lockstep3d::*;
 use serde::{Deserialize, Serialize};
 
 thread_local! {
-    /// A bug to be healed from: while this is set, a drop spawns a second ball.
+    /// A bug that causes a desync: while this is set, a drop spawns a second ball.
     pub static DOUBLE_DROPS: Cell<bool> = const { Cell::new(false) };
 }
 

@@ -21,7 +21,7 @@ fn played() -> (String, Vec<(u64, Vec<BodyState>)>) {
         let simulation = game(&app).simulation();
         (simulation.step(), simulation.world().bodies().collect())
     });
-    (replay::to_link(game(&app).record().unwrap()).unwrap(), moments.into())
+    (replay::to_link(&game(&app).closed_record().unwrap()).unwrap(), moments.into())
 }
 
 #[test]

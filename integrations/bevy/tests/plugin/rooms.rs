@@ -124,7 +124,7 @@ fn a_late_joiner_shows_the_rooms_world_and_never_its_own_setup() {
 }
 
 #[test]
-fn a_heal_takes_away_the_entity_that_should_never_have_been() {
+fn a_resync_takes_away_the_entity_that_should_never_have_been() {
     let relay = relay();
     let mut apps = [(); 3].map(|()| rain(&relay, 0, PeerSettings::new()));
     listen(&mut apps[2], |RoomEvent(event)| matches!(event, SessionEvent::Healed { .. }).then_some(()));

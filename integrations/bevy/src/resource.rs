@@ -1,12 +1,15 @@
 use std::sync::Arc;
 
 use bevy_ecs::prelude::Resource;
-use lockstep3d::net::transport::{Session, Transport, TransportError};
-use lockstep3d::net::{Peer, RecordError, Status};
+use lockstep3d::net::transport::{Transport, TransportError};
+use lockstep3d::net::{Peer, RecordError};
 use lockstep3d::replay::{self, Playback};
-use lockstep3d::{Config, DefaultBackend, Game, PhysicsBackend, PlayerId, Record, Refusal, Simulation, Solo, View};
+use lockstep3d::{
+    Config, DefaultBackend, Game, Host, PhysicsBackend, PlayerId, Record, Refusal, Simulation, Solo, View,
+};
 
-use crate::LockstepStatus;
+/// A resource must be `Send` and `Sync`.
+pub(crate) type SyncTransport = Box<dyn Transport + Send + Sync>;
 
 /// A running game. Insert it to start, replace it to start another, and remove it to stop.
 ///
@@ -14,18 +17,12 @@ use crate::LockstepStatus;
 /// relay to hear so: a round trip, or a second at most.
 #[derive(Resource)]
 pub struct Lockstep<G: Game, B: PhysicsBackend = DefaultBackend> {
-    pub(crate) host: Host<G, B>,
+    pub(crate) host: Host<G, B, SyncTransport>,
     /// Whether the entities that are there may be those of an earlier game.
     pub(crate) is_new: bool,
 }
 
-pub(crate) enum Host<G: Game, B> {
-    Solo(Box<Solo<G, B>>),
-    Room(Box<Session<G, B, Box<dyn Transport + Send + Sync>>>),
-    Replay(Box<Playback<G, B>>),
-}
-
-/// Why a game could not start. What goes wrong later is in [`LockstepStatus`].
+/// Why a game could not start. What goes wrong later is in [`LockstepStatus`](crate::LockstepStatus).
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum StartError {
@@ -41,7 +38,7 @@ pub enum StartError {
 }
 
 impl<G: Game, B: PhysicsBackend> Lockstep<G, B> {
-    fn new(host: Host<G, B>) -> Self {
+    fn new(host: Host<G, B, SyncTransport>) -> Self {
         Self { host, is_new: true }
     }
 
@@ -50,7 +47,7 @@ impl<G: Game, B: PhysicsBackend> Lockstep<G, B> {
         Ok(Solo::new(config)?.into())
     }
 
-    /// Joins the room at `url`, such as `ws://127.0.0.1:8787/rooms/lobby`, or founds it with `config`.
+    /// Joins the room at `url`, such as `ws://127.0.0.1:8787/rooms/lobby`, or creates it with `config`.
     #[cfg(feature = "websocket")]
     pub fn join(url: &str, config: &Config<G>, settings: lockstep3d::net::PeerSettings) -> Result<Self, StartError> {
         use lockstep3d::net::transport::{WebSocket, secret};
@@ -59,7 +56,7 @@ impl<G: Game, B: PhysicsBackend> Lockstep<G, B> {
 
     /// Plays in a room over any transport.
     pub fn room(peer: Peer<G, B>, transport: impl Transport + Send + Sync + 'static) -> Self {
-        Self::new(Host::Room(Box::new(Session::new(peer, Box::new(transport)))))
+        Self::new(Host::room(peer, Box::new(transport)))
     }
 
     /// Shows a record, such as [`replay::load`] and [`replay::parse`] give. For assets, convert a
@@ -70,103 +67,72 @@ impl<G: Game, B: PhysicsBackend> Lockstep<G, B> {
 
     /// The game's state, as it is drawn: predicted, if prediction is on.
     pub fn game(&self) -> &G {
-        self.drawn().game()
+        self.host.drawn_simulation().game()
     }
 
     /// The step, the game's state and the world, as they are drawn. Cast rays in its `world`.
     pub fn view(&self) -> View<'_, G> {
-        self.drawn().view()
+        self.host.view()
     }
 
     /// The confirmed game, which is never predicted.
     pub fn simulation(&self) -> &Simulation<G, B> {
-        match &self.host {
-            Host::Solo(solo) => solo.simulation(),
-            Host::Room(session) => session.simulation(),
-            Host::Replay(playback) => playback.simulation(),
-        }
-    }
-
-    pub(crate) fn drawn(&self) -> &Simulation<G, B> {
-        self.peer().and_then(Peer::predicted).unwrap_or_else(|| self.simulation())
+        self.host.simulation()
     }
 
     /// The local player. There is none in a replay, for a spectator, or before a seat is taken.
     pub fn player(&self) -> Option<PlayerId> {
-        match &self.host {
-            Host::Solo(_) => Some(PlayerId::FIRST),
-            Host::Room(session) => session.player(),
-            Host::Replay(_) => None,
-        }
+        self.host.player()
     }
 
-    /// The game so far, to save as a replay. A late joiner has it once it has fetched the history.
+    /// The game so far. A late joiner has it once it has fetched the history. No check covers its
+    /// last steps, so save a [`closed_record`](Self::closed_record) instead.
     pub fn record(&self) -> Result<&Record<G>, RecordError> {
-        match &self.host {
-            Host::Solo(solo) => Ok(solo.record()),
-            Host::Room(session) => session.record(),
-            Host::Replay(playback) => Ok(playback.record()),
-        }
+        self.host.record()
     }
 
-    /// In a room: the peer, for its round trip, checks and divergence reports.
+    /// A copy of the record to save as a replay, with a check of its last step.
+    pub fn closed_record(&self) -> Result<Record<G>, RecordError> {
+        self.host.closed_record()
+    }
+
+    /// In a room: the peer, for its round trip, checks and desync reports.
     pub fn peer(&self) -> Option<&Peer<G, B>> {
-        if let Host::Room(session) = &self.host { Some(session) } else { None }
+        self.host.peer()
     }
 
     /// In a room: turns prediction on or off.
     pub fn set_prediction(&mut self, is_on: bool) {
-        if let Host::Room(session) = &mut self.host {
-            session.set_prediction(is_on);
+        if let Some(peer) = self.host.peer_mut() {
+            peer.set_prediction(is_on);
         }
     }
 
     /// In a replay: the playback, for its step and its verdict.
     pub fn playback(&self) -> Option<&Playback<G, B>> {
-        if let Host::Replay(playback) = &self.host { Some(playback) } else { None }
+        self.host.playback()
     }
 
     /// In a replay: the playback, to seek, pause and set the speed. The entities follow in the next frame.
     pub fn playback_mut(&mut self) -> Option<&mut Playback<G, B>> {
-        if let Host::Replay(playback) = &mut self.host { Some(playback) } else { None }
-    }
-
-    pub(crate) fn status(&self) -> LockstepStatus {
-        match &self.host {
-            Host::Solo(_) => LockstepStatus::Playing,
-            Host::Room(session) => match session.status() {
-                Status::Connecting => LockstepStatus::Connecting(session.transport_error().cloned()),
-                Status::Reconnecting => LockstepStatus::Reconnecting(session.transport_error().cloned()),
-                Status::Playing => LockstepStatus::Playing,
-                Status::Healing => LockstepStatus::Healing,
-                Status::Closed(reason) => LockstepStatus::Closed(reason.clone()),
-                _ => LockstepStatus::Joining,
-            },
-            Host::Replay(playback) => match playback.verdict().first_failed_step() {
-                Some(step) => LockstepStatus::ReplayFailed(step),
-                None if playback.is_at_end() => LockstepStatus::ReplayEnded,
-                None => LockstepStatus::Playing,
-            },
-        }
+        self.host.playback_mut()
     }
 }
 
 impl<G: Game, B: PhysicsBackend> From<Solo<G, B>> for Lockstep<G, B> {
     fn from(solo: Solo<G, B>) -> Self {
-        Self::new(Host::Solo(Box::new(solo)))
+        Self::new(Host::solo(solo))
     }
 }
 
 impl<G: Game, B: PhysicsBackend> From<Playback<G, B>> for Lockstep<G, B> {
     fn from(playback: Playback<G, B>) -> Self {
-        Self::new(Host::Replay(Box::new(playback)))
+        Self::new(Host::replay(playback))
     }
 }
 
 impl<G: Game, B: PhysicsBackend> Drop for Lockstep<G, B> {
     fn drop(&mut self) {
-        if let Host::Room(session) = &mut self.host {
-            session.close();
-        }
+        self.host.close();
     }
 }

@@ -6,7 +6,7 @@ use lockstep_net::transport::{Transport, TransportError};
 use lockstep_net::{Endpoint, Link};
 
 /// A transport that holds each message back, to show how a game feels far from its room.
-pub struct Delayed {
+pub(super) struct Delayed {
     transport: Box<dyn Transport>,
     one_way: Cell<Duration>,
     queues: Queues,
@@ -29,12 +29,12 @@ struct Distant<'a> {
 
 impl Delayed {
     /// With no delay yet.
-    pub fn new(transport: Box<dyn Transport>) -> Self {
+    pub(super) fn new(transport: Box<dyn Transport>) -> Self {
         Self { transport, one_way: Cell::default(), queues: Queues::default() }
     }
 
     /// Sets the time added to a round trip, half in each direction. Messages stay in order.
-    pub fn set_round_trip(&self, added: Duration) {
+    pub(super) fn set_round_trip(&self, added: Duration) {
         self.one_way.set(added / 2);
     }
 }
@@ -86,16 +86,16 @@ impl Endpoint for Distant<'_> {
     }
 
     fn disconnected(&mut self, now: Duration) {
-        // What had arrived may say why the link was closed.
+        // What had arrived may say why the connection was closed.
         self.queues.inbound.drain(..).for_each(|(_, message)| self.peer.receive(now, &message));
         self.queues.outbound.clear();
         self.peer.disconnected(now);
     }
 
     fn poll_transmit(&mut self) -> Option<Vec<u8>> {
-        self.queues
-            .outbound
-            .extend(std::iter::from_fn(|| self.peer.poll_transmit()).map(|message| (self.now, message)));
+        while let Some(message) = self.peer.poll_transmit() {
+            self.queues.outbound.push_back((self.now, message));
+        }
         let is_last_chance = matches!(self.peer.link(), Link::Finished);
         let due = self.queues.outbound.pop_front_if(|(sent, _)| is_last_chance || *sent + self.delay <= self.now);
         due.map(|(_, message)| message)

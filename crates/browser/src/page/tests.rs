@@ -1,11 +1,14 @@
+//! A game as a page uses it, on the small test backend and on virtual time.
+
 use std::time::Duration;
 
-use lockstep_browser::*;
 use lockstep_core::SceneGame;
 use lockstep_net::transport::Transport;
 use lockstep_net::{Bus, Endpoint, RoomSettings};
 use lockstep_physics_api::testing::Marbles;
 use serde_json::{Value, json};
+
+use super::*;
 
 const KICK: &str = r#"{"impulse": {"body": 1, "impulse": [1, 0, 0]}}"#;
 
@@ -20,7 +23,7 @@ impl Transport for LoneTab {
 }
 
 struct Page {
-    host: Box<dyn Host>,
+    host: Box<dyn PageGame>,
     now: Duration,
 }
 
@@ -33,8 +36,8 @@ fn open(mut options: Value) -> Result<Page, Error> {
     let floor =
         json!({"id": 0, "kind": "fixed", "colliders": [{"shape": {"cuboid": {"half_extents": [99, 0.5, 99]}}}]});
     options["setup"] = json!({"bodies": [floor, ball]});
-    let connect = |_: &Room| Ok((Box::new(LoneTab(Bus::new(RoomSettings::new(), [1; 32]))) as _, [2; 32]));
-    Ok(Page { host: export().play(&Options::parse(&options.to_string())?, connect)?, now: Duration::ZERO })
+    let connect = |_: &RoomOptions| Ok((Box::new(LoneTab(Bus::new(RoomSettings::new(), [1; 32]))) as _, [2; 32]));
+    Ok(Page { host: play(export(), &Options::parse(&options.to_string())?, connect)?, now: Duration::ZERO })
 }
 
 impl Page {
@@ -46,15 +49,15 @@ impl Page {
         self.host.bodies()[BODY_STRIDE + 2]
     }
 
-    /// Takes frames of 10 ms until `is_done`, and gives how long that took and what it was told.
+    /// Takes frames of 10 ms until `is_done`, and gives how long that took and its notices.
     fn until(&mut self, mut is_done: impl FnMut(&mut Self) -> bool) -> (Duration, Vec<Value>) {
-        let (start, mut told) = (self.now, Vec::new());
+        let (start, mut notices) = (self.now, Vec::new());
         while !is_done(self) {
             assert!(self.now - start < Duration::from_secs(60), "{}", self.status());
             self.now += Duration::from_millis(10);
-            told.extend(serde_json::from_str::<Vec<Value>>(&self.host.frame(self.now)).unwrap());
+            notices.extend(serde_json::from_str::<Vec<Value>>(&self.host.frame(self.now)).unwrap());
         }
-        (self.now - start, told)
+        (self.now - start, notices)
     }
 
     fn settle(&mut self) -> Vec<Value> {
@@ -81,7 +84,7 @@ fn a_link_replays_to_the_same_bodies_and_seeks_while_paused() {
     live.settle();
     assert_eq!(live.host.bodies()[BODY_STRIDE..][..2], [1.0, 7.0]);
 
-    let mut replay = Page { host: export().watch(live.host.link().unwrap().as_bytes()).unwrap(), now: Duration::ZERO };
+    let mut replay = Page { host: watch(export(), live.host.link().unwrap().as_bytes()).unwrap(), now: Duration::ZERO };
     replay.settle();
     let checks = live.status()["step"].as_u64().unwrap().div_ceil(60);
     assert_eq!(replay.host.bodies(), live.host.bodies());
@@ -110,7 +113,7 @@ fn a_bad_request_says_what_is_wrong() {
     );
     assert_eq!(page.host.control(Control::Seek(1)).unwrap_err().to_string(), "this works only in a replay");
     page.host.input(r#"{"remove": {"body": 9}}"#).unwrap();
-    assert!(page.settle().iter().any(|told| told["kind"] == "refused" && told["reason"] == "there is no body 9"));
+    assert!(page.settle().iter().any(|notice| notice["kind"] == "refused" && notice["reason"] == "there is no body 9"));
 }
 
 #[test]

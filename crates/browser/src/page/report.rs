@@ -1,21 +1,21 @@
-//! What a page is told. These are the types of `js/src/types.ts`: change both together.
+//! The JSON that a page receives. These are the types of `js/src/types.ts`: change both together.
 
 use std::borrow::Cow;
 
 use lockstep_core::{Certainty, Forecast, Game, Notice, NoticeKind, PlayerId, Step};
-use lockstep_net::Status as Phase;
-use lockstep_net::transport::Session;
+use lockstep_host::Host;
+use lockstep_net::transport::TransportError;
+use lockstep_net::{Peer, SessionEvent, Status};
 use lockstep_physics_api::PhysicsBackend;
 use lockstep_replay::Playback;
 use serde::Serialize;
 
-use crate::latency::Delayed;
-use crate::mode::Mode;
+use super::latency::Delayed;
 
 /// A notice. Events of the physics are left out: a game makes effects of those that it wants shown.
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase", bound = "")]
-pub(crate) enum Told<G: Game> {
+pub(super) enum PageNotice<G: Game> {
     Outcome { step: Step, outcome: G::Outcome },
     Effect { step: Step, effect: G::Effect, is_predicted: bool },
     Withdrawn { step: Step, effect: G::Effect },
@@ -28,8 +28,8 @@ pub(crate) enum Told<G: Game> {
     Problem { message: String },
 }
 
-impl<G: Game> Told<G> {
-    pub(crate) fn confirmed(notice: &Notice<G>) -> Option<Self> {
+impl<G: Game> PageNotice<G> {
+    fn from_confirmed(notice: &Notice<G>) -> Option<Self> {
         let step = notice.step;
         Some(match &notice.kind {
             NoticeKind::Outcome(outcome) => Self::Outcome { step, outcome: outcome.clone() },
@@ -44,8 +44,8 @@ impl<G: Game> Told<G> {
         })
     }
 
-    /// An effect is told once, as early as can be. All else waits until it is confirmed.
-    pub(crate) fn forecast(forecast: &Forecast<G>) -> Option<Self> {
+    /// An effect is delivered once, as early as possible. All else waits until it is confirmed.
+    pub(super) fn from_forecast(forecast: &Forecast<G>) -> Option<Self> {
         let step = forecast.notice.step;
         match (&forecast.notice.kind, forecast.certainty) {
             (NoticeKind::Effect(effect), Certainty::Withdrawn) => {
@@ -56,25 +56,34 @@ impl<G: Game> Told<G> {
                 effect: effect.clone(),
                 is_predicted: certainty == Certainty::Predicted,
             }),
-            (_, Certainty::Confirmed) => Self::confirmed(&forecast.notice),
+            (_, Certainty::Confirmed) => Self::from_confirmed(&forecast.notice),
             _ => None,
         }
     }
 
-    pub(crate) fn problem(cause: impl ToString) -> Self {
+    pub(super) fn from_event(event: SessionEvent) -> Option<Self> {
+        match event {
+            SessionEvent::Diverged(desync) => Some(Self::problem(desync)),
+            SessionEvent::Closed(reason) => Some(Self::problem(reason)),
+            _ => None,
+        }
+    }
+
+    pub(super) fn problem(cause: impl ToString) -> Self {
         Self::Problem { message: cause.to_string() }
     }
 }
 
-pub(crate) fn to_json<G: Game>(told: &[Told<G>]) -> String {
-    serde_json::to_string(told)
-        .or_else(|cause| serde_json::to_string(&[Told::<G>::problem(format!("a notice has no JSON form: {cause}"))]))
-        .unwrap_or_default()
+pub(super) fn notices<G: Game>(notices: &[PageNotice<G>]) -> String {
+    serde_json::to_string(notices).unwrap_or_else(|cause| {
+        let problem = PageNotice::<G>::problem(format!("a notice has no JSON form: {cause}"));
+        serde_json::to_string(&[problem]).expect("a problem is plain data")
+    })
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Status<'a> {
+struct PageStatus<'a> {
     step: Step,
     run: u32,
     rate: u32,
@@ -122,38 +131,41 @@ struct Failure {
     message: String,
 }
 
-pub(crate) fn status<G: Game, B: PhysicsBackend>(mode: &Mode<G, B>, seeking: Option<Step>) -> String {
-    let (me, session, replay) = match mode {
-        Mode::Solo(_) => (Some(PlayerId::FIRST), None, None),
-        Mode::Shared { session, restored } => (session.player(), Some(of_session(session, *restored)), None),
-        Mode::Replay(playback) => (None, None, Some(of_replay(playback, seeking))),
-    };
-    let game = mode.confirmed();
-    let status = Status {
+pub(super) fn status<G: Game, B: PhysicsBackend>(
+    host: &Host<G, B, Delayed>,
+    seeking: Option<Step>,
+    snapshots_restored: u32,
+) -> String {
+    let game = host.simulation();
+    let status = PageStatus {
         step: game.step(),
         run: game.run(),
         rate: game.config().rate.get(),
         takes_input: game.takes_input(),
         is_finished: game.is_finished(),
+        me: host.player(),
         players: game.players().map(|(id, payload)| Player { id, name: String::from_utf8_lossy(payload) }).collect(),
-        me,
-        session,
-        replay,
+        session: host.peer().map(|peer| session_status(peer, host.transport_error(), snapshots_restored)),
+        replay: host.playback().map(|playback| replay_status(playback, seeking)),
     };
     serde_json::to_string(&status).expect("a status is plain data")
 }
 
-fn of_session<G: Game, B: PhysicsBackend>(session: &Session<G, B, Delayed>, snapshots_restored: u32) -> SessionStatus {
-    let transport_error = || session.transport_error().map(ToString::to_string);
-    let (phase, problem) = match session.status() {
-        Phase::Playing => ("playing", None),
-        Phase::Joining => ("joining", transport_error()),
-        Phase::Reconnecting => ("reconnecting", transport_error()),
-        Phase::Healing => ("healing", transport_error()),
-        Phase::Closed(reason) => ("closed", Some(reason.to_string())),
-        _ => ("connecting", transport_error()),
+fn session_status<G: Game, B: PhysicsBackend>(
+    peer: &Peer<G, B>,
+    transport_error: Option<&TransportError>,
+    snapshots_restored: u32,
+) -> SessionStatus {
+    let transport_error = transport_error.map(ToString::to_string);
+    let (phase, problem) = match peer.status() {
+        Status::Playing => ("playing", None),
+        Status::Joining => ("joining", transport_error),
+        Status::Reconnecting => ("reconnecting", transport_error),
+        Status::Healing => ("healing", transport_error),
+        Status::Closed(reason) => ("closed", Some(reason.to_string())),
+        _ => ("connecting", transport_error),
     };
-    let stats = session.stats();
+    let stats = peer.stats();
     SessionStatus {
         phase,
         problem,
@@ -165,7 +177,7 @@ fn of_session<G: Game, B: PhysicsBackend>(session: &Session<G, B, Delayed>, snap
     }
 }
 
-fn of_replay<G: Game, B: PhysicsBackend>(playback: &Playback<G, B>, seeking: Option<Step>) -> ReplayStatus {
+fn replay_status<G: Game, B: PhysicsBackend>(playback: &Playback<G, B>, seeking: Option<Step>) -> ReplayStatus {
     let verdict = playback.verdict();
     let check = verdict.failed_check.map(|failed| Failure { step: failed.recorded.step, message: failed.to_string() });
     let outcome =

@@ -1,0 +1,59 @@
+use lockstep_net::{JoinBy, PeerSettings, Role};
+use lockstep_physics_api::Rate;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::Error;
+
+/// How a page starts a game. It is the `Options` of the TypeScript package, as JSON.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct Options {
+    pub(super) setup: Box<RawValue>,
+    #[serde(default)]
+    pub(super) seed: u64,
+    #[serde(default)]
+    pub(super) rate: Rate,
+    pub(super) bot: Option<u64>,
+    pub(super) room: Option<RoomOptions>,
+}
+
+/// Where a shared game is, and how to join it.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub(crate) struct RoomOptions {
+    /// Its address on a relay.
+    pub(crate) url: Option<String>,
+    /// Its name among the tabs of this browser.
+    pub(crate) channel: Option<String>,
+    player_name: String,
+    password: Option<String>,
+    spectate: bool,
+    trust_lone_snapshots: bool,
+    prediction: bool,
+    turn_steps: Option<u32>,
+}
+
+impl Options {
+    /// Reads them. An unknown field is an error.
+    pub(crate) fn parse(json: &str) -> Result<Self, Error> {
+        serde_json::from_str(json).map_err(Error::json("options"))
+    }
+}
+
+impl RoomOptions {
+    pub(super) fn settings(&self) -> PeerSettings {
+        let mut settings = PeerSettings::new()
+            .payload(self.player_name.as_bytes())
+            .role(if self.spectate { Role::Spectator } else { Role::Player })
+            .join_by(if self.trust_lone_snapshots { JoinBy::AnySnapshot } else { JoinBy::Snapshot })
+            .prediction(self.prediction);
+        if let Some(password) = &self.password {
+            settings = settings.password(password);
+        }
+        if let Some(steps) = self.turn_steps {
+            settings = settings.turn_steps(steps);
+        }
+        settings
+    }
+}
