@@ -237,7 +237,7 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
     /// The local player. There is none in a replay, for a spectator, or before a seat is taken.
     pub fn player(&self) -> Option<PlayerId> {
         match &self.mode {
-            Mode::Solo(_) => Some(PlayerId::FIRST),
+            Mode::Solo(solo) => Some(solo.player()),
             Mode::Room(session) => session.player(),
             Mode::Replay(_) => None,
         }

@@ -1,0 +1,5 @@
+//! Hosts on the small test backend, on virtual time, with a room in memory.
+
+mod game;
+mod modes;
+mod room;
