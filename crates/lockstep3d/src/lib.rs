@@ -1,5 +1,5 @@
-//! Deterministic, shared 3D physics: one Rapier world, identical to the bit on every player's
-//! machine, and any game as a small, checked replay link.
+//! Deterministic, shared 3D physics: one Rapier world that players share to the bit, and
+//! any game as a small, checked replay link.
 //!
 //! Write a [`Game`]. Play it alone with [`Solo`], share it through [`net`], and keep it with
 //! [`replay`]. A [`Host`] runs it in any of those ways, behind one set of methods. For a bare world
@@ -23,13 +23,16 @@
 //!
 //! | Feature | What it does |
 //! | --- | --- |
-//! | `rapier-det` (default) | Adds `RapierDet32`, which gives the same bits on every platform |
+//! | `rapier-det` (default) | Adds `RapierDet32`, Rapier's cross-platform build |
 //! | `rapier` | Adds `Rapier32`, the standard build. With `rapier-det` on too, it is deterministic |
 //! | `f64` | Adds `RapierDet64` or `Rapier64`, and makes it the `DefaultBackend` |
 //! | `parallel` | Steps on several threads, with the same bits |
 //! | `websocket` | Adds a native WebSocket client to [`net`] |
 //! | `browser` | Adds a page's WebSocket and `BroadcastChannel` to [`net`], on wasm32 |
 //! | `testing` | Adds a conformance suite for backends, and a small backend for fast tests |
+//!
+//! `RapierDet32` is verified to give the same bits on x86-64 Linux, on arm64 Linux under qemu, and in
+//! wasm. Windows, macOS, iOS, Android and Safari have not been tested.
 //!
 //! Any crate in a build can switch on `f64`, so a shipped game should name its backend.
 

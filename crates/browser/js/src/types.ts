@@ -56,7 +56,7 @@ export type Room = ({ url: string } | { channel: string }) & {
   /** Joins from a snapshot that no second peer confirms, where it would replay the whole game. */
   trustLoneSnapshots?: boolean;
   prediction?: boolean;
-  /** Steps in a turn, if this peer founds the room; 3 by default. */
+  /** Steps in a turn, if this peer creates the room; 3 by default. */
   turnSteps?: number;
 };
 
@@ -101,7 +101,7 @@ export interface Status {
 
 export interface SessionStatus {
   phase: "connecting" | "joining" | "playing" | "reconnecting" | "healing" | "closed";
-  /** Why the link is down or the session has closed. */
+  /** Why the connection is down or the session has closed. */
   problem: string | null;
   checksAgreed: number;
   checksFailed: number;
