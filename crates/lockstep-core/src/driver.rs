@@ -113,6 +113,11 @@ impl<B: PhysicsBackend> Driver<B> {
         self.world.checksum()
     }
 
+    /// How far to draw between the last two steps, from 0 to 1.
+    pub fn blend(&self) -> f64 {
+        self.clock.blend()
+    }
+
     /// Every body, posed between the last two steps for drawing.
     pub fn drawn_bodies(&self) -> impl Iterator<Item = BodyState> {
         self.world.drawn_bodies(self.clock.blend())

@@ -5,11 +5,24 @@ use lockstep_physics_api::{BodyState, PhysicsBackend};
 use crate::{Clock, Entry, Game, Notice, Simulation, Step, Stepped, Timeline};
 
 /// Takes a game along a timeline, as far as its frontier. Stops cost no frames.
+///
+/// It is the frame loop under [`Solo`](crate::Solo) and a replay's playback.
 pub struct Runner<G: Game, B> {
     simulation: Simulation<G, B>,
     timeline: Timeline<Entry<G::Input>>,
-    clock: Clock,
-    notices: Vec<Notice<G>>,
+    pub(crate) clock: Clock,
+    pub(crate) notices: Vec<Notice<G>>,
+}
+
+/// What a run of steps is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    /// Its notices are kept, and its last step can be blended.
+    Draw,
+    /// Its notices are kept.
+    Report,
+    /// Nothing is kept, so a run of any length takes no more memory.
+    Skip,
 }
 
 impl<G: Game, B: PhysicsBackend> Runner<G, B> {
@@ -25,6 +38,7 @@ impl<G: Game, B: PhysicsBackend> Runner<G, B> {
     }
 
     /// Lends the game to be restored or replaced, and goes on from the step that it is then at.
+    /// That step's entries are due again, and the clock forgets the time that has passed.
     pub fn jump<T>(&mut self, change: impl FnOnce(&mut Simulation<G, B>) -> T) -> T {
         let result = change(&mut self.simulation);
         self.timeline.seek(self.simulation.step());
@@ -62,25 +76,49 @@ impl<G: Game, B: PhysicsBackend> Runner<G, B> {
         self.simulation.drawn_bodies(self.blend())
     }
 
+    /// What happened in the last frame. [`run_to`](Self::run_to) keeps none.
+    pub fn notices(&self) -> &[Notice<G>] {
+        &self.notices
+    }
+
     /// Takes a frame's steps by [`Clock::toward`], and shows each one to `observe`.
     pub fn frame(&mut self, elapsed: Duration, observe: impl FnMut(Stepped<G, B>)) {
         let steps = self.clock.toward(elapsed, self.behind());
-        self.take(steps.into(), true, observe);
+        self.take(steps.into(), Purpose::Draw, observe);
+    }
+
+    /// Like [`frame`](Self::frame), but by [`Clock::paced`]: it does not hurry to a distant frontier.
+    pub fn frame_paced(&mut self, elapsed: Duration, observe: impl FnMut(Stepped<G, B>)) {
+        let steps = self.clock.paced(elapsed, self.behind());
+        self.take(steps.into(), Purpose::Draw, observe);
+    }
+
+    /// Takes a frame that ends at `step`, or at the frontier if that is nearer, without the clock.
+    pub fn frame_to(&mut self, step: Step, observe: impl FnMut(Stepped<G, B>)) {
+        self.take(self.steps_to(step), Purpose::Draw, observe);
     }
 
     /// Goes flat out to `step`, or to the frontier if that is nearer.
     pub fn run_to(&mut self, step: Step, observe: impl FnMut(Stepped<G, B>)) {
-        self.take(step.saturating_sub(self.simulation.step()).min(self.behind()), false, observe);
+        self.take(self.steps_to(step), Purpose::Skip, observe);
     }
 
-    fn take(&mut self, steps: u64, drawn: bool, mut observe: impl FnMut(Stepped<G, B>)) {
+    fn steps_to(&self, step: Step) -> u64 {
+        step.saturating_sub(self.simulation.step()).min(self.behind())
+    }
+
+    pub(crate) fn take(&mut self, steps: u64, purpose: Purpose, mut observe: impl FnMut(Stepped<G, B>)) {
+        self.notices.clear();
         for left in (0..steps).rev() {
             // Only a host that has moved the timeline by hand can put it out of reach.
             if self.timeline.reach(self.simulation.step()).is_err() {
                 self.timeline.seek(self.simulation.step());
             }
-            self.notices.clear();
-            observe(self.simulation.advance_drawn(self.timeline.due(), &mut self.notices, drawn && left == 0));
+            let is_drawn = purpose == Purpose::Draw && left == 0;
+            observe(self.simulation.advance_drawn(self.timeline.due(), &mut self.notices, is_drawn));
+            if purpose == Purpose::Skip {
+                self.notices.clear();
+            }
         }
     }
 }

@@ -4,22 +4,21 @@ use std::time::Duration;
 use lockstep_physics_api::{Assets, BodyState, PhysicsBackend};
 
 use crate::data::require_limits;
+use crate::runner::Purpose;
 use crate::{
-    Action, Bot, Clock, Config, Entry, Game, Notice, NoticeKind, PlayerId, Presence, Record, Refusal, ResumeError,
-    SavedState, Simulation, View,
+    Action, Bot, Config, Entry, Game, Notice, NoticeKind, PlayerId, Presence, Record, Refusal, ResumeError, Runner,
+    SavedState, Simulation, Timeline, View,
 };
 
 /// A game played alone, and recorded as it goes.
 pub struct Solo<G: Game, B> {
-    simulation: Simulation<G, B>,
-    clock: Clock,
+    runner: Runner<G, B>,
     record: Record<G>,
     player: PlayerId,
     /// The entries of the next step.
     pending: Vec<Entry<G::Input>>,
     /// Refusals of inputs that cannot be stored, to deliver with the next frame.
     refusals: Vec<Notice<G>>,
-    notices: Vec<Notice<G>>,
 }
 
 impl<G: Game, B: PhysicsBackend> Solo<G, B> {
@@ -84,8 +83,8 @@ impl<G: Game, B: PhysicsBackend> Solo<G, B> {
         player: PlayerId,
         pending: Vec<Entry<G::Input>>,
     ) -> Self {
-        let clock = Clock::new(record.config.rate);
-        Self { simulation, clock, record, player, pending, refusals: Vec::new(), notices: Vec::new() }
+        let runner = Runner::new(simulation, Timeline::new());
+        Self { runner, record, player, pending, refusals: Vec::new() }
     }
 
     /// Who plays it.
@@ -100,7 +99,7 @@ impl<G: Game, B: PhysicsBackend> Solo<G, B> {
     pub fn input(&mut self, input: G::Input) {
         if let Err(error) = require_limits(&input) {
             let kind = NoticeKind::Refused(self.player, Refusal::NotStorable("the input", error));
-            self.refusals.push(Notice { run: self.simulation.run(), step: self.simulation.step(), kind });
+            self.refusals.push(Notice { run: self.simulation().run(), step: self.simulation().step(), kind });
             return;
         }
         // Leaves come last in a step, as they do in a room, so that the record can be played on in one.
@@ -117,58 +116,63 @@ impl<G: Game, B: PhysicsBackend> Solo<G, B> {
 
     /// Takes the steps of a frame that lasted `elapsed`, a second's at most, and says what happened.
     pub fn frame(&mut self, elapsed: Duration) -> &[Notice<G>] {
-        let steps = self.clock.paced(elapsed, u64::MAX);
-        self.take(steps.into(), true)
+        let steps = self.runner.clock.paced(elapsed, u64::MAX);
+        self.take(steps.into(), Purpose::Draw)
     }
 
     /// Takes exactly `steps`, flat out, and says what happened.
     pub fn advance(&mut self, steps: u64) -> &[Notice<G>] {
-        self.take(steps, false)
+        self.take(steps, Purpose::Report)
     }
 
-    fn take(&mut self, steps: u64, drawn: bool) -> &[Notice<G>] {
-        self.notices.clear();
-        self.notices.append(&mut self.refusals);
-        for left in (0..steps).rev() {
-            self.record.append(&self.simulation.advance_drawn(&self.pending, &mut self.notices, drawn && left == 0));
-            self.pending.clear();
+    fn take(&mut self, steps: u64, purpose: Purpose) -> &[Notice<G>] {
+        if steps > 0 {
+            let step = self.simulation().step();
+            let timeline = self.runner.timeline_mut();
+            timeline.forget_landed();
+            for entry in self.pending.drain(..) {
+                timeline.insert(step, entry).expect("between frames the game is at the frontier");
+            }
+            timeline.advance_frontier(step.saturating_add(steps));
         }
-        &self.notices
+        self.runner.take(steps, purpose, |stepped| self.record.append(&stepped));
+        self.runner.notices.splice(..0, self.refusals.drain(..));
+        self.runner.notices()
     }
 
     /// Sets the most steps that one frame may take.
     pub fn set_frame_cap(&mut self, steps: u32) {
-        self.clock.set_frame_cap(steps);
+        self.runner.set_frame_cap(steps);
     }
 
     /// Whether another frame has anything to do or to show.
     pub fn wants_frame(&self) -> bool {
-        !self.pending.is_empty() || !self.refusals.is_empty() || !self.simulation.is_idle(self.clock.blend())
+        !self.pending.is_empty() || !self.refusals.is_empty() || !self.simulation().is_idle(self.runner.blend())
     }
 
     /// What the last frame or advance gave, for a caller that reads the game while it handles them.
     pub fn notices(&self) -> &[Notice<G>] {
-        &self.notices
+        self.runner.notices()
     }
 
     /// What a player sees.
     pub fn view(&self) -> View<'_, G> {
-        self.simulation.view()
+        self.simulation().view()
     }
 
     /// The game.
     pub fn simulation(&self) -> &Simulation<G, B> {
-        &self.simulation
+        self.runner.simulation()
     }
 
     /// How far to draw between the last two steps, from 0 to 1.
     pub fn blend(&self) -> f64 {
-        self.clock.blend()
+        self.runner.blend()
     }
 
     /// Every body, posed between the last two steps for drawing.
     pub fn drawn_bodies(&self) -> impl Iterator<Item = BodyState> {
-        self.simulation.drawn_bodies(self.clock.blend())
+        self.runner.drawn_bodies()
     }
 
     /// The game so far.
@@ -179,7 +183,7 @@ impl<G: Game, B: PhysicsBackend> Solo<G, B> {
     /// A copy of the record to save or share, with a check of its last step.
     pub fn closed_record(&self) -> Record<G> {
         let mut record = self.record.clone();
-        record.close(&self.simulation);
+        record.close(self.simulation());
         record
     }
 

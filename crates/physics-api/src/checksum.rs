@@ -31,7 +31,7 @@ impl Checksum {
     }
 }
 
-/// 64-bit FNV-1a. It finds accidents, and is no defence against an attacker.
+/// Makes a [`Checksum`], by 64-bit FNV-1a. It finds accidents, and is no defence against an attacker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hasher(u64);
 

@@ -52,7 +52,8 @@ impl Keyframes {
     /// Notes a step that has not been reached before, and saves it if it is far enough from the last.
     pub(crate) fn offer<G: Game, B: PhysicsBackend>(&mut self, simulation: &Simulation<G, B>) {
         if self.budget > 0 && self.is_due(simulation.step(), simulation.world()) {
-            // A game that cannot be saved still seeks, from step 0.
+            // A game that cannot be saved still seeks, from step 0. `Simulation` reports such a state as
+            // a failure of the rules, so it shows in the verdict.
             if let Ok(state) = simulation.save() {
                 self.keep(simulation.step(), state.into_bytes().into());
             }

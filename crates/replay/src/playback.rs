@@ -1,7 +1,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use lockstep_core::{Clock, Entry, Game, Notice, Record, Simulation, Step, Timeline, View};
+use lockstep_core::{Game, Notice, Record, Runner, Simulation, Step, Stepped, View};
 use lockstep_physics_api::{Assets, BodyState, PhysicsBackend};
 
 use crate::keyframes::Keyframes;
@@ -14,7 +14,7 @@ pub fn verify<G: Game, B: PhysicsBackend>(record: &Record<G>, assets: &Assets) -
     let mut playback = Playback::<G, B>::with_assets(record.clone(), assets)?;
     playback.set_keyframe_budget(0);
     playback.seek(record.steps)?;
-    Ok(playback.audit.verdict)
+    Ok(playback.first_pass.audit.verdict)
 }
 
 /// The game of `record` at step 0, if this build can play it.
@@ -34,24 +34,27 @@ pub(crate) fn start<G: Game, B: PhysicsBackend>(
 /// The first time that it passes a step, it compares the record's checks and outcomes, and may
 /// keep a keyframe to seek from.
 pub struct Playback<G: Game, B> {
-    record: Arc<Record<G>>,
-    timeline: Timeline<Entry<G::Input>>,
-    simulation: Simulation<G, B>,
-    audit: Audit,
-    keyframes: Keyframes,
-    clock: Clock,
+    runner: Runner<G, B>,
+    first_pass: FirstPass<G>,
     speed: f64,
     paused: bool,
     blend: f64,
-    notices: Vec<Notice<G>>,
 }
 
-/// What steps are taken for.
-#[derive(Clone, Copy, PartialEq)]
-enum Purpose {
-    /// Their notices are kept, and the last is drawn.
-    Showing,
-    Seeking,
+/// The work that is done once for each step, however often it is played.
+struct FirstPass<G: Game> {
+    record: Arc<Record<G>>,
+    audit: Audit,
+    keyframes: Keyframes,
+}
+
+impl<G: Game> FirstPass<G> {
+    fn on_step<B: PhysicsBackend>(&mut self, stepped: &Stepped<G, B>) {
+        if stepped.simulation.step() > self.audit.verdict.steps {
+            self.audit.arrive(&self.record, stepped.simulation, stepped.notices);
+            self.keyframes.offer(stepped.simulation);
+        }
+    }
 }
 
 impl<G: Game, B: PhysicsBackend> Playback<G, B> {
@@ -66,16 +69,11 @@ impl<G: Game, B: PhysicsBackend> Playback<G, B> {
         let simulation = start(&record, assets)?;
         audit.arrive(&record, &simulation, &[]);
         Ok(Self {
-            timeline: record.timeline(),
-            clock: Clock::new(record.config.rate),
-            keyframes: Keyframes::new(KEYFRAME_BUDGET),
+            runner: Runner::new(simulation, record.timeline()),
+            first_pass: FirstPass { record, audit, keyframes: Keyframes::new(KEYFRAME_BUDGET) },
             speed: 1.0,
             paused: false,
             blend: 1.0,
-            notices: Vec::new(),
-            record,
-            simulation,
-            audit,
         })
     }
 
@@ -86,15 +84,15 @@ impl<G: Game, B: PhysicsBackend> Playback<G, B> {
             f64::INFINITY => u64::MAX,
             speed => (elapsed.as_nanos() as f64 * speed) as u64,
         };
-        let steps = self.clock.paced(Duration::from_nanos(nanoseconds), self.record.steps - self.step());
-        self.blend = if self.speed == f64::INFINITY { 1.0 } else { self.clock.blend() };
-        self.take(steps.into(), Purpose::Showing)
+        self.runner.frame_paced(Duration::from_nanos(nanoseconds), |stepped| self.first_pass.on_step(&stepped));
+        self.blend = if self.speed == f64::INFINITY { 1.0 } else { self.runner.blend() };
+        self.notices()
     }
 
     /// Takes exactly `steps`, or those that are left, paused or not, and says what happened.
     pub fn advance(&mut self, steps: u64) -> &[Notice<G>] {
         self.stop_blending();
-        self.take(steps, Purpose::Showing)
+        self.frame_to(self.step().saturating_add(steps))
     }
 
     /// Goes to `step`, or to the end if that is nearer. The steps on the way give no notices.
@@ -105,55 +103,50 @@ impl<G: Game, B: PhysicsBackend> Playback<G, B> {
     /// Does at most `max_steps` of a seek, and says whether it has arrived. Called once a frame, it
     /// keeps a window alive on the way to a step that has not been played yet.
     pub fn seek_toward(&mut self, step: Step, max_steps: u64) -> Result<bool, Error> {
-        let step = step.min(self.record.steps);
+        let step = step.min(self.record().steps);
         self.jump_toward(step)?;
         self.stop_blending();
-        self.take((step - self.step()).min(max_steps), Purpose::Seeking);
+        let goal = step.min(self.step().saturating_add(max_steps));
+        self.runner.run_to(goal, |stepped| self.first_pass.on_step(&stepped));
         Ok(self.step() == step)
     }
 
     /// For a ghost, in place of [`frame`](Self::frame): goes to where another game of the same rate
     /// is, to be drawn at that game's `blend`. Past its own end it stands still.
     pub fn follow(&mut self, step: Step, blend: f64) -> Result<&[Notice<G>], Error> {
-        let goal = step.min(self.record.steps);
-        if !(self.step()..=self.step() + Step::from(self.record.config.rate.get())).contains(&goal) {
+        let goal = step.min(self.record().steps);
+        if !(self.step()..=self.step() + Step::from(self.record().config.rate.get())).contains(&goal) {
             self.seek(goal.saturating_sub(1))?;
         }
         self.blend = if step == goal { blend } else { 1.0 };
-        Ok(self.take(goal - self.step(), Purpose::Showing))
+        Ok(self.frame_to(goal))
     }
 
     /// Restores the keyframe before `step`, unless the present step is a better start.
     fn jump_toward(&mut self, step: Step) -> Result<(), Error> {
-        if (self.keyframes.step_before(step)..=step).contains(&self.step()) {
+        let keyframes = &self.first_pass.keyframes;
+        if (keyframes.step_before(step)..=step).contains(&self.step()) {
             return Ok(());
         }
-        match self.keyframes.state_before(step)? {
-            Some(state) => self.simulation.restore(&state)?,
-            None => self.simulation = Simulation::start_replay(&self.record.config, self.simulation.assets())?,
+        match keyframes.state_before(step)? {
+            Some(state) => self.runner.jump(|simulation| simulation.restore(&state))?,
+            None => {
+                let start = Simulation::start_replay(&self.record().config, self.simulation().assets())?;
+                self.runner.jump(|simulation| *simulation = start);
+            }
         }
         Ok(())
     }
 
     fn stop_blending(&mut self) {
-        self.clock.restart();
+        // A jump to where it is restarts the clock.
+        self.runner.jump(|_| ());
         self.blend = 1.0;
     }
 
-    fn take(&mut self, steps: u64, purpose: Purpose) -> &[Notice<G>] {
-        self.notices.clear();
-        for left in (0..steps.min(self.record.steps - self.step())).rev() {
-            let (entries, drawn) = (self.timeline.at(self.simulation.step()), purpose == Purpose::Showing && left == 0);
-            let stepped = self.simulation.advance_drawn(entries, &mut self.notices, drawn);
-            if stepped.simulation.step() > self.audit.verdict.steps {
-                self.audit.arrive(&self.record, stepped.simulation, stepped.notices);
-                self.keyframes.offer(stepped.simulation);
-            }
-            if purpose == Purpose::Seeking {
-                self.notices.clear();
-            }
-        }
-        &self.notices
+    fn frame_to(&mut self, step: Step) -> &[Notice<G>] {
+        self.runner.frame_to(step, |stepped| self.first_pass.on_step(&stepped));
+        self.notices()
     }
 
     /// Sets the speed: 1 is the pace of play, and [`f64::INFINITY`] is the frame cap in every
@@ -179,28 +172,28 @@ impl<G: Game, B: PhysicsBackend> Playback<G, B> {
 
     /// Sets the most steps that one frame may take, at any speed; a second's by default.
     pub fn set_frame_cap(&mut self, steps: u32) {
-        self.clock.set_frame_cap(steps);
+        self.runner.set_frame_cap(steps);
     }
 
     /// Sets the bytes that keyframes may take; [`KEYFRAME_BUDGET`] by default. With 0, seeking back
     /// starts from step 0.
     pub fn set_keyframe_budget(&mut self, bytes: usize) {
-        self.keyframes.set_budget(bytes);
+        self.first_pass.keyframes.set_budget(bytes);
     }
 
     /// The bytes that keyframes take now.
     pub fn keyframe_bytes(&self) -> usize {
-        self.keyframes.bytes()
+        self.first_pass.keyframes.bytes()
     }
 
     /// The step that it is at.
     pub fn step(&self) -> Step {
-        self.simulation.step()
+        self.simulation().step()
     }
 
     /// Whether it is at the record's last step.
     pub fn is_at_end(&self) -> bool {
-        self.step() == self.record.steps
+        self.step() == self.record().steps
     }
 
     /// Whether another frame has anything to do or to show.
@@ -210,17 +203,17 @@ impl<G: Game, B: PhysicsBackend> Playback<G, B> {
 
     /// What the last frame or advance gave, for a caller that reads the game while it handles them.
     pub fn notices(&self) -> &[Notice<G>] {
-        &self.notices
+        self.runner.notices()
     }
 
     /// What a player sees.
     pub fn view(&self) -> View<'_, G> {
-        self.simulation.view()
+        self.simulation().view()
     }
 
     /// The game.
     pub fn simulation(&self) -> &Simulation<G, B> {
-        &self.simulation
+        self.runner.simulation()
     }
 
     /// How far to draw between the last two steps, from 0 to 1.
@@ -230,16 +223,16 @@ impl<G: Game, B: PhysicsBackend> Playback<G, B> {
 
     /// Every body, posed between the last two steps for drawing.
     pub fn drawn_bodies(&self) -> impl Iterator<Item = BodyState> {
-        self.simulation.drawn_bodies(self.blend)
+        self.simulation().drawn_bodies(self.blend)
     }
 
     /// What it plays.
     pub fn record(&self) -> &Record<G> {
-        &self.record
+        &self.first_pass.record
     }
 
     /// How the record compares, up to the furthest step that has been reached.
     pub fn verdict(&self) -> &Verdict {
-        &self.audit.verdict
+        &self.first_pass.audit.verdict
     }
 }

@@ -1,8 +1,10 @@
 //! The rules that every game runs under, on the small test backend.
 
 mod checks;
+mod presence;
 mod probe;
 mod rest;
+mod resume;
 mod rules;
 mod saved;
 mod solo;

@@ -82,6 +82,7 @@ fn drawing_is_between_the_last_two_steps() {
     let before = height(&solo);
     solo.frame(Duration::from_millis(25));
 
+    assert_eq!(solo.blend(), 0.25);
     let drawn = solo.drawn_bodies().find(|body| body.id == BALL).unwrap().position.y;
     assert!((drawn - (0.75 * before + 0.25 * height(&solo))).abs() < 1e-12);
 }

@@ -7,4 +7,6 @@ mod files;
 mod forms;
 mod game;
 mod playback;
+mod presence;
+mod storable;
 mod verify;

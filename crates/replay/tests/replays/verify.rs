@@ -117,6 +117,28 @@ fn a_missing_asset_is_named() {
 }
 
 #[test]
+fn a_spawn_that_lacked_its_asset_in_play_is_refused_again_by_a_verifier_that_has_it() {
+    use lockstep3d::{BodyDesc, ColliderDesc, DefaultBackend, WorldDesc};
+
+    let (config, mut assets) = (Config::new(WorldDesc::new()), Assets::new());
+    let id = assets.add(Shape::Ball { radius: 1.0 }).unwrap();
+    let play = |assets: &Assets| {
+        let mut solo = Solo::<SceneGame, DefaultBackend>::with_assets(&config, assets).unwrap();
+        solo.input(BodyDesc::dynamic(1).collider(ColliderDesc::new(Shape::Asset(id))).into());
+        solo.advance(60);
+        solo.closed_record()
+    };
+    let (without, with) = (play(&Assets::new()), play(&assets));
+
+    let verdict = lockstep_replay::verify::<_, DefaultBackend>(&without, &assets).unwrap();
+    assert_eq!((verdict.is_met(), verdict.refused), (true, 1));
+    let referee = Referee::new(&config, 60).assets(assets.clone());
+    assert_eq!(referee.judge::<DefaultBackend>(to_bytes(&without).unwrap()).unwrap().verdict, verdict);
+    let diff = lockstep_replay::diff::<_, DefaultBackend>(&without, &with, &assets).unwrap();
+    assert_eq!(diff.bodies.unwrap().step, 1);
+}
+
+#[test]
 fn a_referee_works_out_the_score_itself() {
     let honest = solo([(70, Act::Drop { height: 4.0 }), (200, Act::Stop)], 210);
     let mut boast = honest.clone();
