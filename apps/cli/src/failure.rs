@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use lockstep3d::replay;
 
 pub const EXIT_STATUS_HELP: &str =
-    "Exit status: 0 fine, 1 a divergence was found, 2 bad input or usage, 3 made by an incompatible build.";
+    "Exit status: 0 fine, 1 a desync or a lost input, 2 bad input or usage, 3 made by an incompatible build.";
 
 pub type Outcome = Result<Finding, Failure>;
 
@@ -16,7 +16,8 @@ pub type Outcome = Result<Finding, Failure>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Finding {
     Fine,
-    Diverged,
+    /// A desync, a failed check or a lost input.
+    Desync,
 }
 
 /// Why a command could not do its job.
@@ -30,13 +31,18 @@ pub enum Failure {
 
 impl Finding {
     pub fn from_agreement(agreed: bool) -> Self {
-        if agreed { Self::Fine } else { Self::Diverged }
+        if agreed { Self::Fine } else { Self::Desync }
     }
 }
 
 impl Failure {
     pub fn bad_input(message: impl Display) -> Self {
         Self::BadInput(message.to_string())
+    }
+
+    /// What is wrong with the file at `path`.
+    pub fn at(path: &Path, cause: impl Display) -> Self {
+        Self::BadInput(format!("{}: {cause}", path.display()))
     }
 
     /// A failure to read or write the replay at `path`.
@@ -50,12 +56,12 @@ pub fn exit_code(outcome: Outcome) -> ExitCode {
     if let Err(failure) = &outcome {
         // A file's name, or a stranger's text, must not drive the terminal.
         let message = failure.to_string().replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}");
-        // With standard error closed, the status still tells.
+        // With standard error closed, the status still says what happened.
         let _ = writeln!(std::io::stderr(), "error: {message}");
     }
     ExitCode::from(match outcome {
         Ok(Finding::Fine) => 0,
-        Ok(Finding::Diverged) => 1,
+        Ok(Finding::Desync) => 1,
         Err(Failure::BadInput(_)) => 2,
         Err(Failure::Incompatible(_)) => 3,
     })

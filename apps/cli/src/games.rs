@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use lockstep_arena::{Arena, Striker};
 use lockstep_bowling::{Bowler, Bowling};
@@ -21,22 +21,27 @@ pub struct Playable<G: Game> {
     pub config: Config<G>,
     /// How long it runs unless the user says.
     pub steps: Step,
-    /// Whether its inputs are a scene's, so that a refused one is a mistake in the file.
-    pub is_scripted: bool,
-    bots: Box<dyn Fn(Seat) -> Box<dyn Bot<G>>>,
+    /// The scene file that it was read from. A sample has none.
+    pub file: Option<PathBuf>,
+    bots: Box<dyn Fn(BotSlot) -> Box<dyn Bot<G>>>,
 }
 
 /// Which of several bots this is. A scene's inputs are shared out among them.
 #[derive(Clone, Copy, Debug)]
-pub struct Seat {
+pub struct BotSlot {
     pub index: usize,
     pub count: usize,
     pub seed: u64,
 }
 
 impl<G: Game> Playable<G> {
-    pub fn bot(&self, seat: Seat) -> Box<dyn Bot<G>> {
-        (self.bots)(seat)
+    /// Whether its inputs are a scene's, so that a refused one is a mistake in the file.
+    pub fn is_scripted(&self) -> bool {
+        self.file.is_some()
+    }
+
+    pub fn bot(&self, slot: BotSlot) -> Box<dyn Bot<G>> {
+        (self.bots)(slot)
     }
 }
 
@@ -76,8 +81,8 @@ fn sample<G: Game, B: Bot<G> + 'static>(setup: G::Setup, seed: u64, steps: Step,
         name: G::ID.name().to_owned(),
         config: Config::new(setup).seed(seed),
         steps,
-        is_scripted: false,
-        bots: Box::new(move |seat| Box::new(bot(seat.seed))),
+        file: None,
+        bots: Box::new(move |slot| Box::new(bot(slot.seed))),
     }
 }
 
@@ -92,14 +97,20 @@ fn scene(path: &Path) -> Result<Playable<SceneGame>, Failure> {
         Failure::bad_input(format!("{name}{} {error}", if error.place().is_empty() { ":" } else { "," }))
     })?;
     inputs.sort_by_key(|input| input.step);
-    let bots = move |seat: Seat| -> Box<dyn Bot<SceneGame>> {
-        // One seat gets all that concerns a body, so that its inputs keep their order.
-        let owner = |command: &Command| command.body().map_or(0, |body| body.to_bits() % seat.count as u64);
+    let bots = move |slot: BotSlot| -> Box<dyn Bot<SceneGame>> {
+        // One bot gets all that concerns a body, so that its inputs keep their order.
+        let owner = |command: &Command| command.body().map_or(0, |body| body.to_bits() % slot.count as u64);
         Box::new(Script(
-            inputs.iter().rev().filter(|input| owner(&input.input) == seat.index as u64).cloned().collect(),
+            inputs.iter().rev().filter(|input| owner(&input.input) == slot.index as u64).cloned().collect(),
         ))
     };
-    Ok(Playable { name, config: Config::new(world).rate(rate), steps, is_scripted: true, bots: Box::new(bots) })
+    Ok(Playable {
+        name,
+        config: Config::new(world).rate(rate),
+        steps,
+        file: Some(path.to_owned()),
+        bots: Box::new(bots),
+    })
 }
 
 /// Sends each of a scene's inputs once its step has come. The next is last.

@@ -3,6 +3,7 @@
 #[cfg(not(any(feature = "rapier-det", feature = "rapier")))]
 compile_error!("choose a backend: the feature `rapier-det` or `rapier`");
 
+mod destination;
 mod failure;
 mod games;
 mod info;

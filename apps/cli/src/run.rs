@@ -11,8 +11,9 @@ use lockstep3d::{
 };
 use serde::Serialize;
 
+use crate::destination;
 use crate::failure::{Failure, Finding, Outcome};
-use crate::games::{self, GameTask, Playable, Seat};
+use crate::games::{self, BotSlot, GameTask, Playable};
 use crate::output::Output;
 use crate::progress::Progress;
 
@@ -78,6 +79,9 @@ struct Run<'a> {
 impl GameTask for Run<'_> {
     fn run<G: Game>(self, game: Playable<G>) -> Outcome {
         let args = self.args;
+        if let Some(path) = &args.record {
+            destination::require_file(path, game.file.as_deref())?;
+        }
         let steps = args.steps.unwrap_or(game.steps);
         let mut progress = Progress::new(steps * (1 + args.frame_ms.len() as u64));
         let (mut report, record) = self.play(&game, steps, &mut progress)?;
@@ -103,7 +107,7 @@ impl Run<'_> {
     ) -> Result<(Report, Record<G>), Failure> {
         let mut simulation = start(game)?;
         let mut record = Record::of(&simulation);
-        let mut bot = game.bot(Seat { index: 0, count: 1, seed: self.args.seed });
+        let mut bot = game.bot(BotSlot { index: 0, count: 1, seed: self.args.seed });
         let (mut entries, mut inputs) = (vec![Entry::join(PlayerId::FIRST, [])], Vec::new());
         let (mut notices, mut checks) = (Vec::new(), Vec::new());
         let started = Instant::now();
@@ -112,7 +116,7 @@ impl Run<'_> {
             entries.extend(inputs.drain(..).map(|input| Entry::input(PlayerId::FIRST, input)));
             record.append(&simulation.advance(&entries, &mut notices));
             entries.clear();
-            for notice in notices.drain(..).filter(|_| game.is_scripted) {
+            for notice in notices.drain(..).filter(|_| game.is_scripted()) {
                 if let NoticeKind::Refused(_, refusal) = notice.kind {
                     return Err(Failure::bad_input(format!("{}, an input of step {step}: {refusal}", game.name)));
                 }
@@ -177,7 +181,7 @@ impl fmt::Display for Report {
         writeln!(f, "{} steps in {:.3} s", self.steps, self.seconds)?;
         for Timing { frame_ms, frames, first_failed_step } in &self.worlds {
             let verdict =
-                first_failed_step.map_or("agrees at every check".into(), |step| format!("DIVERGED by step {step}"));
+                first_failed_step.map_or("agrees at every check".into(), |step| format!("DESYNC by step {step}"));
             writeln!(f, "{frame_ms} ms frames ({frames} of them): {verdict}")?;
         }
         Ok(())

@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::seconds;
 use crate::failure::{Failure, Finding, Outcome};
-use crate::games::{self, GameTask, Playable, Seat};
+use crate::games::{self, BotSlot, GameTask, Playable};
 use crate::output::Output;
 
 const FRAME: Duration = Duration::from_millis(8);
@@ -75,14 +75,6 @@ pub fn run(args: &Args, output: Output) -> Outcome {
         read.map_err(|error| failed(&error))?;
         socket = socket.trust(&pem).map_err(|error| failed(&error))?;
     }
-    // A game cannot be played again, so a path that will not do must be found out first.
-    if let Some(path) = &args.record {
-        if path.is_dir() {
-            return Err(about(path, &"this is a folder"));
-        }
-        let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-        tempfile::tempfile_in(folder).map_err(|error| about(path, &error.kind()))?;
-    }
     // Small enough to type again, and for any reader of JSON.
     let seed = args.seed.unwrap_or_else(|| secret()[..4].iter().fold(0, |seed, byte| seed << 8 | u64::from(*byte)));
     games::with_game(&args.game, seed, Join { args, output, socket, seed })
@@ -104,6 +96,9 @@ type Online<G> = Session<G, DefaultBackend, WebSocket>;
 impl GameTask for Join<'_> {
     fn run<G: Game>(self, game: Playable<G>) -> Outcome {
         let Self { args, output, socket, seed } = self;
+        if let Some(path) = &args.record {
+            crate::destination::require_file(path, game.file.as_deref())?;
+        }
         let settings = PeerSettings::new()
             .role(if args.spectate { Role::Spectator } else { Role::Player })
             .password(args.password.as_deref().unwrap_or_default())
@@ -113,7 +108,7 @@ impl GameTask for Join<'_> {
         let peer = peer.map_err(|refusal| Failure::bad_input(format!("{}, {refusal}", game.name)))?;
         let (mut session, mut visit) = (Session::new(peer, socket), Visit::new(args));
 
-        let played = visit.play(&mut session, &mut *game.bot(Seat { index: 0, count: 1, seed }));
+        let played = visit.play(&mut session, &mut *game.bot(BotSlot { index: 0, count: 1, seed }));
         let player = session.player();
         session.close();
         // What was played is kept, however the visit ended.

@@ -83,6 +83,7 @@ fn form(replay: &Replay) -> &'static str {
 fn as_json(replay: &Replay, findings: &Findings) -> Value {
     let player =
         |(step, player, payload)| json!({"step": step, "player": player, "payload": String::from_utf8_lossy(payload)});
+    let change = |(step, player, presence)| json!({"step": step, "player": player, "presence": presence});
     let outcome = |(step, outcome): &(Step, Value)| json!({"step": step, "outcome": outcome});
     json!({
         "form": form(replay),
@@ -97,6 +98,7 @@ fn as_json(replay: &Replay, findings: &Findings) -> Value {
         "assets": replay.assets(),
         "metadata": replay.metadata(),
         "joins": replay.joins().map(player).collect::<Vec<_>>(),
+        "presence": replay.presence_changes().map(change).collect::<Vec<_>>(),
         "input_count": replay.input_count(),
         "check_count": replay.checks().len(),
         "outcome_count": replay.outcome_count(),
@@ -108,12 +110,16 @@ fn as_json(replay: &Replay, findings: &Findings) -> Value {
 fn as_text(replay: &Replay, findings: &Findings) -> String {
     const MOST_LISTED: usize = 24;
     let (identity, seconds) = (replay.identity(), replay.steps() as f64 / f64::from(replay.rate().get()));
-    let counts = [
+    let mut counts = vec![
         count(replay.joins().count(), "player"),
         count(replay.input_count(), "input"),
         count(replay.checks().len(), "check"),
         count(replay.outcome_count(), "outcome"),
     ];
+    let changes = replay.presence_changes().count();
+    if changes > 0 {
+        counts.push(count(changes, "presence change"));
+    }
     let mut rows = vec![
         ("game", format!("{}, seed {}", replay.game(), replay.seed())),
         ("build", format!("{identity}, revision {}, canary {}", identity.revision, identity.canary)),

@@ -57,7 +57,7 @@ fn report(replay: &Replay, verdict: &Verdict, output: Output) -> Outcome {
         "unchecked_steps": unchecked,
     });
 
-    let mut text = verdict.first_failed_step().map_or(String::new(), |step| format!("DIVERGED by step {step}\n"));
+    let mut text = verdict.first_failed_step().map_or(String::new(), |step| format!("DESYNC by step {step}\n"));
     text.extend(verdict.failed_check.map(|failed| format!("{failed}\n")));
     text.extend(verdict.failed_outcome.as_ref().map(|failed| format!("{failed}\n")));
     let _ = writeln!(

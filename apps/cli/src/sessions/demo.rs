@@ -8,6 +8,7 @@ use lockstep3d::{Assets, BodyId, DefaultBackend, Game, Step, replay};
 use serde::Serialize;
 
 use super::plan::{Fault, OUTAGE, Plan, Played, Report};
+use crate::destination;
 use crate::failure::{Failure, Finding, Outcome};
 use crate::games::{self, GameTask, Playable};
 use crate::output::Output;
@@ -47,6 +48,9 @@ struct Demo<'a> {
 
 impl GameTask for Demo<'_> {
     fn run<G: Game>(self, game: Playable<G>) -> Outcome {
+        if let Some(path) = &self.args.record {
+            destination::require_file(path, None)?;
+        }
         let link = LinkModel::new().latency(Duration::from_millis(LATENCY_MS)).jitter(Duration::from_millis(JITTER_MS));
         let plan = Plan {
             peers: 2,
@@ -81,7 +85,10 @@ impl GameTask for Demo<'_> {
             )
         }));
         let agreement = if report.agreed { "All three agree to the bit." } else { "They DO NOT agree." };
-        lines.push(format!("\n{agreement} Of {} inputs sent, {} landed.", report.inputs_sent, report.inputs_landed));
+        lines.push(format!(
+            "\n{agreement} Of {} inputs sent, {} were applied.",
+            report.inputs_sent, report.inputs_landed
+        ));
         let result = if met { format!("meets all {} checks", verdict.checks_met) } else { "FAILS a check".to_owned() };
         lines.push(format!(
             "The whole game is a link of {} characters. Played again from that, it {result}.",
@@ -91,7 +98,7 @@ impl GameTask for Demo<'_> {
             "\nNext: `lockstep simulate --help` for other faults, or `lockstep relay` for a real network.".to_owned(),
         );
         self.output.print(&Tour { session: report, met, link }, lines.join("\n"))?;
-        Ok(Finding::from_agreement(report.agreed && met))
+        Ok(Finding::from_agreement(report.agreed && report.has_every_input() && met))
     }
 }
 
@@ -99,7 +106,7 @@ impl GameTask for Demo<'_> {
 fn story<G: Game>(played: &Played<G>) -> Vec<(Duration, String)> {
     let faults = played.faults.iter().filter_map(|(time, fault)| match fault {
         Fault::Drop => {
-            Some((*time, format!("{} loses its link for {} s. Nobody waits for it.", NAMES[1], OUTAGE.as_secs())))
+            Some((*time, format!("{} loses its connection for {} s. Nobody waits for it.", NAMES[1], OUTAGE.as_secs())))
         }
         Fault::Nudge(body) => {
             Some((*time, format!("As a bug might, we move body {body} by 1 mm in {}'s world alone.", NAMES[1])))
@@ -107,14 +114,14 @@ fn story<G: Game>(played: &Played<G>) -> Vec<(Duration, String)> {
         Fault::Join | Fault::Restart => None,
     });
     let events = NAMES.into_iter().enumerate().flat_map(|(peer, name)| {
-        played.session.events(peer).iter().filter_map(move |(time, event)| Some((*time, tell(name, event)?)))
+        played.session.events(peer).iter().filter_map(move |(time, event)| Some((*time, describe(name, event)?)))
     });
     let mut story: Vec<_> = faults.chain(events).collect();
     story.sort_by_key(|(time, _)| *time);
     story
 }
 
-fn tell(name: &str, event: &SessionEvent) -> Option<String> {
+fn describe(name: &str, event: &SessionEvent) -> Option<String> {
     Some(match event {
         SessionEvent::Seated(_) => format!("{name} joins."),
         SessionEvent::Restored { step, votes, .. } => {
@@ -130,7 +137,7 @@ fn tell(name: &str, event: &SessionEvent) -> Option<String> {
                 report.differences.len()
             )
         }
-        SessionEvent::Healed { step, .. } => format!("{name} is healed, and plays on from step {step}."),
+        SessionEvent::Healed { step, .. } => format!("{name} has resynced, and plays on from step {step}."),
         _ => return None,
     })
 }

@@ -11,7 +11,7 @@ use crate::output::Output;
 pub enum Command {
     /// Play a game among peers on a simulated network, with faults if asked
     Simulate(Box<simulate::Args>),
-    /// Take a short tour: a shared game, a late join, a divergence healed, and its replay
+    /// Take a short tour: a shared game, a late join, a desync and its resync, and its replay
     Demo(demo::Args),
 }
 

@@ -3,14 +3,15 @@
 use std::path::Path;
 use std::time::Duration;
 
-use lockstep3d::net::{Divergence, Limits, LinkModel, PeerSettings, RoomSettings, SimulatedSession, Status};
+use lockstep3d::net::{Divergence, Limits, LinkModel, Peer, PeerSettings, RoomSettings, SimulatedSession, Status};
 use lockstep3d::{
-    BodyId, CHECK_INTERVAL, Checksum, Command, DefaultBackend, Difference, Game, Record, Step, Vec3, WorldView, replay,
+    Action, BodyId, CHECK_INTERVAL, Checksum, Command, DefaultBackend, Difference, Game, Record, Step, Vec3, WorldView,
+    replay,
 };
 use serde::Serialize;
 
 use crate::failure::Failure;
-use crate::games::{Playable, Seat};
+use crate::games::{BotSlot, Playable};
 use crate::progress::Progress;
 
 pub const OUTAGE: Duration = Duration::from_secs(2);
@@ -19,7 +20,7 @@ const DOWNTIME: Duration = Duration::from_millis(500);
 const HEAD_START: Duration = Duration::from_millis(20);
 const NUDGE: Vec3 = Vec3::new(0.001, 0.0, 0.0);
 /// A session that gets no further in this much virtual time never will.
-const PATIENCE: Duration = Duration::from_secs(300);
+const STALL_TIMEOUT: Duration = Duration::from_secs(300);
 
 pub type Session<G> = SimulatedSession<G, DefaultBackend>;
 
@@ -36,7 +37,7 @@ pub struct Plan {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Fault {
     Join,
-    /// The second peer loses its link.
+    /// The second peer loses its connection.
     Drop,
     Restart,
     /// Moves a body on the last of the first peers.
@@ -55,17 +56,18 @@ pub struct Report {
     pub agreed: bool,
     pub seconds: f64,
     pub inputs_sent: u64,
+    /// The inputs that the record holds at the end.
     pub inputs_landed: u64,
     pub rollbacks: u64,
     pub steps_run_again: u64,
     /// Without those of peers that lost a tie and then proved right.
-    pub divergences: Vec<Found>,
+    pub divergences: Vec<Desync>,
     pub peers: Vec<PeerReport>,
     pub lag_ms: Lag,
 }
 
 #[derive(Serialize)]
-pub struct Found {
+pub struct Desync {
     /// From 1.
     pub peer: usize,
     pub step: Step,
@@ -111,8 +113,8 @@ impl Plan {
             let index = session.add_peer(self.settings.clone().turn_steps(self.turn_steps), self.link);
             let index = index.map_err(|refusal| Failure::bad_input(format!("{}: {refusal}", game.name)))?;
             // A scene's inputs are shared out among those who are there from the start.
-            let seat = Seat { index, count: self.peers, seed: self.seed.wrapping_add(index as u64) };
-            session.set_bot(index, (index < self.peers || !game.is_scripted).then(|| game.bot(seat)));
+            let slot = BotSlot { index, count: self.peers, seed: self.seed.wrapping_add(index as u64) };
+            session.set_bot(index, (index < self.peers || !game.is_scripted()).then(|| game.bot(slot)));
             is_acting.push(true);
             joined_at.push(session.now());
             Ok::<(), Failure>(())
@@ -139,7 +141,7 @@ impl Plan {
                 progress.step();
                 (reached, moved_at) = (reached + 1, session.now());
             }
-            if session.now() - moved_at > PATIENCE {
+            if session.now() - moved_at > STALL_TIMEOUT {
                 return Err(stuck(reached));
             }
             let due = waiting.iter().position(|(at, fault)| is_playing && self.is_due(*fault, *at, index, &session));
@@ -152,7 +154,7 @@ impl Plan {
                 Fault::Nudge(body) => nudge(&mut session, index, body)?,
             }
         }
-        let is_settled = session.settle(self.steps, PATIENCE).is_some();
+        let is_settled = session.settle(self.steps, STALL_TIMEOUT).is_some();
         let report = Report::of(&session, is_settled, &joined_at);
         if !report.agreed && report.divergences.is_empty() && !is_settled {
             return Err(stuck(reached));
@@ -201,10 +203,28 @@ fn nudge<G: Game>(session: &mut Session<G>, peer: usize, body: BodyId) -> Result
     session.peer_mut(peer).corrupt_world(&Command::teleport(body, position)).map_err(Failure::bad_input)
 }
 
+/// The peer whose record stands for the room's: the first that is still playing.
+fn witness<G: Game>(session: &Session<G>) -> &Peer<G, DefaultBackend> {
+    session.peers().find(|peer| *peer.status() == Status::Playing).unwrap_or(session.peer(0))
+}
+
+/// Counted in the record, because a peer's own count includes inputs of a game that was then displaced.
+fn inputs_applied<G: Game>(session: &Session<G>) -> u64 {
+    match witness(session).record() {
+        Ok(record) => {
+            record.entries.iter().filter(|(_, entry)| matches!(entry.action, Action::Input(_))).count() as u64
+        }
+        // The game has outgrown a record, so only the peers can say.
+        Err(_) => session.peers().map(|peer| peer.stats().inputs_landed).sum(),
+    }
+}
+
 impl<G: Game> Played<G> {
-    /// The first peer's record, with a check of its last step.
+    /// The room's record, with a check of its last step.
     pub fn record(&self) -> Result<Record<G>, Failure> {
-        self.session.peer(0).closed_record().map_err(|error| Failure::bad_input(format!("there is no replay: {error}")))
+        witness(&self.session)
+            .closed_record()
+            .map_err(|error| Failure::bad_input(format!("there is no replay: {error}")))
     }
 
     pub fn save_record(&self, path: &Path) -> Result<(), Failure> {
@@ -213,13 +233,22 @@ impl<G: Game> Played<G> {
 }
 
 impl Report {
+    pub fn has_every_input(&self) -> bool {
+        self.inputs_landed == self.inputs_sent
+    }
+
+    /// Whether nothing went wrong that a player would have noticed.
+    pub fn is_clean(&self) -> bool {
+        self.agreed && self.divergences.is_empty() && self.has_every_input()
+    }
+
     fn of<G: Game>(session: &Session<G>, is_settled: bool, joined_at: &[Duration]) -> Self {
         let stats: Vec<_> = session.peers().map(|peer| peer.stats()).collect();
         let mut lags: Vec<_> = (0..stats.len()).flat_map(|peer| session.lags(peer)).copied().collect();
         lags.sort();
         let lag_at = |percent: usize| lags.get(lags.len() * percent / 100).copied().map_or(0.0, millis);
-        let found = session.peers().zip(1..).flat_map(|(peer, number)| {
-            peer.divergences().iter().filter(|report| !report.vindicated).map(move |report| Found::of(number, report))
+        let desyncs = session.peers().zip(1..).flat_map(|(peer, number)| {
+            peer.divergences().iter().filter(|report| !report.vindicated).map(move |report| Desync::of(number, report))
         });
         let peers = session.peers().zip(&stats).zip(joined_at).map(|((peer, stats), joined_at)| {
             let per_second = |bytes: u64| (bytes as f64 / (session.now() - *joined_at).as_secs_f64()).round();
@@ -237,17 +266,17 @@ impl Report {
             agreed: is_settled && session.peers().all(|peer| *peer.status() == Status::Playing),
             seconds: session.now().as_millis() as f64 / 1e3,
             inputs_sent: stats.iter().map(|stats| stats.inputs_sent).sum(),
-            inputs_landed: stats.iter().map(|stats| stats.inputs_landed).sum(),
+            inputs_landed: inputs_applied(session),
             rollbacks: stats.iter().map(|stats| stats.rollbacks).sum(),
             steps_run_again: stats.iter().map(|stats| stats.steps_run_again).sum(),
-            divergences: found.collect(),
+            divergences: desyncs.collect(),
             peers: peers.collect(),
             lag_ms: Lag { median: lag_at(50), p99: lag_at(99) },
         }
     }
 }
 
-impl Found {
+impl Desync {
     fn of(peer: usize, report: &Divergence) -> Self {
         let (healed, differences) = (report.healed_at.is_some(), report.differences.clone());
         Self { peer, step: report.step, bodies: report.bodies(), healed, differences }

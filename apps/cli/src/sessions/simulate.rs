@@ -11,6 +11,7 @@ use lockstep3d::net::{LinkModel, PeerSettings};
 use lockstep3d::{BodyId, Game, Step, replay};
 
 use super::plan::{Fault, Plan, Played, Session};
+use crate::destination;
 use crate::failure::{Failure, Finding, Outcome};
 use crate::games::{self, GameTask, Playable};
 use crate::output::Output;
@@ -22,7 +23,7 @@ pub struct Args {
     /// Peers that play from the start
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u16).range(1..=256))]
     peers: u16,
-    /// Steps to play, in place of the game's own; it ends once the last inputs have landed
+    /// Steps to play, in place of the game's own; it ends once the last inputs are applied
     #[arg(long, value_name = "N", value_parser = value_parser!(Step).range(..=MAX_STEPS))]
     steps: Option<Step>,
     /// The time from a peer to the sequencer, one way
@@ -49,13 +50,13 @@ pub struct Args {
     /// Save a replay; as JSON if FILE ends in .json
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
-    /// Save each divergence's report, and the replay that led to it, in this folder
+    /// Save each desync's report, and the replay that led to it, in this folder
     #[arg(long, value_name = "DIR")]
     reports: Option<PathBuf>,
     /// One more peer joins at this step
     #[arg(long, value_name = "STEP", help_heading = "Faults")]
     join_at: Vec<Step>,
-    /// The second peer loses its link for 2 s
+    /// The second peer loses its connection for 2 s
     #[arg(long, value_name = "STEP", help_heading = "Faults")]
     drop_at: Vec<Step>,
     /// The sequencer is killed and started again
@@ -95,7 +96,14 @@ struct Simulate<'a> {
 
 impl GameTask for Simulate<'_> {
     fn run<G: Game>(self, game: Playable<G>) -> Outcome {
-        let played = self.args.plan(self.args.steps.unwrap_or(game.steps))?.play(&game)?;
+        let plan = self.args.plan(self.args.steps.unwrap_or(game.steps))?;
+        if let Some(folder) = &self.args.reports {
+            destination::require_folder(folder)?;
+        }
+        if let Some(path) = &self.args.record {
+            destination::require_file(path, game.file.as_deref())?;
+        }
+        let played = plan.play(&game)?;
         if let Some(path) = &self.args.record {
             played.save_record(path)?;
         }
@@ -103,7 +111,7 @@ impl GameTask for Simulate<'_> {
             save_reports(&played.session, folder)?;
         }
         self.output.print(&played.report, describe(&played, self.args.predict))?;
-        Ok(Finding::from_agreement(played.report.agreed && played.report.divergences.is_empty()))
+        Ok(Finding::from_agreement(played.report.is_clean()))
     }
 }
 
@@ -135,13 +143,11 @@ impl Args {
 }
 
 fn save_reports<G: Game>(session: &Session<G>, folder: &Path) -> Result<(), Failure> {
-    let failure = |path: &Path, error| Failure::bad_input(format!("{}: {error}", path.display()));
-    fs::create_dir_all(folder).map_err(|error| failure(folder, error))?;
     for (peer, number) in session.peers().zip(1..) {
         let path = |step: Step, extension| folder.join(format!("peer-{number}-step-{step}.{extension}"));
         for report in peer.divergences() {
             let path = path(report.step, "json");
-            fs::write(&path, report.to_json()).map_err(|error| failure(&path, error))?;
+            fs::write(&path, report.to_json()).map_err(|error| Failure::at(&path, error))?;
         }
         if let Some((report, record)) = peer.divergences().last().zip(peer.diverged_record()) {
             let path = path(report.step, "replay");
@@ -166,7 +172,10 @@ fn describe<G: Game>(played: &Played<G>, predicts: bool) -> String {
             peer.checks_agreed,
         ));
     }
-    line(format!("\ninputs: {} sent, {} landed", report.inputs_sent, report.inputs_landed));
+    line(format!("\ninputs: {} sent, {} applied", report.inputs_sent, report.inputs_landed));
+    if !report.has_every_input() {
+        line("INPUTS LOST: the record does not hold each input that was sent, once".to_owned());
+    }
     if report.inputs_landed > 0 {
         line(format!(
             "lag to the confirmed world: {:.0} ms median, {:.0} ms at the 99th percentile",
@@ -181,8 +190,8 @@ fn describe<G: Game>(played: &Played<G>, predicts: bool) -> String {
             line(format!("peer {number} was {divergence}"));
             line(match divergence.healed_at {
                 Some(_) if divergence.vindicated => "  a replay of the record showed that it was right".to_owned(),
-                Some(step) => format!("  healed by step {step}"),
-                None => format!("  not healed; it is {}", peer.status()),
+                Some(step) => format!("  resynced by step {step}"),
+                None => format!("  not resynced; it is {}", peer.status()),
             });
         }
     }

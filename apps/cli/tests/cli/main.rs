@@ -1,6 +1,7 @@
 //! The `lockstep` command, run as a user would run it.
 
 mod command;
+mod destinations;
 mod online;
 mod replays;
 mod scenes;

@@ -48,7 +48,7 @@ fn simulated_peers_send_all_of_a_scenes_inputs_through_every_fault_and_the_repla
 }
 
 #[test]
-fn a_corrupted_body_is_named_and_healed_and_its_report_is_saved() {
+fn a_corrupted_body_is_named_and_resynced_and_its_report_is_saved() {
     for extra in ["--peers=2", "--peers=3", "--predict"] {
         let folder = tempfile::tempdir().unwrap();
         let reports = folder.path().to_str().unwrap();
@@ -121,7 +121,7 @@ fn the_demo_tells_its_story_in_a_screenful() {
         "Blue starts from a snapshot",
         "Green is back",
         "Green fails the check of step 840",
-        "is healed",
+        "has resynced",
         "agree to the bit",
         "meets all",
     ] {
