@@ -3,7 +3,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
 /// A job shorter than this shows no bar.
-const PATIENCE: Duration = Duration::from_millis(400);
+const DELAY: Duration = Duration::from_millis(400);
 /// Reading the time takes about as long as a sleeping world's step.
 const STEPS_BETWEEN_LOOKS: u64 = 8;
 
@@ -20,7 +20,7 @@ impl Progress {
         let bar = ProgressBar::with_draw_target(Some(total_steps), ProgressDrawTarget::hidden())
             .with_style(style.expect("the template is valid"))
             .with_finish(ProgressFinish::AndClear);
-        Self { bar, steps: 0, due: Some(Instant::now() + PATIENCE) }
+        Self { bar, steps: 0, due: Some(Instant::now() + DELAY) }
     }
 
     pub fn step(&mut self) {

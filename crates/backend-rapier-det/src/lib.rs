@@ -1,4 +1,6 @@
-//! Rapier as a Lockstep backend, with the same bits on every platform.
+//! Rapier as a Lockstep backend, built for cross-platform determinism.
+//!
+//! The manual's page on platforms lists where that has been verified.
 //!
 //! This is `lockstep-backend-rapier` with Rapier's `enhanced-determinism` switched on, which Cargo
 //! then does for the whole binary.

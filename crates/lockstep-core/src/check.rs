@@ -6,9 +6,10 @@ use crate::Step;
 /// Steps from one check to the next, at any rate.
 pub const CHECK_INTERVAL: Step = 60;
 
-/// Proof of where a game stood on arriving at a step, before that step's entries landed.
+/// Proof of where a game stood on arriving at a step, before that step's entries were applied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
+#[doc(alias("checksum", "state_hash"))]
 pub struct Check {
     /// The step.
     pub step: Step,

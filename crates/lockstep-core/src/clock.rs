@@ -7,19 +7,20 @@ const ONE_STEP: u128 = 1_000_000_000;
 
 /// Turns the lengths of frames into numbers of steps.
 #[derive(Clone, Debug)]
+#[doc(alias = "fixed_timestep")]
 pub struct Clock {
     rate: Rate,
     cap: u32,
     /// The part of a step that has passed and not been spent.
-    banked: u128,
-    /// How much of the last step is drawn. Unlike `banked`, this goes on while the world waits.
+    accumulator: u128,
+    /// How much of the last step is drawn. Unlike `accumulator`, this goes on while the world waits.
     drawn: u128,
 }
 
 impl Clock {
     /// A clock that takes at most a second of steps in a frame.
     pub fn new(rate: Rate) -> Self {
-        Self { rate, cap: rate.get(), banked: 0, drawn: ONE_STEP }
+        Self { rate, cap: rate.get(), accumulator: 0, drawn: ONE_STEP }
     }
 
     /// Sets the most steps that one frame may take. It is at least 1.
@@ -29,7 +30,7 @@ impl Clock {
 
     /// Forgets the time that has passed, for a world that starts again or has jumped.
     pub fn restart(&mut self) {
-        (self.banked, self.drawn) = (0, ONE_STEP);
+        (self.accumulator, self.drawn) = (0, ONE_STEP);
     }
 
     /// The steps for a frame of a world that is `behind` its goal: at the pace of time within a
@@ -42,23 +43,24 @@ impl Clock {
         self.capped(behind.into())
     }
 
-    /// The steps that time has accumulated, but at most `room`. Time with no room is not banked.
+    /// The steps that time has accumulated, but at most `room`. Time that passes while `room` is 0 is not made up later.
     pub fn paced(&mut self, elapsed: Duration, room: u64) -> u32 {
         let passed = elapsed.as_nanos() * u128::from(self.rate.get());
-        let due = (self.banked + passed) / ONE_STEP;
+        let due = (self.accumulator + passed) / ONE_STEP;
         let steps = self.capped(due.min(room.into()));
         if room > 0 {
-            self.banked = (self.banked + passed) % ONE_STEP;
+            self.accumulator = (self.accumulator + passed) % ONE_STEP;
         }
         self.drawn = match steps {
             0 => (self.drawn + passed).min(ONE_STEP),
             _ if due > room.into() => ONE_STEP,
-            _ => self.banked,
+            _ => self.accumulator,
         };
         steps
     }
 
     /// How far to draw between the last two steps, from 0 to 1.
+    #[doc(alias("alpha", "interpolation"))]
     pub fn blend(&self) -> f64 {
         self.drawn as f64 / ONE_STEP as f64
     }

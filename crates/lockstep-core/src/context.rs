@@ -13,7 +13,7 @@ pub struct Context<'a, G: Game> {
     pub(crate) ledger: &'a mut Ledger,
     pub(crate) notices: &'a mut Vec<Notice<G>>,
     pub(crate) step: Step,
-    /// The player whose entry is landing.
+    /// The player whose entry is being applied.
     pub(crate) actor: Option<PlayerId>,
     /// Whether this is [`Game::start`], whose world is run 0.
     pub(crate) starting: bool,
@@ -67,11 +67,11 @@ impl<G: Game> Context<'_, G> {
             return self.stage.rebuild(desc, 0);
         }
         self.stage.rebuild(desc, self.run().wrapping_add(1))?;
-        self.tell(NoticeKind::Restarted);
+        self.notify(NoticeKind::Restarted);
         Ok(())
     }
 
-    /// An id that no body has had. It is numbered by the player whose entry is landing, or else by
+    /// An id that no body has had. It is numbered by the player whose entry is being applied, or else by
     /// the game, so that a rollback does not change it.
     pub fn fresh_body_id(&mut self) -> BodyId {
         BodyId::from_bits(self.ledger.fresh_id(self.actor))
@@ -100,25 +100,26 @@ impl<G: Game> Context<'_, G> {
     /// Adds an outcome to the record. One that is past the [limits](crate::limits::MAX_DEPTH) of a
     /// replay is reported as [`NoticeKind::Failed`] instead, so that the record can still be saved.
     pub fn outcome(&mut self, outcome: G::Outcome) {
-        self.tell(match require_limits(&outcome) {
+        self.notify(match require_limits(&outcome) {
             Ok(()) => NoticeKind::Outcome(outcome),
             Err(error) => NoticeKind::Failed(Refusal::NotStorable("an outcome", error)),
         });
     }
 
-    /// Tells the screen or the speakers of something. It is not recorded.
+    /// Emits a cue for the screen or the speakers. It is not recorded.
     pub fn effect(&mut self, effect: G::Effect) {
-        self.tell(NoticeKind::Effect(effect));
+        self.notify(NoticeKind::Effect(effect));
     }
 
     /// Ends the game. The rules are not called again, and the physics plays out.
     pub fn finish(&mut self) {
-        if !std::mem::replace(&mut self.ledger.finished, true) {
-            self.tell(NoticeKind::Finished);
+        if !self.ledger.finished {
+            self.ledger.finished = true;
+            self.notify(NoticeKind::Finished);
         }
     }
 
-    pub(crate) fn tell(&mut self, kind: NoticeKind<G::Outcome, G::Effect>) {
+    pub(crate) fn notify(&mut self, kind: NoticeKind<G::Outcome, G::Effect>) {
         self.notices.push(Notice { run: self.stage.run(), step: self.step, kind });
     }
 }

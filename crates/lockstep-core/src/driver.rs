@@ -11,7 +11,7 @@ use crate::{Clock, Step, Timeline};
 /// Keeps the clock of a bare world, with no [`Game`](crate::Game).
 ///
 /// With no `until`, the world runs at the pace of time. With one, it goes to that step, reports it
-/// and waits. Only a [waiting](Self::waiting) world can be changed, so every change lands at a
+/// and waits. Only a [waiting](Self::waiting) world can be changed, so every change is applied at a
 /// known step, and worlds on different frame timings stay identical.
 #[derive(Clone)]
 pub struct Driver<B> {
@@ -37,7 +37,7 @@ pub enum Report {
     /// Something happened in a step.
     #[non_exhaustive]
     Event { run: u32, event: Event },
-    /// The world arrived at a stop. The checksum is from before that step's commands land.
+    /// The world arrived at a stop. The checksum is from before that step's commands are applied.
     #[non_exhaustive]
     Reached { run: u32, step: Step, checksum: Checksum },
     /// A command from a timeline was refused, and changed nothing.
@@ -56,13 +56,13 @@ pub struct UntilInPast {
     pub step: Step,
 }
 
-/// A world at its `until`. Changes land at that step.
+/// A world at its `until`. Changes are applied at that step.
 pub struct Waiting<'a, B>(&'a mut Driver<B>);
 
 impl<B: PhysicsBackend> Waiting<'_, B> {
     /// Changes the world, or refuses and changes nothing.
     pub fn apply(&mut self, command: impl Into<Command>) -> Result<(), PhysicsError> {
-        self.0.land(&command.into())
+        self.0.apply(&command.into())
     }
 }
 
@@ -186,7 +186,7 @@ impl<B: PhysicsBackend> Driver<B> {
         &self.reports
     }
 
-    /// Takes a frame toward the frontier of `timeline`. On the way it reports each stop and lands
+    /// Takes a frame toward the frontier of `timeline`. On the way it reports each stop and applies
     /// that stop's commands, which costs no frame. A new run follows the timeline from its start.
     pub fn follow(&mut self, timeline: &mut Timeline<Command>, elapsed: Duration) -> &[Report] {
         self.reports.clear();
@@ -208,7 +208,7 @@ impl<B: PhysicsBackend> Driver<B> {
         if timeline.until() == self.step {
             self.report_arrival();
             for command in timeline.due() {
-                if let Err(error) = self.land(command) {
+                if let Err(error) = self.apply(command) {
                     self.reports.push(Report::Refused { run: self.run(), step: self.step, error });
                 }
             }
@@ -230,7 +230,7 @@ impl<B: PhysicsBackend> Driver<B> {
         }
     }
 
-    fn land(&mut self, command: &Command) -> Result<(), PhysicsError> {
+    fn apply(&mut self, command: &Command) -> Result<(), PhysicsError> {
         self.arrival_checksum();
         self.world.apply(command)
     }

@@ -19,8 +19,8 @@ impl<T: Clone + Debug + PartialEq + Serialize + DeserializeOwned + Send + Sync +
 /// A game's rules. The implementing type is its state, which is stepped, hashed, saved and restored
 /// with the world.
 ///
-/// At each step the check is taken, [`step`](Self::step) runs, that step's joins, inputs and leaves
-/// land, and then the physics runs. The rules must depend on their arguments and on `self` alone:
+/// At each step the check is taken, [`step`](Self::step) runs, that step's entries are applied, and
+/// then the physics runs. The rules must depend on their arguments and on `self` alone:
 /// no clock, no order of a `HashMap`, and [`math`](crate::math) in place of `f64::sin` and its kin.
 pub trait Game: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     /// Its name and version. Raise the version whenever the rules or these types change.
@@ -40,13 +40,13 @@ pub trait Game: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     type Input: Data;
     /// What the record keeps, to check a replay against.
     type Outcome: Data;
-    /// What the screen and the speakers are told.
+    /// Cues for the screen and the speakers.
     type Effect: Data;
 
     /// Makes the state at step 0. The world is empty until it calls [`Context::new_world`].
     fn start(setup: &Self::Setup, cx: &mut Context<Self>) -> Result<Self, Refusal>;
 
-    /// Lands one input. It may come from a stranger, so check it before changing anything: a
+    /// Applies one input. It may come from a stranger, so check it before changing anything: a
     /// refusal is reported, and does not undo what was done.
     fn input(&mut self, player: PlayerId, input: &Self::Input, cx: &mut Context<Self>) -> Result<(), Refusal>;
 
@@ -115,8 +115,12 @@ impl fmt::Display for GameId {
 }
 
 /// Why a setup or an entry was refused, or the rules failed. It is the same on every peer.
+///
+/// A command that the world refuses changes nothing. But a refusal that the rules return does not
+/// undo what they had already done, to their state or to the world.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
+#[doc(alias = "rejection")]
 pub enum Refusal {
     /// The game's own rules.
     #[error("{0}")]

@@ -17,6 +17,7 @@ const MAX_DEPTH: u32 = 16;
 /// It is plain data, and safe to take from a stranger.
 // Sent between peers: its fields are frozen.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[doc(alias = "desync")]
 pub struct Inspection {
     check: Check,
     bodies: Vec<BodyState>,
@@ -130,8 +131,12 @@ fn compare_bodies(ours: &BodyState, theirs: &BodyState, found: &mut Vec<Differen
     compare("rotation", &ours.rotation.to_array(), &theirs.rotation.to_array());
     compare("velocity", &ours.velocity.to_array(), &theirs.velocity.to_array());
     compare("spin", &ours.spin.to_array(), &theirs.spin.to_array());
-    found.extend((ours.asleep != theirs.asleep).then(|| Difference::new(body, "asleep", ours.asleep, theirs.asleep)));
-    found.extend((ours.tag != theirs.tag).then(|| Difference::new(body, "tag", ours.tag, theirs.tag)));
+    if ours.asleep != theirs.asleep {
+        found.push(Difference::new(body, "asleep", ours.asleep, theirs.asleep));
+    }
+    if ours.tag != theirs.tag {
+        found.push(Difference::new(body, "tag", ours.tag, theirs.tag));
+    }
 }
 
 fn compare_json(path: &str, ours: &Value, theirs: &Value, found: &mut Vec<Difference>) {
@@ -149,7 +154,9 @@ fn compare_json(path: &str, ours: &Value, theirs: &Value, found: &mut Vec<Differ
         _ => {
             // As text, so that -0.0 is not 0.0.
             let (ours, theirs) = (ours.to_string(), theirs.to_string());
-            found.extend((ours != theirs).then(|| Difference::new(None, path, ours, theirs)));
+            if ours != theirs {
+                found.push(Difference::new(None, path, ours, theirs));
+            }
         }
     }
 }

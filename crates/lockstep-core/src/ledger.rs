@@ -87,7 +87,8 @@ impl Ledger {
             Some((id, player)) => (id.get() + FIRST_PLAYER_SPAWNER, &mut player.fresh_ids),
             None => (GAME_SPAWNER, &mut self.game_ids),
         };
-        let number = std::mem::replace(count, count.wrapping_add(1));
+        let number = *count;
+        *count = count.wrapping_add(1);
         u64::from(spawner) << 32 | u64::from(number)
     }
 }

@@ -3,7 +3,8 @@
 //! - [`Driver`] takes a bare world to a given step, whatever the frames are like.
 //! - [`Game`] is a game's rules. A [`Simulation`] steps, hashes, saves and restores them with the
 //!   world, and is the one stepping path under live play, replays and sessions.
-//! - [`Solo`] plays a game alone and keeps its [`Record`]. [`Runner`] follows a timeline.
+//! - [`Solo`] plays a game alone and keeps its [`Record`]. [`Solo::resume`] carries a record on.
+//! - [`Runner`] follows a timeline.
 //!
 //! Nothing here reads a clock or a source of entropy: time and seeds are arguments.
 //!

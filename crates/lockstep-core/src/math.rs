@@ -1,4 +1,4 @@
-//! Functions that give the same bits on every platform.
+//! Functions that do not call the platform's maths library, whose last bits differ between systems.
 //!
 //! `f64::sin` and its kin call the system's maths library, whose last bit differs from one system
 //! to the next. Arithmetic, `sqrt`, `abs`, `floor`, `ceil` and `round` are exact everywhere.

@@ -4,8 +4,9 @@ use lockstep_physics_api::EventKind;
 
 use crate::{Game, PlayerId, Presence, Refusal, Step};
 
-/// Something that a game tells its host.
+/// Something that a game reports to its host.
 #[non_exhaustive]
+#[doc(alias = "event")]
 pub struct Notice<G: Game> {
     /// The run that it happened in.
     pub run: u32,

@@ -9,6 +9,7 @@ use crate::{Check, Config, Entry, Game, NoticeKind, Simulation, Step, Stepped, T
 ///
 /// It holds no engine state, so it is safe to take from a stranger.
 #[non_exhaustive]
+#[doc(alias = "input_log")]
 pub struct Record<G: Game> {
     /// The build that played it.
     pub identity: Identity,
@@ -20,7 +21,7 @@ pub struct Record<G: Game> {
     pub metadata: BTreeMap<String, String>,
     /// The step that it ends at.
     pub steps: Step,
-    /// Joins, inputs and leaves with their steps, in the order in which they land.
+    /// Joins, changes of presence, inputs and leaves with their steps, in the order in which they are applied.
     pub entries: Vec<(Step, Entry<G::Input>)>,
     /// Checks, in ascending step.
     pub checks: Vec<Check>,

@@ -13,6 +13,7 @@ use crate::{Game, GameId, Simulation, Step};
 /// The digest finds damage, not malice. An engine trusts the state that it is given, so restore
 /// only your own, or one that peers have confirmed by its digest.
 #[derive(Clone, PartialEq, Eq)]
+#[doc(alias("snapshot", "savegame"))]
 pub struct SavedState(Snapshot);
 
 /// Why a game was not saved or not restored. It is as it was.

@@ -24,12 +24,12 @@ pub struct Scene {
     pub inputs: Vec<SceneInput>,
 }
 
-/// A command, and the step at which it lands.
+/// A command, and the step at which it is applied.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object with a step and an input")]
 #[non_exhaustive]
 pub struct SceneInput {
-    /// It lands after this many steps.
+    /// It is applied after this many steps.
     pub step: Step,
     /// The command.
     pub input: Command,

@@ -30,12 +30,12 @@ pub(crate) fn check_ids(scene: &Scene) -> Result<(), SceneError> {
     let mut inputs: Vec<_> = scene.inputs.iter().enumerate().collect();
     inputs.sort_by_key(|(_, input)| input.step);
     inputs.into_iter().try_for_each(|(index, input)| {
-        ids.land(input.step, &input.input).map_err(|cause| SceneError::at_input(index, input.step, cause))
+        ids.apply(input.step, &input.input).map_err(|cause| SceneError::at_input(index, input.step, cause))
     })
 }
 
 impl<'a> Ids<'a> {
-    fn land(&mut self, step: Step, command: &'a Command) -> Checked {
+    fn apply(&mut self, step: Step, command: &'a Command) -> Checked {
         match command {
             Command::Spawn(body) => return self.spawn(body),
             Command::AddJoint(joint) => return self.add_joint(joint),

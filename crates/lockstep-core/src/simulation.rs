@@ -31,7 +31,7 @@ pub struct Simulation<G: Game, B> {
 pub struct Stepped<'a, G: Game, B> {
     /// The game, now one step later than the entries.
     pub simulation: &'a Simulation<G, B>,
-    /// The entries that landed or were refused.
+    /// The entries that were applied or refused.
     pub entries: &'a [Entry<G::Input>],
     /// What happened.
     pub notices: &'a [Notice<G>],
@@ -120,8 +120,8 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
                 continue;
             }
             self.with_rules(Some(entry.player), notices, |game, cx| {
-                if let Err(refusal) = land(game, entry, cx) {
-                    cx.tell(NoticeKind::Refused(entry.player, refusal));
+                if let Err(refusal) = apply_entry(game, entry, cx) {
+                    cx.notify(NoticeKind::Refused(entry.player, refusal));
                 }
             });
         }
@@ -179,7 +179,7 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
         self.world.assets()
     }
 
-    /// The step that it has arrived at. That step's entries have not landed.
+    /// The step that it has arrived at. That step's entries have not been applied.
     pub fn step(&self) -> Step {
         self.step
     }
@@ -215,7 +215,7 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
         self.ledger.finished
     }
 
-    /// Whether an input that landed now would reach the rules.
+    /// Whether an input that was applied now would reach the rules.
     pub fn takes_input(&self) -> bool {
         !self.ledger.finished && (self.ledger.resting || !G::INPUTS_AT_REST)
     }
@@ -256,23 +256,23 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
         Check::new(self.step, self.checksum(), state.finish())
     }
 
-    /// For tests of divergence: changes the world behind the record's back, as a bug would.
+    /// For tests of desyncs: changes the world behind the record's back, as a bug would.
     pub fn corrupt_world(&mut self, command: &Command) -> Result<(), PhysicsError> {
         self.world.backend_mut().apply(command)
     }
 
-    /// For tests of divergence: changes the game's state behind the record's back.
+    /// For tests of desyncs: changes the game's state behind the record's back.
     pub fn corrupt_game(&mut self, change: impl FnOnce(&mut G)) {
         change(&mut self.game);
     }
 }
 
-fn land<G: Game>(game: &mut G, entry: &Entry<G::Input>, cx: &mut Context<G>) -> Result<(), Refusal> {
+fn apply_entry<G: Game>(game: &mut G, entry: &Entry<G::Input>, cx: &mut Context<G>) -> Result<(), Refusal> {
     let (player, finished) = (entry.player, cx.ledger.finished);
     match &entry.action {
         Action::Join(payload) => {
             cx.ledger.admit(player, payload)?;
-            cx.tell(NoticeKind::Joined(player));
+            cx.notify(NoticeKind::Joined(player));
             if !finished {
                 report_failure(game.join(player, payload, cx), cx);
             }
@@ -290,7 +290,7 @@ fn land<G: Game>(game: &mut G, entry: &Entry<G::Input>, cx: &mut Context<G>) -> 
         Action::Presence(presence) => {
             cx.ledger.require(player)?;
             cx.ledger.set_presence(player, *presence);
-            cx.tell(NoticeKind::Presence(player, *presence));
+            cx.notify(NoticeKind::Presence(player, *presence));
             if !finished {
                 report_failure(game.presence(player, *presence, cx), cx);
             }
@@ -298,7 +298,7 @@ fn land<G: Game>(game: &mut G, entry: &Entry<G::Input>, cx: &mut Context<G>) -> 
         Action::Leave => {
             cx.ledger.require(player)?;
             cx.ledger.dismiss(player);
-            cx.tell(NoticeKind::Left(player));
+            cx.notify(NoticeKind::Left(player));
             if !finished {
                 report_failure(game.leave(player, cx), cx);
             }
@@ -313,7 +313,7 @@ fn unstorable_state(error: postcard::Error) -> Refusal {
 
 fn report_failure<G: Game>(result: Result<(), Refusal>, cx: &mut Context<G>) {
     if let Err(cause) = result {
-        cx.tell(NoticeKind::Failed(cause));
+        cx.notify(NoticeKind::Failed(cause));
     }
 }
 

@@ -48,7 +48,7 @@ pub enum SyncError {
     /// The game refused its setup.
     #[error("the game did not start: {0}")]
     Start(#[from] Refusal),
-    /// [`Game::step`], [`Game::join`] or [`Game::leave`] returned an error.
+    /// [`Game::step`], [`Game::join`], [`Game::presence`] or [`Game::leave`] returned an error.
     #[error("at step {step}, the rules failed: {cause}")]
     #[non_exhaustive]
     Failed { step: Step, cause: Refusal },
@@ -63,6 +63,7 @@ pub enum SyncError {
     /// The runs differed on arriving at `step`. The unbroken run's values are `ours`.
     #[error("the unbroken run and the restored run first differ at step {step}:{}", list(differences))]
     #[non_exhaustive]
+    #[doc(alias = "desync")]
     Diverged { step: Step, differences: Vec<Difference> },
 }
 
@@ -90,13 +91,13 @@ impl<G: Game> SyncTest<G> {
         Self { assets, ..self }
     }
 
-    /// Lands a join, an input or a leave at `step`.
+    /// Applies an entry of any kind at `step`.
     pub fn entry(mut self, step: Step, entry: Entry<G::Input>) -> Self {
         self.entries.push((step, entry));
         self
     }
 
-    /// Lands an input at `step`. A player with no join so far joins at step 0.
+    /// Applies an input at `step`. A player with no join so far joins at step 0.
     pub fn input(self, step: Step, player: PlayerId, input: G::Input) -> Self {
         self.seat(player).entry(step, Entry::input(player, input))
     }

@@ -92,7 +92,7 @@ impl<B: PhysicsBackend> World<B> {
         if !self.backend.is_asleep() {
             self.hashes = BodyHashes::default();
             if drawn {
-                // The commands have landed, so a teleport or a spawn is never blended.
+                // The commands have been applied, so a teleport or a spawn is never blended.
                 self.before.extend(self.backend.poses().map(|(_, pose)| pose));
             }
         }

@@ -85,7 +85,7 @@ impl Event {
 }
 
 #[test]
-fn a_collision_is_told_from_either_side() {
+fn a_collision_is_delivered_from_either_side() {
     let [floor, ball] = [0, 1].map(|id| ColliderRef::new(BodyId::new(id), 0, 0, 0));
     let contact = |normal| Contact::new(Vec3::X, normal, 2.0);
     let event = Event::new(1, EventKind::CollisionStarted { a: floor, b: ball, contact: contact(Vec3::Y) });

@@ -1,4 +1,4 @@
-//! Vectors, rotations and poses. Their arithmetic gives the same bits on every platform.
+//! Vectors, rotations and poses. Their arithmetic is exact by IEEE 754, so it does not depend on the platform.
 
 use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub, SubAssign};
 

@@ -31,7 +31,7 @@ pub struct Identity {
     pub version: String,
     /// The width of its numbers.
     pub precision: Precision,
-    /// Whether it gives the same bits on every platform.
+    /// Whether it is built to give the same bits across platforms.
     pub deterministic: bool,
     /// The revision of Lockstep's own rules.
     pub revision: u32,

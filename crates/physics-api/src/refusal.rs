@@ -2,7 +2,7 @@ use std::fmt;
 
 use crate::{AssetId, BodyId, JointId};
 
-/// Why a description, a command or a query was refused. A refusal changes nothing.
+/// Why a description, a command or a query was refused. The world is as it was.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct PhysicsError {
     path: String,

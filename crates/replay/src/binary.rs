@@ -126,7 +126,7 @@ pub(crate) fn write(replay: &Replay, chunk_steps: Step) -> Result<Vec<u8>, Error
     let (mut entries, mut checks, mut outcomes): Lists = (&body.entries, &body.checks, &body.outcomes);
     let mut end = chunk_steps;
     while end < body.steps {
-        // A step's check comes before its entries land, so it goes with the stretch that arrives there.
+        // A step's check comes before its entries are applied, so it goes with the stretch that arrives there.
         let lists = (
             take_while(&mut entries, |(step, _)| *step < end),
             take_while(&mut checks, |check| check.step <= end),

@@ -27,6 +27,7 @@ pub struct Diff {
 /// How two games differ at one step.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias = "desync")]
 pub struct Parting {
     /// The step that both had arrived at.
     pub step: Step,
@@ -58,9 +59,9 @@ pub fn diff<G: Game, B: PhysicsBackend>(a: &Record<G>, b: &Record<G>, assets: &A
         Diff { steps, bodies: None, state: None, entries: None, checks: first_other_check(&a.checks, &b.checks) };
     let mut notices = Vec::new();
     for step in 0..=steps {
-        if diff.state.is_none() && ours.check() != theirs.check()
-            || diff.state.is_some() && bodies_differ(&ours, &theirs)
-        {
+        // Once the rest of the state differs, every check does, so only the bodies are compared.
+        let differs = if diff.state.is_none() { ours.check() != theirs.check() } else { bodies_differ(&ours, &theirs) };
+        if differs {
             let parting = Parting { step, differences: ours.inspect().differences(&theirs.inspect()) };
             if !parting.bodies().is_empty() {
                 diff.bodies = Some(parting);
@@ -70,7 +71,9 @@ pub fn diff<G: Game, B: PhysicsBackend>(a: &Record<G>, b: &Record<G>, assets: &A
         }
         if step < steps {
             let (our_entries, their_entries) = (our_timeline.at(step), their_timeline.at(step));
-            diff.entries = diff.entries.or((our_entries != their_entries).then_some(step));
+            if diff.entries.is_none() && our_entries != their_entries {
+                diff.entries = Some(step);
+            }
             ours.advance(our_entries, &mut notices);
             theirs.advance(their_entries, &mut notices);
             notices.clear();

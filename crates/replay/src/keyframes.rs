@@ -90,7 +90,12 @@ impl Keyframes {
         while self.bytes + needed > self.budget || self.frames.len() >= MOST_KEYFRAMES {
             self.spacing = self.spacing.saturating_mul(2);
             let (spacing, mut last_span) = (self.spacing, 0);
-            self.frames.retain(|frame| frame.work / spacing > std::mem::replace(&mut last_span, frame.work / spacing));
+            self.frames.retain(|frame| {
+                let span = frame.work / spacing;
+                let is_first_of_span = span > last_span;
+                last_span = span;
+                is_first_of_span
+            });
             self.bytes = self.frames.iter().map(|frame| frame.state.len()).sum();
         }
     }

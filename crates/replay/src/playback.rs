@@ -63,9 +63,10 @@ impl<G: Game, B: PhysicsBackend> Playback<G, B> {
         Self::with_assets(record, &Assets::new())
     }
 
-    /// The same, for a game whose world names assets.
+    /// The same, for a game whose world names assets. Only those that the record names are used.
     pub fn with_assets(record: impl Into<Arc<Record<G>>>, assets: &Assets) -> Result<Self, Error> {
-        let (record, mut audit) = (record.into(), Audit::default());
+        let record = record.into();
+        let mut audit = Audit::default();
         let simulation = start(&record, assets)?;
         audit.arrive(&record, &simulation, &[]);
         Ok(Self {

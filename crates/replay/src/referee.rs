@@ -8,6 +8,7 @@ use crate::{Error, Playback, Replay, Verdict};
 /// Works out the score of a stranger's replay, on a server.
 ///
 /// It believes only the entries. It shows that they lead to the outcomes, not that a person made them.
+#[doc(alias = "verifier")]
 pub struct Referee<G: Game> {
     expected: Config<G>,
     max_steps: Step,
@@ -42,7 +43,8 @@ impl<G: Game> Referee<G> {
         Self { max_bytes, ..self }
     }
 
-    /// Supplies the assets that the game names.
+    /// Supplies the assets that the game names. A replay plays with only those that it names itself,
+    /// so where leaving one out could help a player, compare [`Replay::assets`] first.
     #[must_use]
     pub fn assets(self, assets: Assets) -> Self {
         Self { assets, ..self }

@@ -37,9 +37,10 @@ fn validate_list(list: &'static str, steps: &mut dyn ExactSizeIterator<Item = St
     let mut last = 0;
     for (index, step) in steps.enumerate() {
         validate_step(list, index, step, end)?;
-        if step < std::mem::replace(&mut last, step) {
+        if step < last {
             return Err(Error::invalid(format!("{list}[{index}] (step {step})"), "the steps are out of order"));
         }
+        last = step;
     }
     Ok(())
 }

@@ -10,7 +10,7 @@
 //!
 //! assert_eq!(timeline.until(), 30); // where the world stops next
 //! timeline.reach(30)?; // it has arrived
-//! assert_eq!(timeline.due(), ["throw"]); // what lands there
+//! assert_eq!(timeline.due(), ["throw"]); // what is applied there
 //! assert_eq!(timeline.until(), 60);
 //! # Ok::<(), lockstep_timeline::TimelineError>(())
 //! ```

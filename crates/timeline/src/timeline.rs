@@ -94,6 +94,7 @@ impl<I> Timeline<I> {
     }
 
     /// The furthest step that a world may go to.
+    #[doc(alias = "confirmed_step")]
     pub fn frontier(&self) -> Step {
         self.frontier
     }
@@ -129,7 +130,7 @@ impl<I> Timeline<I> {
         Ok(())
     }
 
-    /// Hands out, once, the inputs that land at the step reached.
+    /// Hands out, once, the inputs that are applied at the step reached.
     pub fn due(&mut self) -> &[I] {
         match self.stops.get(self.next_stop) {
             Some((step, range)) if *step == self.reached => {
@@ -156,7 +157,7 @@ impl<I> Timeline<I> {
         }
     }
 
-    /// Every input with its step, in the order in which they land.
+    /// Every input with its step, in the order in which they are applied.
     pub fn iter(&self) -> impl Iterator<Item = (Step, &I)> {
         let sealed = self.stops.iter().map(|(step, range)| (*step, &self.inputs[range.clone()]));
         let open = self.open.iter().map(|(step, inputs)| (*step, inputs.as_slice()));
@@ -164,6 +165,7 @@ impl<I> Timeline<I> {
     }
 
     /// Drops the inputs that were handed out, for a host that needs no record of them.
+    #[doc(alias = "forget_applied")]
     pub fn forget_landed(&mut self) {
         let Some((_, last)) = self.stops.drain(..self.next_stop).next_back() else { return };
         self.inputs.drain(..last.end);

@@ -1,4 +1,4 @@
-//! Tells each notice once, however many times its step is run.
+//! Delivers each notice once, however many times its step is run.
 
 use std::collections::BTreeMap;
 use std::{fmt, io};
@@ -26,12 +26,13 @@ pub enum Certainty {
 /// Play a sound when [`is_new`](Self::is_new), and keep a score from what is
 /// [`Confirmed`](Certainty::Confirmed).
 #[non_exhaustive]
+#[doc(alias = "predicted_event")]
 pub struct Forecast<G: Game> {
     /// The same in a prediction and in what confirms or withdraws it.
     pub id: u64,
     /// How sure it is.
     pub certainty: Certainty,
-    /// Whether this is the first word of it: a prediction, or something confirmed that was not foreseen.
+    /// Whether this is its first delivery: a prediction, or something confirmed that was not foreseen.
     pub is_new: bool,
     /// What happened. Once confirmed, its step and its numbers may differ a little from those predicted.
     pub notice: Notice<G>,
@@ -39,6 +40,7 @@ pub struct Forecast<G: Game> {
 
 impl<G: Game> Forecast<G> {
     /// A notice that was never predicted, for a host that has prediction off.
+    #[doc(alias = "unpredicted")]
     pub fn unforeseen(id: u64, notice: Notice<G>) -> Self {
         Self { id, certainty: Certainty::Confirmed, is_new: true, notice }
     }
@@ -57,10 +59,10 @@ impl<G: Game> fmt::Debug for Forecast<G> {
     }
 }
 
-/// A prediction that has been told, and not yet settled.
+/// A prediction that has been delivered, and not yet settled.
 struct Open<G: Game> {
     id: u64,
-    told: Notice<G>,
+    delivered: Notice<G>,
     /// Its step in the last attempt that had it.
     step: Step,
     attempt: u64,
@@ -85,32 +87,32 @@ impl<G: Game> Forecaster<G> {
         self.attempt += 1;
     }
 
-    pub(super) fn has_doubts(&self) -> bool {
+    pub(super) fn has_unmatched(&self) -> bool {
         self.open.values().flatten().any(|open| open.attempt != self.attempt)
     }
 
     pub(super) fn predict(&mut self, notice: &Notice<G>) {
-        let (alike, attempt) = (self.open.entry(likeness(notice)).or_default(), self.attempt);
+        let (alike, attempt) = (self.open.entry(match_key(notice)).or_default(), self.attempt);
         if let Some(index) = nearest(alike, notice.step, self.slack, |open| open.attempt != attempt) {
             (alike[index].step, alike[index].attempt) = (notice.step, attempt);
             return;
         }
-        alike.push(Open { id: self.next_id, told: notice.clone(), step: notice.step, attempt });
-        self.tell_new(Certainty::Predicted, notice);
+        alike.push(Open { id: self.next_id, delivered: notice.clone(), step: notice.step, attempt });
+        self.deliver_new(Certainty::Predicted, notice);
     }
 
     pub(super) fn confirm(&mut self, notice: &Notice<G>) {
-        let foreseen = self.open.get_mut(&likeness(notice)).and_then(|alike| {
+        let foreseen = self.open.get_mut(&match_key(notice)).and_then(|alike| {
             let index = nearest(alike, notice.step, self.slack, |_| true)?;
             Some(alike.remove(index).id)
         });
         match foreseen {
             Some(id) => self.forecasts.push(Forecast { is_new: false, ..Forecast::unforeseen(id, notice.clone()) }),
-            None => self.tell_new(Certainty::Confirmed, notice),
+            None => self.deliver_new(Certainty::Confirmed, notice),
         }
     }
 
-    fn tell_new(&mut self, certainty: Certainty, notice: &Notice<G>) {
+    fn deliver_new(&mut self, certainty: Certainty, notice: &Notice<G>) {
         self.forecasts.push(Forecast { id: self.next_id, certainty, is_new: true, notice: notice.clone() });
         self.next_id += 1;
     }
@@ -133,7 +135,7 @@ impl<G: Game> Forecaster<G> {
                 id: open.id,
                 certainty: Certainty::Withdrawn,
                 is_new: false,
-                notice: open.told,
+                notice: open.delivered,
             }));
             !alike.is_empty()
         });
@@ -147,9 +149,9 @@ fn nearest<G: Game>(alike: &[Open<G>], step: Step, slack: Step, is_free: impl Fn
     near.min_by_key(|(_, open)| (open.step.abs_diff(step), std::cmp::Reverse(open.attempt))).map(|(index, _)| index)
 }
 
-/// Equal for notices that are one happening. The least correction changes the point and the force
+/// Equal for two notices of the same event. The least correction changes the point and the force
 /// of a contact, so floats are left out of events and effects. An outcome must be exact.
-fn likeness<G: Game>(notice: &Notice<G>) -> Checksum {
+fn match_key<G: Game>(notice: &Notice<G>) -> Checksum {
     let mut hasher = Hasher::new();
     let mut label = |kind: u8, detail: u32| hash_into(&mut hasher, &(notice.run, kind, detail));
     match &notice.kind {

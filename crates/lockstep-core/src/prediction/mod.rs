@@ -20,7 +20,7 @@ const SLACK_IN_A_SECOND: u32 = 8;
 /// Runs a copy of a game ahead on guessed entries, so that a player sees an input at once.
 ///
 /// The host keeps the confirmed [`Simulation`], which this only reads, so a wrong guess cannot
-/// cause a divergence. It shows each confirmed step to [`confirm`](Self::confirm), and calls
+/// cause a desync. It shows each confirmed step to [`confirm`](Self::confirm), and calls
 /// [`predict`](Self::predict) once a frame. The copy is made again only after a guess proves wrong.
 ///
 /// ```
@@ -42,9 +42,10 @@ const SLACK_IN_A_SECOND: u32 = 8;
 /// assert_eq!(prediction.rollbacks(), 0);
 /// # Ok::<(), Refusal>(())
 /// ```
+#[doc(alias("rollback", "predictor"))]
 pub struct Prediction<G: Game, B> {
     copy: Simulation<G, B>,
-    standing: Standing,
+    validity: Validity,
     /// The step that the confirmed game is at.
     confirmed: Step,
     /// What the copy was run on from there.
@@ -52,7 +53,7 @@ pub struct Prediction<G: Game, B> {
     limit: Step,
     forecaster: Forecaster<G>,
     /// Whether the forecaster's list has been handed out.
-    is_told: bool,
+    is_delivered: bool,
     corrections: Corrections,
     rollbacks: u64,
     steps_run_again: u64,
@@ -60,15 +61,15 @@ pub struct Prediction<G: Game, B> {
     notices: Vec<Notice<G>>,
 }
 
-/// How the copy stands to the confirmed game.
+/// Whether the copy still follows from the confirmed game.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Standing {
+enum Validity {
     /// It has come from it, by guesses that are right so far.
-    Sound,
+    Valid,
     /// It was run on a wrong guess.
-    Wrong,
+    Mispredicted,
     /// It has been passed, or is of another history, so there is nothing to run again.
-    Spent,
+    Stale,
 }
 
 impl<G: Game, B: PhysicsBackend> Prediction<G, B> {
@@ -77,12 +78,12 @@ impl<G: Game, B: PhysicsBackend> Prediction<G, B> {
         let second = confirmed.config().rate.get();
         Self {
             copy: confirmed.clone(),
-            standing: Standing::Sound,
+            validity: Validity::Valid,
             confirmed: confirmed.step(),
             guessed: VecDeque::new(),
             limit: second.into(),
             forecaster: Forecaster::new(second.div_ceil(SLACK_IN_A_SECOND).into()),
-            is_told: false,
+            is_delivered: false,
             corrections: Corrections::default(),
             rollbacks: 0,
             steps_run_again: 0,
@@ -103,7 +104,7 @@ impl<G: Game, B: PhysicsBackend> Prediction<G, B> {
 
     /// Takes note of a step of the confirmed game.
     pub fn confirm(&mut self, stepped: &Stepped<G, B>) {
-        self.start_telling();
+        self.start_delivery();
         let arrived = stepped.simulation.step();
         if arrived != self.confirmed + 1 {
             self.reset();
@@ -113,36 +114,36 @@ impl<G: Game, B: PhysicsBackend> Prediction<G, B> {
         let was_right = self.guessed.iter().take(count).map(|(_, entry)| entry).eq(stepped.entries);
         self.guessed.drain(..count);
         if arrived > self.copy.step() {
-            self.doubt(Standing::Spent);
+            self.invalidate(Validity::Stale);
         } else if !was_right {
-            self.doubt(Standing::Wrong);
+            self.invalidate(Validity::Mispredicted);
         }
         // This is the last moment at which both games are at one step, and can be compared.
-        if self.standing == Standing::Wrong && arrived == self.copy.step() {
+        if self.validity == Validity::Mispredicted && arrived == self.copy.step() {
             self.corrections.remember(self.copy.world().poses());
             self.corrections.correct(stepped.simulation.world().poses());
             if stepped.simulation.run() != self.copy.run() {
                 self.corrections.clear();
             }
-            self.standing = Standing::Spent;
+            self.validity = Validity::Stale;
         }
         stepped.notices.iter().for_each(|notice| self.forecaster.confirm(notice));
     }
 
     /// For when the confirmed game has been restored or replaced. All predictions are withdrawn.
     pub fn reset(&mut self) {
-        self.start_telling();
+        self.start_delivery();
         self.forecaster.withdraw_all();
         self.corrections.clear();
         self.guessed.clear();
-        self.standing = Standing::Spent;
+        self.validity = Validity::Stale;
     }
 
     /// Takes the copy to `target`, or as near as the limit allows, in a frame that lasted `elapsed`.
     /// It never goes back: with an earlier target it waits.
     ///
     /// `guess` is every entry that is expected from the confirmed step on, in the order in which
-    /// they would land. It may change between calls. The result has what was predicted, confirmed
+    /// they would be applied. It may change between calls. The result has what was predicted, confirmed
     /// and withdrawn since the last call.
     pub fn predict(
         &mut self,
@@ -151,22 +152,23 @@ impl<G: Game, B: PhysicsBackend> Prediction<G, B> {
         target: Step,
         elapsed: Duration,
     ) -> &[Forecast<G>] {
-        self.start_telling();
-        if std::mem::replace(&mut self.confirmed, confirmed.step()) != confirmed.step() {
+        self.start_delivery();
+        if self.confirmed != confirmed.step() {
+            self.confirmed = confirmed.step();
             self.reset();
         }
         let mut guess = &guess[guess.partition_point(|(step, _)| *step < self.confirmed)..];
         let reached = self.copy.step();
         let passed = guess.partition_point(|(step, _)| *step < reached);
         if !self.guessed.iter().eq(&guess[..passed]) {
-            self.doubt(Standing::Wrong);
+            self.invalidate(Validity::Mispredicted);
         }
         self.corrections.fade(elapsed);
         let target = target.min(self.confirmed.saturating_add(self.limit));
-        match self.standing {
-            Standing::Sound => guess = &guess[passed..],
-            Standing::Spent => self.copy_from(confirmed),
-            Standing::Wrong => {
+        match self.validity {
+            Validity::Valid => guess = &guess[passed..],
+            Validity::Stale => self.copy_from(confirmed),
+            Validity::Mispredicted => {
                 let run = self.copy.run();
                 self.corrections.remember(self.copy.world().poses());
                 self.copy_from(confirmed);
@@ -184,20 +186,20 @@ impl<G: Game, B: PhysicsBackend> Prediction<G, B> {
             self.corrections.clear();
         }
         self.forecaster.withdraw_missed(self.confirmed, self.copy.step());
-        self.is_told = true;
+        self.is_delivered = true;
         &self.forecaster.forecasts
     }
 
-    fn start_telling(&mut self) {
-        if std::mem::take(&mut self.is_told) {
+    fn start_delivery(&mut self) {
+        if std::mem::take(&mut self.is_delivered) {
             self.forecaster.forecasts.clear();
         }
     }
 
-    fn doubt(&mut self, standing: Standing) {
-        if self.standing == Standing::Sound {
-            self.standing = standing;
-            self.rollbacks += u64::from(standing == Standing::Wrong);
+    fn invalidate(&mut self, validity: Validity) {
+        if self.validity == Validity::Valid {
+            self.validity = validity;
+            self.rollbacks += u64::from(validity == Validity::Mispredicted);
             self.forecaster.start_attempt();
         }
     }
@@ -205,7 +207,7 @@ impl<G: Game, B: PhysicsBackend> Prediction<G, B> {
     fn copy_from(&mut self, confirmed: &Simulation<G, B>) {
         self.copy.clone_from(confirmed);
         self.guessed.clear();
-        self.standing = Standing::Sound;
+        self.validity = Validity::Valid;
     }
 
     fn run_to(&mut self, goal: Step, guess: &mut &[(Step, Entry<G::Input>)], is_drawn: bool) {
@@ -228,7 +230,7 @@ impl<G: Game, B: PhysicsBackend> Prediction<G, B> {
 
     /// What the last [`predict`](Self::predict) returned.
     pub fn forecasts(&self) -> &[Forecast<G>] {
-        if self.is_told { &self.forecaster.forecasts } else { &[] }
+        if self.is_delivered { &self.forecaster.forecasts } else { &[] }
     }
 
     /// Every predicted body, posed `blend` of the way through the last step, with corrections smoothed.
@@ -238,7 +240,7 @@ impl<G: Game, B: PhysicsBackend> Prediction<G, B> {
 
     /// Whether a correction is still sliding, or a prediction is about to be withdrawn.
     pub fn is_settling(&self) -> bool {
-        !self.corrections.is_empty() || self.forecaster.has_doubts()
+        !self.corrections.is_empty() || self.forecaster.has_unmatched()
     }
 
     /// How many times the copy has been thrown away for a wrong guess.
