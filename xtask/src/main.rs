@@ -2,6 +2,7 @@
 
 mod bench;
 mod bevy;
+mod compat;
 mod fuzz;
 mod lint;
 mod outside;
@@ -27,6 +28,8 @@ enum Task {
     Lint,
     /// Build a project and install the command from the packages and from git, on the oldest Rust
     Outside,
+    /// Check the API, the released programs and the protocol against the release
+    Compat(compat::Args),
     /// Compare the bits of many builds and architectures
     Verify(verify::Args),
     /// Run the benchmarks, and print each figure beside its target
@@ -56,6 +59,7 @@ fn main() -> anyhow::Result<()> {
         Task::BevyTest => bevy::test(),
         Task::Lint => lint::run(),
         Task::Outside => outside::run(),
+        Task::Compat(args) => compat::run(&args),
         Task::Verify(args) => verify::run(&args),
         Task::Bench { names } => bench::run(&names),
         Task::Soak { seeds } => soak::run(seeds),

@@ -41,8 +41,13 @@ fn rustup_can(arguments: &[&str]) -> Result<bool> {
     Ok(!conda_prefix()?.exists() && rustup.status().is_ok_and(|status| status.success()))
 }
 
+/// Where the tasks keep the tools that they install.
+pub fn cache() -> Result<PathBuf> {
+    Ok(env::home_dir().context("there is no home folder")?.join(".cache/lockstep"))
+}
+
 fn conda_prefix() -> Result<PathBuf> {
-    Ok(env::home_dir().context("there is no home folder")?.join(format!(".cache/lockstep/rust-{OLDEST_RUST}")))
+    Ok(cache()?.join(format!("rust-{OLDEST_RUST}")))
 }
 
 fn conda_cargo() -> Result<Command> {
