@@ -1,4 +1,4 @@
-//! One WebSocket, from its first message to its farewell.
+//! One WebSocket, from its first message to its close.
 
 use std::convert::Infallible;
 use std::pin::pin;
@@ -14,14 +14,15 @@ use lockstep_net::{Applicant, ConnectionId, Reason};
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout};
 
-use crate::admission::Visit;
+use crate::admission::{Admission, UpgradeRequest};
+use crate::inbox::{Inbox, RoomEvent};
 use crate::outbox::{Queue, outbox};
-use crate::room::{self, Inbox, Letter};
-use crate::server::Shared;
-use crate::{Admission, MAX_ROOM_NAME_BYTES};
+use crate::room;
+use crate::settings::MAX_ROOM_NAME_BYTES;
+use crate::shared::Shared;
 
-/// How long a peer has to take its last messages.
-pub(crate) const FAREWELL: Duration = Duration::from_secs(2);
+/// How long a peer has to read its last messages.
+pub(crate) const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 /// Messages of one connection that may wait for its room. Past this, its socket is not read.
 const MAX_WAITING: usize = 8;
 /// WebSocket pings and pongs in a second. The sequencer never sees them, so it cannot limit them.
@@ -32,30 +33,34 @@ const MAX_DISCARDED: usize = 64;
 type Sink = SplitSink<WebSocket, Message>;
 
 /// Why a connection ends: a reason to tell the peer, or none if it has gone.
-type End = Option<Reason>;
+type CloseReason = Option<Reason>;
 
-pub(crate) async fn serve(shared: &Arc<Shared>, id: ConnectionId, visit: Visit, socket: WebSocket) {
+pub(crate) async fn serve(shared: &Arc<Shared>, id: ConnectionId, request: UpgradeRequest, socket: WebSocket) {
     let (mut sink, stream) = socket.split();
     let mut reader = Reader { shared, stream, is_unreadable: false, pings: 0, pings_since: Instant::now() };
-    let room = visit.room.clone();
+    let room = request.room.clone();
     let hello = tokio::select! {
-        hello = timeout(shared.settings.limits.handshake, admit(visit, &mut reader)) => {
+        hello = timeout(shared.settings.limits.handshake, admit(request, &mut reader)) => {
             hello.unwrap_or(Err(Some(Reason::HandshakeTimeout)))
         }
         () = shared.stopped() => Err(Some(Reason::Shutdown)),
     };
     let (outbox, queue, closed) = outbox();
-    let entered = hello.and_then(|hello| Ok(room::enter(shared, &room, Letter::Enter(id, outbox, hello))?));
+    let entered = match hello {
+        Ok(hello) => room::enter(shared, &room, RoomEvent::Connected(id, outbox, hello)).map_err(Some),
+        Err(end) => Err(end),
+    };
     let inbox = match entered {
         Ok(inbox) => inbox,
         Err(end) => {
-            report(shared, &end);
+            log_close(shared, &end);
             let Some(reason) = end else { return };
-            let tell = async {
+            let send_reason = async {
                 let _ = sink.send(Message::binary(reason.to_message())).await;
                 let _ = sink.close().await;
             };
-            return reader.part(tell).await;
+            reader.close_after(send_reason).await;
+            return;
         }
     };
     tracing::info!("entered");
@@ -64,38 +69,40 @@ pub(crate) async fn serve(shared: &Arc<Shared>, id: ConnectionId, visit: Visit, 
     let end = tokio::select! {
         biased;
         reason = closed => reason.ok(),
-        // A socket that fails to write fails to read too, after any farewell that is still in it.
-        never = join(&mut writing, reader.forward(id, &inbox)) => match never.1 {},
+        // A socket that fails to write fails to read too, but only after any message that is still in it.
+        ((), never) = join(&mut writing, reader.forward(id, &inbox)) => match never {},
     };
-    report(shared, &end);
+    log_close(shared, &end);
     if end.is_some() && !writing.is_terminated() {
-        reader.part(writing).await;
+        reader.close_after(writing).await;
     }
 }
 
 /// Waits for the peer's first message, and returns it if the peer may go on to its room.
-async fn admit(visit: Visit, reader: &mut Reader<'_>) -> Result<Bytes, End> {
+async fn admit(request: UpgradeRequest, reader: &mut Reader<'_>) -> Result<Bytes, CloseReason> {
     let settings = &reader.shared.settings;
     // These are refused over the WebSocket, as a page cannot read why an HTTP request failed.
     let deny = |cause: String| Err(Some(Reason::Denied(cause)));
-    if let Some(origin) = visit.headers.get("origin").filter(|_| !settings.origins.is_empty()) {
+    if !settings.origins.is_empty()
+        && let Some(origin) = request.headers.get("origin")
+    {
         let site = origin.to_str().ok().and_then(|origin| origin.parse().ok());
         if !site.is_some_and(|site| settings.origins.contains(&site)) {
             return deny(format!("this relay does not allow pages from {:.100}", format!("{origin:?}")));
         }
     }
-    if visit.room.len() > MAX_ROOM_NAME_BYTES || visit.room.contains(char::is_control) {
+    if request.room.len() > MAX_ROOM_NAME_BYTES || request.room.contains(char::is_control) {
         return deny(format!("a room's name has at most {MAX_ROOM_NAME_BYTES} bytes, and no control characters"));
     }
     let hello = reader.next().await?;
     let applicant = Applicant::read(&hello)?;
     if let Some(hook) = &settings.admission {
-        hook(Admission { visit, applicant }).await.map_err(Reason::Denied)?;
+        hook(Admission { request, applicant }).await.map_err(Reason::Denied)?;
     }
     Ok(hello)
 }
 
-fn report(shared: &Shared, end: &End) {
+fn log_close(shared: &Shared, end: &CloseReason) {
     shared.metrics.count_end(end.as_ref());
     match end {
         // As a quoted string, so that a peer's own text cannot forge a line.
@@ -104,7 +111,7 @@ fn report(shared: &Shared, end: &End) {
     }
 }
 
-/// Sends until the room lets go or the socket fails.
+/// Sends until the room drops its end or the socket fails.
 async fn write(shared: &Shared, mut sink: Sink, mut queue: Queue) {
     while let Some(message) = queue.next().await {
         shared.metrics.sent_bytes.inc_by(message.len() as u64);
@@ -128,9 +135,10 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    async fn next(&mut self) -> Result<Bytes, End> {
+    async fn next(&mut self) -> Result<Bytes, CloseReason> {
         loop {
-            match self.stream.next().await.ok_or(None)?.map_err(|error| self.blame(error))? {
+            let Some(frame) = self.stream.next().await else { return Err(None) };
+            match frame.map_err(|error| self.classify_error(error))? {
                 Message::Binary(bytes) => {
                     self.shared.metrics.received_bytes.inc_by(bytes.len() as u64);
                     return Ok(bytes);
@@ -145,13 +153,14 @@ impl Reader<'_> {
 
     fn count_ping(&mut self) -> Result<(), Reason> {
         if self.pings_since.elapsed() >= Duration::from_secs(1) {
-            (self.pings, self.pings_since) = (0, Instant::now());
+            self.pings = 0;
+            self.pings_since = Instant::now();
         }
         self.pings += 1;
         if self.pings > MAX_PINGS { Err(Reason::Flooding) } else { Ok(()) }
     }
 
-    fn blame(&mut self, error: axum::Error) -> End {
+    fn classify_error(&mut self, error: axum::Error) -> CloseReason {
         use tungstenite::Error;
         use tungstenite::error::ProtocolError::ResetWithoutClosingHandshake;
         self.is_unreadable = true;
@@ -163,28 +172,28 @@ impl Reader<'_> {
         }
     }
 
-    /// Passes messages to the room. The room has the last word on why the connection ends, as
-    /// the peer may have said farewell just before it went, so this never returns.
+    /// Passes messages to the room. It never returns: the room decides why the connection ended,
+    /// because the peer may have sent a leave just before its socket closed.
     async fn forward(&mut self, id: ConnectionId, inbox: &Inbox) -> Infallible {
         let waiting = Arc::new(Semaphore::new(MAX_WAITING));
         while let Ok(permit) = Arc::clone(&waiting).acquire_owned().await {
-            let letter = match self.next().await {
-                Ok(message) => Letter::Message(id, message, permit),
-                Err(Some(reason)) => Letter::Expel(id, reason),
-                Err(None) => Letter::Lost(id),
+            let event = match self.next().await {
+                Ok(message) => RoomEvent::Message(id, message, permit),
+                Err(Some(reason)) => RoomEvent::Expel(id, reason),
+                Err(None) => RoomEvent::Disconnected(id),
             };
-            if !matches!(letter, Letter::Message(..)) {
+            if !matches!(event, RoomEvent::Message(..)) {
                 waiting.close();
             }
-            let _ = inbox.send(letter);
+            let _ = inbox.send(event);
         }
         std::future::pending().await
     }
 
     /// Finishes `writing`, and gives the peer time to read it. Closing a socket with bytes unread
     /// resets it, which can destroy the message that says why.
-    async fn part(mut self, writing: impl Future<Output = ()>) {
-        let parting = async {
+    async fn close_after(mut self, writing: impl Future<Output = ()>) {
+        let closing = async {
             writing.await;
             for _ in 0..MAX_DISCARDED {
                 match self.stream.next().await {
@@ -196,6 +205,6 @@ impl Reader<'_> {
             }
             std::future::pending().await
         };
-        let _ = timeout(FAREWELL, parting).await;
+        let _ = timeout(CLOSE_TIMEOUT, closing).await;
     }
 }

@@ -1,7 +1,7 @@
 //! The Lockstep relay: a WebSocket server that runs one sequencer for each room.
 //!
 //! It does not simulate and cannot read inputs, so one relay serves every game. It stores nothing:
-//! after a restart, the peers found their rooms again. `lockstep relay` starts it; embed it to
+//! after a restart, the peers create their rooms again. `lockstep relay` starts it; embed it to
 //! decide who gets in, or to host a room from inside a game.
 //!
 //! | Path | Serves |
@@ -27,6 +27,7 @@
 
 mod admission;
 mod connection;
+mod inbox;
 mod metrics;
 mod origin;
 mod outbox;
@@ -35,6 +36,7 @@ mod routes;
 mod running;
 mod server;
 mod settings;
+mod shared;
 
 pub use admission::Admission;
 pub use lockstep_net::{Applicant, Limits, RoomSettings};

@@ -22,7 +22,7 @@ pub(crate) struct Metrics {
     turns: Counter,
     inputs: Counter,
     snapshots: Counter,
-    divergences: Counter,
+    desyncs: Counter,
     closed: Family<[(&'static str, &'static str); 1], Counter>,
     turn_lateness: Histogram,
 }
@@ -48,7 +48,7 @@ impl Metrics {
             turns: add(&mut registry, "turns", "Turns closed"),
             inputs: add(&mut registry, "inputs", "Inputs put in turns"),
             snapshots: add(&mut registry, "snapshots", "Snapshots taken for newcomers"),
-            divergences: add(&mut registry, "divergences", "Times that a peer was found out of step"),
+            desyncs: add(&mut registry, "divergences", "Times that a peer was found desynced"),
             closed: add(&mut registry, "closed", "Connections that ended or were turned away, by reason"),
             turn_lateness,
             registry,
@@ -71,7 +71,7 @@ impl Metrics {
         self.history_bytes.inc_by(after.history_bytes as i64 - before.history_bytes as i64);
         self.inputs.inc_by(after.inputs.saturating_sub(before.inputs));
         self.snapshots.inc_by(after.snapshots.saturating_sub(before.snapshots));
-        self.divergences.inc_by(after.divergences.saturating_sub(before.divergences));
+        self.desyncs.inc_by(after.divergences.saturating_sub(before.divergences));
         for _ in before.turns..after.turns {
             self.turns.inc();
             self.turn_lateness.observe(late.as_secs_f64());

@@ -18,18 +18,23 @@ impl FromStr for Origin {
     type Err = OriginError;
 
     fn from_str(text: &str) -> Result<Self, OriginError> {
-        let read = |uri: Uri| {
-            let (scheme, authority) = (uri.scheme_str()?, uri.authority()?.as_str());
-            let host = match scheme {
-                "http" => authority.strip_suffix(":80"),
-                "https" => authority.strip_suffix(":443"),
-                _ => None,
-            };
-            let is_bare = uri.path() == "/" && uri.query().is_none() && !authority.contains(['*', '@']);
-            is_bare.then(|| Self(format!("{scheme}://{}", host.unwrap_or(authority))))
-        };
-        text.trim().to_ascii_lowercase().parse().ok().and_then(read).ok_or_else(|| OriginError(text.to_owned()))
+        normalise(text).map(Self).ok_or_else(|| OriginError(text.to_owned()))
     }
+}
+
+fn normalise(text: &str) -> Option<String> {
+    let uri: Uri = text.trim().to_ascii_lowercase().parse().ok()?;
+    let scheme = uri.scheme_str()?;
+    let authority = uri.authority()?.as_str();
+    if uri.path() != "/" || uri.query().is_some() || authority.contains(['*', '@']) {
+        return None;
+    }
+    let without_default_port = match scheme {
+        "http" => authority.strip_suffix(":80"),
+        "https" => authority.strip_suffix(":443"),
+        _ => None,
+    };
+    Some(format!("{scheme}://{}", without_default_port.unwrap_or(authority)))
 }
 
 impl fmt::Display for Origin {

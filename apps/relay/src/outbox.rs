@@ -22,10 +22,11 @@ pub(crate) struct Queue {
     queued_bytes: Arc<AtomicUsize>,
 }
 
-/// Both ends, and the news that the room has closed the connection. That does not go through the
-/// queue, as the queue of a peer that does not read never moves.
+/// Both ends, and a channel for the reason why the room closed the connection. The reason bypasses
+/// the queue, which never moves if the peer does not read.
 pub(crate) fn outbox() -> (Outbox, Queue, oneshot::Receiver<Reason>) {
-    let ((sender, receiver), (closed, on_close)) = (mpsc::unbounded_channel(), oneshot::channel());
+    let (sender, receiver) = mpsc::unbounded_channel();
+    let (closed, on_close) = oneshot::channel();
     let queued_bytes = Arc::new(AtomicUsize::new(0));
     let queue = Queue { messages: receiver, queued_bytes: Arc::clone(&queued_bytes) };
     (Outbox { messages: sender, queued_bytes, closed }, queue, on_close)
@@ -46,7 +47,7 @@ impl Outbox {
 }
 
 impl Queue {
-    /// The next message, or none once the room has let go and all are taken.
+    /// The next message, or none once the room has dropped its end and the queue is empty.
     pub(crate) async fn next(&mut self) -> Option<Arc<[u8]>> {
         let message = self.messages.recv().await?;
         self.queued_bytes.fetch_sub(message.len() + OVERHEAD_BYTES, Ordering::Relaxed);

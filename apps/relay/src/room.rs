@@ -2,135 +2,113 @@
 
 use std::collections::HashMap;
 use std::pin::pin;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::Bytes;
 use lockstep_net::{ConnectionId, Output, Reason, RoomStats, Sequencer};
-use tokio::sync::{OwnedSemaphorePermit, mpsc};
+use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 use tracing::Instrument;
 
+use crate::inbox::{Inbox, RoomEvent};
 use crate::outbox::Outbox;
-use crate::server::Shared;
+use crate::shared::Shared;
 
-pub(crate) enum Letter {
-    /// A new connection, with its first message.
-    Enter(ConnectionId, Outbox, Bytes),
-    /// The permit bounds what one connection may have waiting, and so keeps the inbox fair.
-    Message(ConnectionId, Bytes, OwnedSemaphorePermit),
-    Expel(ConnectionId, Reason),
-    Lost(ConnectionId),
-    Stop,
-}
-
-pub(crate) type Inbox = mpsc::UnboundedSender<Letter>;
-
-/// The open rooms. A room is entered and closed under this lock, so nobody enters a closed one.
-#[derive(Default)]
-pub(crate) struct Rooms(Mutex<HashMap<String, Inbox>>);
-
-impl Rooms {
-    fn lock(&self) -> MutexGuard<'_, HashMap<String, Inbox>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Call it once the relay is marked as stopping.
-    pub(crate) fn stop(&self) {
-        for (_, inbox) in self.lock().drain() {
-            let _ = inbox.send(Letter::Stop);
-        }
-    }
-}
-
-/// Delivers a [`Letter::Enter`] to the room of this name, which it opens if need be.
-pub(crate) fn enter(shared: &Arc<Shared>, name: &str, entry: Letter) -> Result<Inbox, Reason> {
+/// Delivers a [`RoomEvent::Connected`] to the room of this name, which it opens if need be.
+pub(crate) fn enter(shared: &Arc<Shared>, name: &str, connected: RoomEvent) -> Result<Inbox, Reason> {
     let mut rooms = shared.rooms.lock();
     if *shared.stopping.borrow() {
         return Err(Reason::Shutdown);
     }
     if let Some(inbox) = rooms.get(name) {
         // A room that panicked is about to take itself off the list. The peer will try again.
-        return inbox.send(entry).map(|()| inbox.clone()).map_err(|_| Reason::Shutdown);
+        return inbox.send(connected).map(|()| inbox.clone()).map_err(|_| Reason::Shutdown);
     }
     if rooms.len() >= shared.settings.max_rooms {
         return Err(Reason::TooManyRooms);
     }
     let mut entropy = [0; 32];
     getrandom::fill(&mut entropy).map_err(|error| Reason::Denied(format!("the relay has no entropy: {error}")))?;
-    let sequencer = Sequencer::new((shared.settings.rooms)(name).limits(shared.settings.limits.clone()), entropy);
-    let (inbox, letters) = mpsc::unbounded_channel();
-    let _ = inbox.send(entry);
+    let settings = (shared.settings.rooms)(name).limits(shared.settings.limits.clone());
+    let sequencer = Sequencer::new(settings, entropy);
+    let (inbox, events) = mpsc::unbounded_channel();
+    let _ = inbox.send(connected);
     rooms.insert(name.to_owned(), inbox.clone());
     drop(rooms);
 
     shared.metrics.rooms.inc();
-    let room = Room {
+    let task = RoomTask {
         name: name.to_owned(),
         shared: Arc::clone(shared),
-        letters,
-        counted: sequencer.stats(),
+        events,
+        reported_stats: sequencer.stats(),
         sequencer,
         outboxes: HashMap::new(),
         opened: Instant::now(),
         is_listed: true,
     };
-    tokio::spawn(room.run().instrument(tracing::info_span!(parent: None, "room", name = ?name)));
+    tokio::spawn(task.run().instrument(tracing::info_span!(parent: None, "room", name = ?name)));
     Ok(inbox)
 }
 
-struct Room {
+struct RoomTask {
     name: String,
     shared: Arc<Shared>,
-    letters: mpsc::UnboundedReceiver<Letter>,
+    events: mpsc::UnboundedReceiver<RoomEvent>,
     sequencer: Sequencer,
     outboxes: HashMap<ConnectionId, Outbox>,
     opened: Instant,
-    /// What the metrics last heard of it.
-    counted: RoomStats,
+    /// The stats that the metrics already include.
+    reported_stats: RoomStats,
     is_listed: bool,
 }
 
-impl Room {
+impl RoomTask {
     async fn run(mut self) {
         tracing::info!("opened");
         let mut timer = pin!(sleep_until(self.opened));
         loop {
             let deadline = self.sequencer.next_deadline();
-            if let Some(at) = deadline.map(|deadline| self.opened + deadline).filter(|at| *at != timer.deadline()) {
-                timer.as_mut().reset(at);
+            if let Some(deadline) = deadline
+                && self.opened + deadline != timer.deadline()
+            {
+                timer.as_mut().reset(self.opened + deadline);
             }
-            // The timer goes first, so that no amount of mail holds up a turn.
-            let letter = tokio::select! {
+            // The timer goes first, so that a flood of messages cannot delay a turn.
+            let event = tokio::select! {
                 biased;
                 () = &mut timer, if deadline.is_some() => None,
-                letter = self.letters.recv() => Some(letter.unwrap_or(Letter::Stop)),
+                event = self.events.recv() => Some(event.unwrap_or(RoomEvent::Stop)),
             };
             let now = self.opened.elapsed();
-            match letter {
+            match event {
                 None => self.sequencer.tick(now),
-                Some(Letter::Enter(id, outbox, hello)) => {
+                Some(RoomEvent::Connected(id, outbox, hello)) => {
                     self.outboxes.insert(id, outbox);
                     self.sequencer.connect(now, id);
                     self.sequencer.receive(now, id, &hello);
                 }
-                Some(Letter::Message(id, message, _permit)) => self.sequencer.receive(now, id, &message),
-                Some(Letter::Expel(id, reason)) => self.sequencer.expel(now, id, reason),
-                Some(Letter::Lost(id)) => {
+                Some(RoomEvent::Message(id, message, _permit)) => self.sequencer.receive(now, id, &message),
+                Some(RoomEvent::Expel(id, reason)) => self.sequencer.expel(now, id, reason),
+                Some(RoomEvent::Disconnected(id)) => {
                     self.outboxes.remove(&id);
                     self.sequencer.disconnect(now, id);
                 }
-                Some(Letter::Stop) => break self.stop(),
+                Some(RoomEvent::Stop) => {
+                    self.stop();
+                    break;
+                }
             }
             self.deliver(now);
             let stats = self.sequencer.stats();
-            self.shared.metrics.count_room(&self.counted, &stats, now.saturating_sub(deadline.unwrap_or(now)));
-            self.counted = stats;
+            let lateness = deadline.map_or(Duration::ZERO, |deadline| now.saturating_sub(deadline));
+            self.shared.metrics.count_room(&self.reported_stats, &stats, lateness);
+            self.reported_stats = stats;
             if self.sequencer.is_empty() && self.try_unlist() {
                 break;
             }
         }
-        tracing::info!(turns = self.counted.turns, inputs = self.counted.inputs, "closed");
+        tracing::info!(turns = self.reported_stats.turns, inputs = self.reported_stats.inputs, "closed");
     }
 
     fn deliver(&mut self, now: Duration) {
@@ -140,7 +118,9 @@ impl Room {
         while let Some(output) = self.sequencer.poll_output() {
             match output {
                 Output::Send { to, message, .. } => {
-                    if self.outboxes.get(&to).is_some_and(|outbox| outbox.send(message) > limit) {
+                    let Some(outbox) = self.outboxes.get(&to) else { continue };
+                    let backlog = outbox.send(message);
+                    if backlog > limit {
                         self.sequencer.expel(now, to, Reason::SlowReader);
                     }
                 }
@@ -153,18 +133,19 @@ impl Room {
         }
     }
 
-    /// The sequencer is not told, so nobody leaves the game: the peers will found the room again.
+    /// The sequencer is not told, so nobody leaves the game: the peers will create the room again.
     fn stop(&mut self) {
-        let farewell: Arc<[u8]> = Reason::Shutdown.to_message().into();
+        let shutdown: Arc<[u8]> = Reason::Shutdown.to_message().into();
         for (_, outbox) in self.outboxes.drain() {
-            outbox.send(Arc::clone(&farewell));
+            outbox.send(Arc::clone(&shutdown));
             outbox.close(Reason::Shutdown);
         }
     }
 
+    /// Takes the room off the list, unless a connection has just found it there.
     fn try_unlist(&mut self) -> bool {
         let mut rooms = self.shared.rooms.lock();
-        if self.letters.is_empty() {
+        if self.events.is_empty() {
             rooms.remove(&self.name);
             self.is_listed = false;
         }
@@ -172,13 +153,13 @@ impl Room {
     }
 }
 
-// This runs after a panic too. The connections then close, and their peers found the room again.
-impl Drop for Room {
+// This runs after a panic too. The connections then close, and their peers create the room again.
+impl Drop for RoomTask {
     fn drop(&mut self) {
         if self.is_listed {
             self.shared.rooms.lock().remove(&self.name);
         }
-        self.shared.metrics.forget_room(&self.counted);
+        self.shared.metrics.forget_room(&self.reported_stats);
     }
 }
 
@@ -202,9 +183,9 @@ mod tests {
         let (outbox, _never_drained, closed) = outbox();
         outbox.send(vec![0; backlog].into());
 
-        let entry = Letter::Enter(ConnectionId(0), outbox, peer.poll_transmit().unwrap().into());
-        let inbox = enter(&Shared::new(Relay::new()), "room", entry).unwrap();
-        assert!(inbox.send(Letter::Stop).is_ok());
+        let connected = RoomEvent::Connected(ConnectionId(0), outbox, peer.poll_transmit().unwrap().into());
+        let inbox = enter(&Shared::new(Relay::new()), "room", connected).unwrap();
+        assert!(inbox.send(RoomEvent::Stop).is_ok());
         closed.await.unwrap()
     }
 

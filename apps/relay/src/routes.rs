@@ -4,7 +4,9 @@ use std::sync::Arc;
 use axum::Router;
 use axum::extract::ws::WebSocketUpgrade;
 use axum::extract::{Extension, Path, Request, State};
-use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER, X_CONTENT_TYPE_OPTIONS};
+use axum::http::header::{
+    ACCESS_CONTROL_ALLOW_ORIGIN, CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER, X_CONTENT_TYPE_OPTIONS,
+};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
@@ -14,16 +16,16 @@ use tokio::sync::OwnedSemaphorePermit;
 use tower_http::services::ServeDir;
 use tracing::Instrument;
 
-use crate::admission::Visit;
+use crate::admission::UpgradeRequest;
 use crate::connection;
-use crate::server::Shared;
+use crate::shared::Shared;
 
 /// tungstenite's default of 128 KiB for each buffer would be most of the relay's memory.
 const BUFFER_BYTES: usize = 4 << 10;
 
 /// The TCP connection that a request came on.
 #[derive(Clone)]
-pub(crate) struct Caller {
+pub(crate) struct ConnectionInfo {
     pub(crate) id: ConnectionId,
     pub(crate) address: SocketAddr,
     pub(crate) socket_permit: Arc<OwnedSemaphorePermit>,
@@ -33,7 +35,7 @@ pub(crate) fn router(shared: &Arc<Shared>) -> Router {
     let router = Router::new()
         .route("/rooms/{name}", get(room))
         .route("/rooms/{name}/", get(room))
-        .route("/health", get(async || "ok\n"))
+        .route("/health", get(health))
         .route("/metrics", get(metrics))
         .with_state(Arc::clone(shared));
     match &shared.settings.static_files {
@@ -48,12 +50,12 @@ pub(crate) fn router(shared: &Arc<Shared>) -> Router {
 async fn room(
     State(shared): State<Arc<Shared>>,
     Path(room): Path<String>,
-    Extension(caller): Extension<Caller>,
+    Extension(info): Extension<ConnectionInfo>,
     uri: Uri,
     headers: HeaderMap,
     upgrade: WebSocketUpgrade,
 ) -> Response {
-    let Caller { id, address, socket_permit } = caller;
+    let ConnectionInfo { id, address, socket_permit } = info;
     let Ok(permit) = Arc::clone(&shared.websockets).try_acquire_owned() else {
         shared.metrics.count_closed("relay_full");
         return (StatusCode::SERVICE_UNAVAILABLE, [(RETRY_AFTER, "1")], "This relay is full.\n").into_response();
@@ -63,8 +65,13 @@ async fn room(
     let upgrade = upgrade.read_buffer_size(BUFFER_BYTES).write_buffer_size(BUFFER_BYTES);
     upgrade.max_message_size(message_bytes).max_frame_size(message_bytes).on_upgrade(async move |socket| {
         let _held = (permit, socket_permit);
-        connection::serve(&shared, id, Visit { room, address, uri, headers }, socket).instrument(span).await;
+        connection::serve(&shared, id, UpgradeRequest { room, address, uri, headers }, socket).instrument(span).await;
     })
+}
+
+/// A page polls this during an outage. It may be of another origin, and must tell this answer from a proxy's error.
+async fn health() -> impl IntoResponse {
+    ([(ACCESS_CONTROL_ALLOW_ORIGIN, "*")], "ok\n")
 }
 
 async fn metrics(State(shared): State<Arc<Shared>>) -> impl IntoResponse {

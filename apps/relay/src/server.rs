@@ -10,57 +10,27 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use lockstep_net::ConnectionId;
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
-use crate::Relay;
-use crate::connection::FAREWELL;
-use crate::metrics::Metrics;
-use crate::room::Rooms;
-use crate::routes::{Caller, router};
+use crate::connection::CLOSE_TIMEOUT;
+use crate::routes::{ConnectionInfo, router};
+use crate::settings::Relay;
+use crate::shared::Shared;
 
 /// Sockets beyond the limit on WebSockets, so that a full relay still answers its health check.
 const SPARE_SOCKETS: usize = 512;
 /// Past any system's count of open files. It keeps "no limit" within what a semaphore can count.
-const MOST_SOCKETS: usize = 1 << 24;
+const MAX_SOCKETS: usize = 1 << 24;
 const MAX_HEADER_BYTES: usize = 32 << 10;
 /// How long a connection that is not a WebSocket may last, however slowly it reads a file.
 const HTTP_LIFETIME: Duration = Duration::from_secs(600);
-
-/// What a running relay's tasks have in common.
-pub(crate) struct Shared {
-    pub(crate) settings: Relay,
-    pub(crate) rooms: Rooms,
-    pub(crate) metrics: Metrics,
-    pub(crate) websockets: Arc<Semaphore>,
-    pub(crate) stopping: watch::Sender<bool>,
-}
-
-impl Shared {
-    pub(crate) fn new(settings: Relay) -> Arc<Self> {
-        Arc::new(Self {
-            websockets: Arc::new(Semaphore::new(settings.max_connections)),
-            settings,
-            rooms: Rooms::default(),
-            metrics: Metrics::new(),
-            stopping: watch::Sender::new(false),
-        })
-    }
-
-    pub(crate) async fn stopped(&self) {
-        let _ = self.stopping.subscribe().wait_for(|stopping| *stopping).await;
-    }
-
-    pub(crate) fn open_websockets(&self) -> usize {
-        self.settings.max_connections - self.websockets.available_permits()
-    }
-}
 
 impl Relay {
     /// Serves on `listener` until `stop` completes. Every peer is then told that the relay is
     /// stopping, and within three seconds this returns.
     pub async fn serve(mut self, listener: TcpListener, stop: impl Future<Output = ()>) {
-        self.max_connections = self.max_connections.min(MOST_SOCKETS);
+        self.max_connections = self.max_connections.min(MAX_SOCKETS);
         let socket_count = self.max_connections + SPARE_SOCKETS;
         let sockets = Arc::new(Semaphore::new(socket_count));
         let shared = Shared::new(self);
@@ -71,7 +41,7 @@ impl Relay {
         tracing::info!(connections = shared.open_websockets(), "stopping");
         shared.stopping.send_replace(true);
         shared.rooms.stop();
-        let _ = timeout(FAREWELL + Duration::from_secs(1), sockets.acquire_many(socket_count as u32)).await;
+        let _ = timeout(CLOSE_TIMEOUT + Duration::from_secs(1), sockets.acquire_many(socket_count as u32)).await;
         tracing::info!("stopped");
     }
 }
@@ -82,8 +52,8 @@ async fn accept(listener: TcpListener, shared: &Arc<Shared>, sockets: &Arc<Semap
         let Ok(permit) = Arc::clone(sockets).acquire_owned().await else { return };
         match listener.accept().await {
             Ok((stream, address)) => {
-                let caller = Caller { id, address, socket_permit: Arc::new(permit) };
-                tokio::spawn(timeout(HTTP_LIFETIME, serve_http(Arc::clone(shared), router.clone(), stream, caller)));
+                let info = ConnectionInfo { id, address, socket_permit: Arc::new(permit) };
+                tokio::spawn(timeout(HTTP_LIFETIME, serve_http(Arc::clone(shared), router.clone(), stream, info)));
             }
             Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
             Err(error) => {
@@ -95,12 +65,12 @@ async fn accept(listener: TcpListener, shared: &Arc<Shared>, sockets: &Arc<Semap
 }
 
 /// `axum::serve` would do, but it waits for a request's headers for ever.
-async fn serve_http(shared: Arc<Shared>, router: Router, stream: TcpStream, caller: Caller) {
+async fn serve_http(shared: Arc<Shared>, router: Router, stream: TcpStream, info: ConnectionInfo) {
     // A turn is a few bytes, and must not wait for the last one's acknowledgement.
     let _ = stream.set_nodelay(true);
     let router = TowerToHyperService::new(router);
     let service = service_fn(move |mut request: hyper::Request<hyper::body::Incoming>| {
-        request.extensions_mut().insert(caller.clone());
+        request.extensions_mut().insert(info.clone());
         router.call(request)
     });
     let mut connection = pin!(
@@ -115,7 +85,7 @@ async fn serve_http(shared: Arc<Shared>, router: Router, stream: TcpStream, call
         result = &mut connection => result,
         () = shared.stopped() => {
             connection.as_mut().graceful_shutdown();
-            timeout(FAREWELL, connection).await.unwrap_or(Ok(()))
+            timeout(CLOSE_TIMEOUT, connection).await.unwrap_or(Ok(()))
         }
     };
     if let Err(error) = result {
@@ -129,7 +99,8 @@ pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     #[cfg(unix)]
     {
         use tokio::signal::unix::{SignalKind, signal};
-        let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        let mut terminate = signal(SignalKind::terminate())?;
+        let mut interrupt = signal(SignalKind::interrupt())?;
         Ok(async move {
             tokio::select! {
                 _ = terminate.recv() => {}

@@ -4,7 +4,8 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use lockstep_net::{Limits, RoomSettings};
 
-use crate::{Admission, Origin};
+use crate::admission::Admission;
+use crate::origin::Origin;
 
 /// Rooms at one time, unless [`Relay::max_rooms`] says otherwise.
 pub const DEFAULT_MAX_ROOMS: usize = 1_000;
@@ -13,7 +14,7 @@ pub const DEFAULT_MAX_CONNECTIONS: usize = 10_000;
 /// Bytes in a room's name, once its percent-escapes are decoded.
 pub const MAX_ROOM_NAME_BYTES: usize = 128;
 
-type Hook = dyn Fn(Admission) -> BoxFuture<'static, Result<(), String>> + Send + Sync;
+type AdmissionHook = dyn Fn(Admission) -> BoxFuture<'static, Result<(), String>> + Send + Sync;
 
 /// A relay's settings. [`serve`](Self::serve) or [`spawn`](Self::spawn) starts it.
 #[must_use]
@@ -24,7 +25,7 @@ pub struct Relay {
     pub(crate) origins: Vec<Origin>,
     pub(crate) static_files: Option<PathBuf>,
     pub(crate) rooms: Box<dyn Fn(&str) -> RoomSettings + Send + Sync>,
-    pub(crate) admission: Option<Box<Hook>>,
+    pub(crate) admission: Option<Box<AdmissionHook>>,
 }
 
 impl Default for Relay {
@@ -66,6 +67,7 @@ impl Relay {
 
     /// Adds to the sites whose pages may connect. With none, any page may. Programs other than
     /// browsers name no origin, and this list never stops them.
+    #[doc(alias = "cors")]
     pub fn allow_origin(mut self, origin: Origin) -> Self {
         self.origins.push(origin);
         self
@@ -81,9 +83,10 @@ impl Relay {
         Self { rooms: Box::new(settings), ..self }
     }
 
-    /// Asks `hook` about every peer, a returning one too, before it reaches a room or founds one.
+    /// Asks `hook` about every peer, a returning one too, before it reaches a room or creates one.
     /// The text of an error is shown to the peer, which does not try again. A hook that outlasts
     /// [`Limits::handshake`] is cancelled, and the peer does try again.
+    #[doc(alias = "auth", alias = "authorize")]
     pub fn admission<F>(self, hook: impl Fn(Admission) -> F + Send + Sync + 'static) -> Self
     where
         F: Future<Output = Result<(), String>> + Send + 'static,

@@ -25,6 +25,14 @@ fn files_are_served_but_nothing_hidden_or_outside_the_folder() {
 }
 
 #[test]
+fn a_page_of_any_origin_may_read_the_health_but_not_the_metrics() {
+    let relay = start(Relay::new());
+
+    assert!(get(&relay, "/health").contains("access-control-allow-origin: *\r\n"));
+    assert!(!get(&relay, "/metrics").contains("access-control"));
+}
+
+#[test]
 fn a_plain_request_makes_no_room() {
     let relay = start(Relay::new());
 

@@ -1,0 +1,39 @@
+//! A connection's way of sending to its room, and the list in which it finds that room.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use axum::body::Bytes;
+use lockstep_net::{ConnectionId, Reason};
+use tokio::sync::{OwnedSemaphorePermit, mpsc};
+
+use crate::outbox::Outbox;
+
+pub(crate) enum RoomEvent {
+    /// A new connection, with its first message.
+    Connected(ConnectionId, Outbox, Bytes),
+    /// The permit bounds what one connection may have waiting, and so keeps the inbox fair.
+    Message(ConnectionId, Bytes, OwnedSemaphorePermit),
+    Expel(ConnectionId, Reason),
+    Disconnected(ConnectionId),
+    Stop,
+}
+
+pub(crate) type Inbox = mpsc::UnboundedSender<RoomEvent>;
+
+/// The open rooms. A room is entered and closed under this lock, so nobody enters a closed one.
+#[derive(Default)]
+pub(crate) struct OpenRooms(Mutex<HashMap<String, Inbox>>);
+
+impl OpenRooms {
+    pub(crate) fn lock(&self) -> MutexGuard<'_, HashMap<String, Inbox>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Call it once the relay is marked as stopping.
+    pub(crate) fn stop(&self) {
+        for (_, inbox) in self.lock().drain() {
+            let _ = inbox.send(RoomEvent::Stop);
+        }
+    }
+}
