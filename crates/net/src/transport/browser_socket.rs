@@ -7,39 +7,45 @@ use js_sys::{ArrayBuffer, Uint8Array};
 use wasm_bindgen::prelude::*;
 use web_sys::{BinaryType, Event, MessageEvent};
 
-use super::dialler::{Dialler, MAX_UNREAD, Socket, SocketEvent};
+use super::browser_health::HealthFetch;
+use super::dialler::{Connector, Dialler, MAX_UNREAD, Socket, SocketEvent};
+use super::health::health_url;
+use super::wake::Wake;
 use super::{Transport, TransportError};
 use crate::Endpoint;
 
 /// A page's client of a relay, over the browser's WebSocket. It reconnects by itself, with backoff.
+///
+/// A browser delays new WebSockets after ones that failed. So during an outage this polls the relay's
+/// `/health`, and dials when the relay is back. It still reconnects where that request is blocked.
 pub struct BrowserSocket {
-    url: String,
-    dialler: Dialler<Connection>,
-    /// The browser checks an address only by dialling it.
-    first: Option<Connection>,
-    wake: Wake,
+    dialler: Dialler<BrowserConnector>,
 }
 
 impl BrowserSocket {
     /// Starts to connect to a room's address, such as `wss://relay.example/rooms/lobby`.
     pub fn new(url: &str) -> Result<Self, TransportError> {
-        let (url, wake) = (url.trim().to_owned(), Wake::default());
-        Ok(Self { first: Some(Connection::dial(&url, &wake)?), url, dialler: Dialler::new(), wake })
+        let wake = Wake::default();
+        let first = Connection::dial(url.trim(), &wake)?;
+        // The browser has resolved the address, which may have been a relative one.
+        let connector = BrowserConnector { url: first.socket.url(), first: Some(first), wake };
+        Ok(Self { dialler: Dialler::new(connector) })
     }
 
     /// Has the browser call `wake` whenever there is something for the next exchange, so that a page
     /// with no animation frames can keep up. It may take a frame.
     #[must_use]
-    pub fn on_message(self, wake: impl Fn() + 'static) -> Self {
-        self.wake.set(wake);
+    pub fn on_message(mut self, wake: impl Fn() + 'static) -> Self {
+        self.dialler.connector_mut().wake.set(wake);
         self
     }
 }
 
 impl Transport for BrowserSocket {
     fn exchange(&mut self, now: Duration, peer: &mut dyn Endpoint) {
-        let first = self.first.take();
-        self.dialler.exchange(now, peer, || first.map_or_else(|| Connection::dial(&self.url, &self.wake), Ok));
+        self.dialler.exchange(now, peer);
+        // A peer that had already finished has not taken it.
+        self.dialler.connector_mut().first = None;
     }
 
     fn error(&self) -> Option<&TransportError> {
@@ -47,23 +53,26 @@ impl Transport for BrowserSocket {
     }
 }
 
-/// The page's wake-up call, which may be set after the listeners are.
-#[derive(Clone, Default)]
-pub(super) struct Wake(Rc<RefCell<Option<Callback>>>);
+struct BrowserConnector {
+    url: String,
+    /// It is dialled early, as the browser checks an address only by dialling it.
+    first: Option<Connection>,
+    wake: Wake,
+}
 
-type Callback = Rc<dyn Fn()>;
+impl Connector for BrowserConnector {
+    type Socket = Connection;
+    type HealthRequest = HealthFetch;
 
-impl Wake {
-    pub(super) fn set(&self, wake: impl Fn() + 'static) {
-        self.0.replace(Some(Rc::new(wake)));
+    fn dial(&mut self) -> Result<Connection, TransportError> {
+        match self.first.take() {
+            Some(connection) => Ok(connection),
+            None => Connection::dial(&self.url, &self.wake),
+        }
     }
 
-    /// The call may come back into the transport, so nothing may be borrowed during it.
-    pub(super) fn call(&self) {
-        let wake = self.0.borrow().clone();
-        if let Some(wake) = wake {
-            wake();
-        }
+    fn request_health(&mut self) -> Option<HealthFetch> {
+        HealthFetch::start(&health_url(&self.url)?, &self.wake)
     }
 }
 
@@ -78,23 +87,28 @@ impl Connection {
         let socket = web_sys::WebSocket::new(url).map_err(|error| TransportError::Address(describe(&error)))?;
         socket.set_binary_type(BinaryType::Arraybuffer);
         let events = Rc::new(RefCell::new(VecDeque::new()));
-        let (queue, closer, wake, mut opened) = (Rc::clone(&events), socket.clone(), wake.clone(), false);
+        let queue = Rc::clone(&events);
+        let listener_socket = socket.clone();
+        let wake = wake.clone();
+        let mut has_opened = false;
         let listener = Closure::<dyn FnMut(Event)>::new(move |event: Event| {
             let event = match event.type_().as_str() {
                 "open" => {
-                    opened = true;
+                    has_opened = true;
                     SocketEvent::Opened
                 }
                 // A browser cannot be told to stop reading, and a gap in the stream is not allowed.
                 "message" if queue.borrow().len() >= MAX_UNREAD => {
-                    hang_up(&closer);
+                    hang_up(&listener_socket);
                     SocketEvent::Closed(TransportError::Lost("the page took no frames for too long".into()))
                 }
                 "message" => match bytes_of(event.unchecked_ref()) {
                     Some(bytes) => SocketEvent::Message(bytes),
                     None => return,
                 },
-                _ if opened => SocketEvent::Closed(TransportError::Lost("the relay or the network closed it".into())),
+                _ if has_opened => {
+                    SocketEvent::Closed(TransportError::Lost("the relay or the network closed it".into()))
+                }
                 // A page is never told why, so that it cannot probe the network.
                 _ => SocketEvent::Closed(TransportError::Unreachable("the browser could not connect".into())),
             };

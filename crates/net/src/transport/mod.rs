@@ -10,16 +10,26 @@
 //! platform's own lobbies, implement [`Transport`].
 
 #[cfg(all(feature = "browser", target_arch = "wasm32"))]
+mod browser_health;
+#[cfg(all(feature = "browser", target_arch = "wasm32"))]
 mod browser_socket;
+#[cfg(feature = "websocket")]
+mod connect;
 #[cfg(any(feature = "websocket", all(feature = "browser", target_arch = "wasm32")))]
 mod dialler;
 #[cfg(any(feature = "websocket", feature = "browser"))]
 mod entropy;
+#[cfg(any(feature = "websocket", all(feature = "browser", target_arch = "wasm32")))]
+mod health;
 mod session;
 #[cfg(all(feature = "browser", target_arch = "wasm32"))]
 mod tabs;
+#[cfg(any(feature = "websocket", all(feature = "browser", target_arch = "wasm32")))]
+mod timeouts;
 #[cfg(feature = "websocket")]
 mod tls;
+#[cfg(all(feature = "browser", target_arch = "wasm32"))]
+mod wake;
 #[cfg(feature = "websocket")]
 mod websocket;
 
@@ -37,11 +47,11 @@ pub use websocket::WebSocket;
 
 use crate::{Endpoint, Reason};
 
-/// A reliable, ordered stream between a peer and its room's sequencer, which mends itself.
+/// A reliable, ordered stream between a peer and its room's sequencer, which reconnects by itself.
 ///
 /// `now` is the time that the peer is given: any clock that does not go back.
 pub trait Transport {
-    /// Hands the peer what has arrived, sends what it has to say, and dials if it wants a link.
+    /// Hands the peer what has arrived, sends what it has to say, and dials if it wants a connection.
     /// It never blocks.
     fn exchange(&mut self, now: Duration, peer: &mut dyn Endpoint);
 
@@ -54,9 +64,10 @@ pub trait Transport {
 
     /// Waits, for a second at most, until a finished peer's last messages have gone. The program
     /// may be about to end.
+    #[doc(alias = "drain")]
     fn linger(&mut self) {}
 
-    /// Why the link is down, while it is.
+    /// Why the connection is down, while it is.
     fn error(&self) -> Option<&TransportError> {
         None
     }
@@ -84,7 +95,7 @@ impl<T: Transport + ?Sized> Transport for Box<T> {
     }
 }
 
-/// Why a link could not be made, or was lost.
+/// Why a connection could not be made, or was lost.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum TransportError {

@@ -7,8 +7,9 @@ use js_sys::Uint8Array;
 use wasm_bindgen::prelude::*;
 use web_sys::{BroadcastChannel, MessageEvent};
 
-use super::browser_socket::{Wake, bytes_of, describe};
+use super::browser_socket::{bytes_of, describe};
 use super::dialler::MAX_UNREAD;
+use super::wake::Wake;
 use super::{Transport, TransportError, secret};
 use crate::{Bus, Endpoint, RoomSettings};
 
@@ -34,11 +35,12 @@ impl Tabs {
             .map_err(|error| TransportError::Unsupported(describe(&error)))?;
         let unread = Rc::new(RefCell::new(Some(VecDeque::new())));
         let wake = Wake::default();
-        let (queue, waker) = (Rc::clone(&unread), wake.clone());
+        let queue = Rc::clone(&unread);
+        let waker = wake.clone();
         let listener = Closure::<dyn FnMut(MessageEvent)>::new(move |event: MessageEvent| {
             match queue.borrow_mut().as_mut() {
                 None => return,
-                // The bus takes the gap as a lost link.
+                // The bus takes the gap as a lost connection.
                 Some(queue) if queue.len() >= MAX_UNREAD => queue.clear(),
                 Some(queue) => queue.extend(bytes_of(&event)),
             }

@@ -1,24 +1,19 @@
-use std::sync::Arc;
+use std::convert::Infallible;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use futures_util::{SinkExt, StreamExt};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
-use rustls::RootCertStore;
-use tokio::net::TcpStream;
 use tokio::sync::mpsc;
+use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::http::Uri;
-use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
-use tokio_tungstenite::tungstenite::{Error, Message};
-use tokio_tungstenite::{Connector, MaybeTlsStream, WebSocketStream, connect_async_tls_with_config};
 
-use super::dialler::{Dialler, MAX_UNREAD, Socket, SocketEvent};
-use super::{Transport, TransportError, tls};
+use super::connect::{connect, describe};
+use super::dialler::{Connector, Dialler, MAX_UNREAD, Socket, SocketEvent};
+use super::tls::Trust;
+use super::{Transport, TransportError, timeouts};
 use crate::Endpoint;
 
-/// The most that a relay's limit can be raised to.
-const MAX_MESSAGE_BYTES: usize = 1 << 20;
-const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 /// What a browser escapes in a path, so that one address names one room everywhere.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`').add(b'{').add(b'}');
 
@@ -45,38 +40,33 @@ const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add
 /// # }
 /// ```
 pub struct WebSocket {
-    address: Uri,
-    extra_roots: Arc<RootCertStore>,
-    dialler: Dialler<Connection>,
-    latest_thread: Option<JoinHandle<()>>,
+    dialler: Dialler<NativeConnector>,
 }
 
 impl WebSocket {
     /// Checks a room's address, such as `ws://127.0.0.1:8787/rooms/lobby`. The first exchange dials.
     pub fn new(url: &str) -> Result<Self, TransportError> {
-        let extra_roots = Arc::new(RootCertStore::empty());
-        Ok(Self { address: parse(url)?, extra_roots, dialler: Dialler::new(), latest_thread: None })
+        let connector = NativeConnector { url: parse(url)?, trust: Trust::default(), latest_thread: None };
+        Ok(Self { dialler: Dialler::new(connector) })
     }
 
-    /// Trusts the authorities in a PEM file's bytes, beside the system's.
+    /// Trusts the certificates in a PEM file's bytes, beside the system's. Each may be an authority's,
+    /// or the relay's own, such as a self-signed one.
     pub fn trust(mut self, pem: &[u8]) -> Result<Self, TransportError> {
-        Arc::make_mut(&mut self.extra_roots).roots.extend(tls::roots_from_pem(pem)?.roots);
+        self.dialler.connector_mut().trust.add_pem(pem)?;
         Ok(self)
     }
 }
 
 impl Transport for WebSocket {
     fn exchange(&mut self, now: Duration, peer: &mut dyn Endpoint) {
-        self.dialler.exchange(now, peer, || {
-            let (connection, thread) = Connection::dial(self.address.clone(), Arc::clone(&self.extra_roots))?;
-            self.latest_thread = Some(thread);
-            Ok(connection)
-        });
+        self.dialler.exchange(now, peer);
     }
 
     fn linger(&mut self) {
-        let (Some(thread), start) = (self.latest_thread.take(), Instant::now()) else { return };
-        while !thread.is_finished() && start.elapsed() < CLOSE_TIMEOUT {
+        let Some(thread) = self.dialler.connector_mut().latest_thread.take() else { return };
+        let start = Instant::now();
+        while !thread.is_finished() && start.elapsed() < timeouts::CLOSE {
             thread::sleep(Duration::from_millis(1));
         }
     }
@@ -108,32 +98,39 @@ fn parse(url: &str) -> Result<Uri, TransportError> {
     Ok(address)
 }
 
+struct NativeConnector {
+    url: Uri,
+    trust: Trust,
+    latest_thread: Option<JoinHandle<()>>,
+}
+
+impl Connector for NativeConnector {
+    type Socket = Connection;
+    type HealthRequest = Infallible;
+
+    fn dial(&mut self) -> Result<Connection, TransportError> {
+        let (event_sender, events) = mpsc::channel(MAX_UNREAD);
+        let (outgoing, outgoing_receiver) = mpsc::unbounded_channel();
+        let url = self.url.clone();
+        let trust = self.trust.clone();
+        let thread = thread::Builder::new()
+            .name("lockstep-websocket".into())
+            .spawn(move || run_thread(&url, &trust, &event_sender, outgoing_receiver))
+            .map_err(|error| TransportError::Unsupported(error.to_string()))?;
+        self.latest_thread = Some(thread);
+        Ok(Connection { events, outgoing })
+    }
+
+    fn request_health(&mut self) -> Option<Infallible> {
+        None
+    }
+}
+
 /// The game loop's end of a connection's thread.
 struct Connection {
     events: mpsc::Receiver<SocketEvent>,
-    // The peer limits what it sends, and gives up on a link that does not answer.
+    // The peer limits what it sends, and gives up on a connection that does not answer.
     outgoing: mpsc::UnboundedSender<Vec<u8>>,
-}
-
-impl Connection {
-    fn dial(address: Uri, extra_roots: Arc<RootCertStore>) -> Result<(Self, JoinHandle<()>), TransportError> {
-        let (events_in, events) = mpsc::channel(MAX_UNREAD);
-        let (outgoing, outgoing_out) = mpsc::unbounded_channel();
-        let work = move || match tokio::runtime::Builder::new_current_thread().enable_all().build() {
-            Ok(runtime) => {
-                runtime.block_on(async {
-                    if let Err(error) = run(address, &extra_roots, &events_in, outgoing_out).await {
-                        let _ = events_in.send(SocketEvent::Closed(error)).await;
-                    }
-                });
-                // A name lookup cannot be cancelled, and is not worth waiting for.
-                runtime.shutdown_background();
-            }
-            Err(error) => drop(events_in.try_send(SocketEvent::Closed(TransportError::Unsupported(error.to_string())))),
-        };
-        let thread = thread::Builder::new().name("lockstep-websocket".into()).spawn(work);
-        Ok((Self { events, outgoing }, thread.map_err(|error| TransportError::Unsupported(error.to_string()))?))
-    }
 }
 
 impl Socket for Connection {
@@ -147,15 +144,36 @@ impl Socket for Connection {
     }
 }
 
+fn run_thread(
+    url: &Uri,
+    trust: &Trust,
+    events: &mpsc::Sender<SocketEvent>,
+    outgoing: mpsc::UnboundedReceiver<Vec<u8>>,
+) {
+    let result = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        Ok(runtime) => {
+            let result = runtime.block_on(run(url, trust, events, outgoing));
+            // A name lookup cannot be cancelled, and is not worth waiting for.
+            runtime.shutdown_background();
+            result
+        }
+        Err(error) => Err(TransportError::Unsupported(error.to_string())),
+    };
+    if let Err(error) = result {
+        // This fails only if the game loop has already dropped the connection.
+        let _ = events.blocking_send(SocketEvent::Closed(error));
+    }
+}
+
 /// Runs one connection until it fails, or until the game loop drops its end.
 async fn run(
-    address: Uri,
-    extra_roots: &RootCertStore,
+    url: &Uri,
+    trust: &Trust,
     events: &mpsc::Sender<SocketEvent>,
     mut outgoing: mpsc::UnboundedReceiver<Vec<u8>>,
 ) -> Result<(), TransportError> {
     let (mut sink, mut stream) = tokio::select! {
-        socket = open(address, extra_roots) => socket?.split(),
+        socket = connect(url, trust) => socket?.split(),
         () = events.closed() => return Ok(()),
     };
     let _ = events.send(SocketEvent::Opened).await;
@@ -174,7 +192,7 @@ async fn run(
         while outgoing.recv_many(&mut batch, 64).await > 0 {
             let mut messages = futures_util::stream::iter(batch.drain(..).map(|bytes| Ok(Message::binary(bytes))));
             if sink.send_all(&mut messages).await.is_err() {
-                // The reader will fail too, but only after the relay's last words, which say why.
+                // The reader will fail too, but only after the relay's last message, which says why.
                 break;
             }
         }
@@ -183,45 +201,13 @@ async fn run(
     };
     let abandoned = async {
         events.closed().await;
-        tokio::time::sleep(CLOSE_TIMEOUT).await;
+        tokio::time::sleep(timeouts::CLOSE).await;
         Ok(())
     };
     tokio::select! {
         result = read => result,
         result = write => result,
         result = abandoned => result,
-    }
-}
-
-async fn open(
-    address: Uri,
-    extra_roots: &RootCertStore,
-) -> Result<WebSocketStream<MaybeTlsStream<TcpStream>>, TransportError> {
-    let connector = match address.scheme_str() {
-        Some("wss") => Connector::Rustls(tls::client_config(extra_roots.clone())?),
-        _ => Connector::Plain,
-    };
-    let config = WebSocketConfig::default()
-        .read_buffer_size(16 << 10)
-        .max_message_size(Some(MAX_MESSAGE_BYTES))
-        .max_frame_size(Some(MAX_MESSAGE_BYTES));
-    let no_delay = true;
-    match connect_async_tls_with_config(address, Some(config), no_delay, Some(connector)).await {
-        Ok((socket, _)) => Ok(socket),
-        Err(Error::Http(response)) => Err(TransportError::Http(response.status().as_u16())),
-        Err(Error::Tls(error)) => Err(TransportError::Tls(error.to_string())),
-        Err(Error::Io(error)) if error.get_ref().is_some_and(|inner| inner.is::<rustls::Error>()) => {
-            Err(TransportError::Tls(error.to_string()))
-        }
-        Err(error) => Err(TransportError::Unreachable(describe(&error))),
-    }
-}
-
-fn describe(error: &Error) -> String {
-    match error {
-        Error::Io(error) => error.to_string(),
-        Error::Protocol(error) => error.to_string(),
-        error => error.to_string(),
     }
 }
 

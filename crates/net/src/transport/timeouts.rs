@@ -1,0 +1,33 @@
+//! Every timeout of the transports.
+
+use std::time::Duration;
+
+/// The wait after a first failure. It doubles with each one that follows.
+pub(super) const FIRST_BACKOFF: Duration = Duration::from_millis(100);
+/// Under the two seconds that a restarted relay waits for a room's seats.
+pub(super) const MAX_BACKOFF: Duration = Duration::from_millis(1_600);
+/// From dialling to an open WebSocket.
+pub(super) const DIAL: Duration = Duration::from_secs(10);
+/// A connection that ends sooner counts as a failure. Otherwise a relay that accepts and then drops
+/// would be dialled at full speed.
+pub(super) const STEADY_AFTER: Duration = Duration::from_secs(5);
+
+/// For an answer from the relay's `/health`.
+pub(super) const HEALTH_CHECK: Duration = Duration::from_secs(4);
+/// How long a page dials nothing while `/health` says that the relay is down. It doubles each time.
+pub(super) const FIRST_HOLD: Duration = Duration::from_secs(10);
+/// Over a minute, after which Firefox forgets the earlier failures.
+pub(super) const MAX_HOLD: Duration = Duration::from_secs(80);
+
+/// How long one of a host's addresses has to accept before the next is tried too, as in RFC 8305.
+#[cfg(feature = "websocket")]
+pub(super) const CONNECT_HEAD_START: Duration = Duration::from_millis(250);
+/// The same, for an address that has accepted and has the TLS and WebSocket handshakes still to do.
+#[cfg(feature = "websocket")]
+pub(super) const HANDSHAKE_HEAD_START: Duration = Duration::from_secs(1);
+/// For all of a host's addresses. It is under [`DIAL`], so that the cause of a failure is reported.
+#[cfg(feature = "websocket")]
+pub(super) const ALL_ADDRESSES: Duration = Duration::from_secs(9);
+/// For a closing connection's last messages to be sent.
+#[cfg(feature = "websocket")]
+pub(super) const CLOSE: Duration = Duration::from_secs(1);
