@@ -1,8 +1,9 @@
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
+use crate::imports::Imports;
 use crate::shell;
 use crate::suites::WORKSPACE_FEATURES;
 
@@ -26,10 +27,19 @@ const EDGES: &[(&str, &[&str])] = &[
     ("lockstep-arena", &["lockstep3d"]),
 ];
 
+/// The source folder of a crate, and the part of it that must have no circle of imports.
+const WITHOUT_CIRCLES: &[(&str, &str)] =
+    &[("apps/relay/src", "crate"), ("crates/net/src", "crate::peer"), ("crates/net/src", "crate::sequencer")];
+
 pub fn run() -> Result<()> {
     let metadata = shell::output(shell::cargo().args(["metadata", "--no-deps", "--format-version", "1"]))?;
     let forbidden = forbidden_edges(&serde_json::from_str(&metadata)?)?;
     ensure!(forbidden.is_empty(), "these dependencies cross the layers: {forbidden:?}");
+    for (folder, within) in WITHOUT_CIRCLES {
+        if let Some(circle) = Imports::of_crate(&shell::root().join(folder))?.circle(within)? {
+            bail!("these modules of {folder} import each other: {circle}");
+        }
+    }
 
     shell::run(shell::cargo().args(["fmt", "--all", "--check"]))?;
     let workspace = ["--locked", "--workspace", "--features", WORKSPACE_FEATURES];

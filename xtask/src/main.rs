@@ -4,6 +4,7 @@ mod bench;
 mod bevy;
 mod compat;
 mod fuzz;
+mod imports;
 mod lint;
 mod outside;
 mod shell;
@@ -24,7 +25,7 @@ enum Task {
     ProxyTest,
     /// Lint and test the Bevy plugin
     BevyTest,
-    /// Check the crates' edges, the formatting, clippy and the docs
+    /// Check the crates' edges, the modules' imports, the formatting, clippy and the docs
     Lint,
     /// Build a project and install the command from the packages and from git, on the oldest Rust
     Outside,
