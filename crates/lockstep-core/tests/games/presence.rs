@@ -103,6 +103,18 @@ fn presence_is_hashed_named_in_a_difference_and_saved() {
 }
 
 #[test]
+fn a_saved_game_of_version_2_still_opens_and_is_the_bytes_that_are_written_today() {
+    let fixture = SavedState::from_bytes(include_bytes!("fixtures/presence.saved")).unwrap();
+    let (mut played, mut restored) = (joined::<true>(), joined::<true>());
+    step(&mut played, &[Entry::presence(ANN, Presence::Hidden), Entry::presence(BEN, Presence::Away)]);
+
+    restored.restore(&fixture).unwrap();
+
+    assert_eq!([ANN, BEN].map(|player| restored.presence(player)), [Some(Presence::Hidden), Some(Presence::Away)]);
+    assert_eq!((played.save().unwrap(), restored.check()), (fixture, played.check()));
+}
+
+#[test]
 fn a_player_who_leaves_while_away_leaves_no_presence_behind() {
     let (mut away, mut here) = (joined::<true>(), joined::<true>());
     step(&mut away, &[Entry::presence(BEN, Presence::Away), Entry::leave(BEN)]);
