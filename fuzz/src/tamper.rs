@@ -24,7 +24,7 @@ pub struct Trap {
 enum Harm {
     Edit(Edit),
     Edits([Edit; 3]),
-    /// Changes what a parcel holds, and packs it again.
+    /// Changes what a blob holds, and packs it again.
     Repack(Edit),
     Lose,
     Repeat(u8),
@@ -33,7 +33,7 @@ enum Harm {
 pub(crate) struct Tamper {
     direction: Direction,
     traps: Vec<Trap>,
-    /// The id of a small parcel, whose start is held back until its size is settled.
+    /// The id of a small blob, whose start is held back until its size is settled.
     held: Option<u32>,
     pub(crate) passed: VecDeque<Vec<u8>>,
 }
@@ -60,20 +60,20 @@ impl Tamper {
         let content = |part: u8| message.strip_prefix(&[piece, part]);
         if let Some(Ok((id, ..=CHUNK_BYTES))) = content(START).map(postcard::from_bytes::<(u32, usize)>) {
             self.held = Some(id);
-        } else if let Some(Ok(parcel)) = content(CHUNK).map(postcard::from_bytes::<&[u8]>)
+        } else if let Some(Ok(blob)) = content(CHUNK).map(postcard::from_bytes::<&[u8]>)
             && let Some(id) = self.held.take()
         {
-            let parcel = self.repack(parcel);
-            self.pass(postcard::to_stdvec(&(piece, START, id, parcel.len())).unwrap());
-            self.pass(postcard::to_stdvec(&(piece, CHUNK, parcel)).unwrap());
+            let blob = self.repack(blob);
+            self.pass(postcard::to_stdvec(&(piece, START, id, blob.len())).unwrap());
+            self.pass(postcard::to_stdvec(&(piece, CHUNK, blob)).unwrap());
         } else {
             self.pass(message);
         }
     }
 
-    fn repack(&mut self, parcel: &[u8]) -> Vec<u8> {
-        let inflated = miniz_oxide::inflate::decompress_to_vec(parcel).ok();
-        let mut content = inflated.clone().unwrap_or_else(|| parcel.to_vec());
+    fn repack(&mut self, blob: &[u8]) -> Vec<u8> {
+        let inflated = miniz_oxide::inflate::decompress_to_vec(blob).ok();
+        let mut content = inflated.clone().unwrap_or_else(|| blob.to_vec());
         self.traps.retain(|trap| match &trap.harm {
             Harm::Repack(edit) => {
                 edit.apply(&mut content);
@@ -82,7 +82,7 @@ impl Tamper {
             _ => true,
         });
         match inflated {
-            Some(inflated) if inflated == content => parcel.to_vec(),
+            Some(inflated) if inflated == content => blob.to_vec(),
             Some(_) => miniz_oxide::deflate::compress_to_vec(&content, 1),
             None => content,
         }

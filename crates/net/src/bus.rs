@@ -6,18 +6,11 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::time::SteadyClock;
+use crate::timeouts::{BEACON_INTERVAL, NODE_LISTENING, NODE_MAX_CLOCK_GAP, NODE_REDIAL, NODE_TIMEOUT};
 use crate::wire::{self, PROTOCOL_VERSION};
 use crate::{ConnectionId, Endpoint, Link, Output, Reason, RoomSettings, Sequencer};
 
 const MAGIC: [u8; 5] = [b'L', b'S', b'N', b'B', PROTOCOL_VERSION];
-const BEACON_INTERVAL: Duration = Duration::from_millis(250);
-/// How long a newcomer listens before it takes its place in line.
-const LISTENING: Duration = Duration::from_millis(300);
-/// A node that has been quiet for this long is gone. A hidden tab's timers run once a second.
-const PATIENCE: Duration = Duration::from_millis(1500);
-const REDIAL: Duration = Duration::from_millis(100);
-/// A node that was suspended has not seen the others go quiet.
-const LONGEST_GAP: Duration = Duration::from_millis(500);
 const MAX_NODES: usize = 1_024;
 
 /// Carries a peer over a broadcast channel, and runs the room's [`Sequencer`] while it leads.
@@ -32,12 +25,12 @@ pub struct Bus {
     entropy: [u8; 32],
     clock: SteadyClock,
     id: u64,
-    own: Standing,
+    own: NodeState,
     /// When it came onto the channel, unless it has stepped out.
     here_since: Option<Duration>,
     next_beacon_at: Duration,
     /// The others, each with when it was last heard.
-    nodes: BTreeMap<u64, (Standing, Duration)>,
+    nodes: BTreeMap<u64, (NodeState, Duration)>,
     latest_term: u64,
     /// Its peer's stream.
     stream: Option<Stream>,
@@ -45,14 +38,14 @@ pub struct Bus {
     redial_at: Duration,
     hosting: Option<Hosting>,
     broadcasts: VecDeque<Vec<u8>>,
-    /// Notes from itself, between its peer and its own sequencer.
+    /// Broadcasts to itself, between its peer and its own sequencer.
     loopback: VecDeque<Vec<u8>>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-struct Standing {
+struct NodeState {
     is_hidden: bool,
-    /// Its place in line, once it has one.
+    /// Its place in the queue for the lead, once it has one.
     ticket: Option<u64>,
     /// The term in which it leads, if it does. A later term wins.
     term: Option<u64>,
@@ -74,8 +67,8 @@ struct Hosting {
 
 /// What nodes broadcast, after the magic and the sender's id. Its fields are frozen.
 #[derive(Serialize, Deserialize)]
-enum Note<'a> {
-    Beacon(Standing),
+enum Broadcast<'a> {
+    Beacon(NodeState),
     Goodbye,
     /// The first, with `count` 0, opens the stream. No message closes it.
     Up(#[serde(borrow)] Segment<'a>),
@@ -109,15 +102,14 @@ impl Stream {
 
 impl Bus {
     /// A node that has yet to be ticked. `entropy` must differ from every other node's.
-    pub fn new(mut settings: RoomSettings, entropy: [u8; 32]) -> Self {
-        settings.trusts_peers = true;
+    pub fn new(settings: RoomSettings, entropy: [u8; 32]) -> Self {
         let id = blake3::derive_key("lockstep bus node", &entropy);
         Self {
-            settings,
+            settings: settings.trusting_peers(),
             entropy,
-            clock: SteadyClock::new(LONGEST_GAP),
+            clock: SteadyClock::new(NODE_MAX_CLOCK_GAP),
             id: u64::from_le_bytes(std::array::from_fn(|index| id[index])),
-            own: Standing::default(),
+            own: NodeState::default(),
             here_since: None,
             next_beacon_at: Duration::ZERO,
             nodes: BTreeMap::new(),
@@ -148,7 +140,7 @@ impl Bus {
     pub fn receive(&mut self, now: Duration, bytes: &[u8], peer: &mut dyn Endpoint) {
         self.clock.read(now);
         if self.here_since.is_some() {
-            self.hear(now, bytes, peer);
+            self.handle(now, bytes, peer);
         }
     }
 
@@ -159,19 +151,19 @@ impl Bus {
             return self.step_out(now, peer);
         }
         let here_for = time - *self.here_since.get_or_insert(time);
-        self.nodes.retain(|_, (_, heard_at)| time - *heard_at < PATIENCE);
+        self.nodes.retain(|_, (_, heard_at)| time - *heard_at < NODE_TIMEOUT);
         let before = self.own;
-        if here_for >= LISTENING {
-            self.stand_for_election(now, peer);
+        if here_for >= NODE_LISTENING {
+            self.run_election(now, peer);
         }
         if time >= self.next_beacon_at || self.own != before {
             self.next_beacon_at = time + BEACON_INTERVAL;
-            self.post(&Note::Beacon(self.own));
+            self.send(&Broadcast::Beacon(self.own));
         }
 
         let leader = self.leader();
         if self.stream.as_ref().is_some_and(|stream| Some(stream.node) != leader || peer.link() == Link::Stale) {
-            self.hang_up(now, peer);
+            self.disconnect(now, peer);
         }
         if let Some(leader) = leader.filter(|_| self.stream.is_none() && time >= self.redial_at) {
             self.streams_opened += 1;
@@ -191,8 +183,8 @@ impl Bus {
         if self.here_since.take().is_some() {
             self.exchange(now, peer);
             self.resign(now, peer);
-            self.hang_up(now, peer);
-            self.post(&Note::Goodbye);
+            self.disconnect(now, peer);
+            self.send(&Broadcast::Goodbye);
             (self.own.ticket, self.next_beacon_at) = (None, Duration::ZERO);
             self.nodes.clear();
         }
@@ -203,8 +195,8 @@ impl Bus {
         self.broadcasts.pop_front()
     }
 
-    fn everyone(&self) -> impl Iterator<Item = (u64, Standing)> {
-        self.nodes.iter().map(|(id, (standing, _))| (*id, *standing)).chain([(self.id, self.own)])
+    fn everyone(&self) -> impl Iterator<Item = (u64, NodeState)> {
+        self.nodes.iter().map(|(id, (state, _))| (*id, *state)).chain([(self.id, self.own)])
     }
 
     fn leader(&self) -> Option<u64> {
@@ -212,11 +204,11 @@ impl Bus {
         claims.min().map(|(.., id)| id)
     }
 
-    fn stand_for_election(&mut self, now: Duration, peer: &mut dyn Endpoint) {
+    fn run_election(&mut self, now: Duration, peer: &mut dyn Endpoint) {
         let is_deposed = self.leader() != Some(self.id);
-        let is_outshone =
+        let has_visible_rival =
             self.own.is_hidden && self.everyone().any(|(_, node)| !node.is_hidden && node.ticket.is_some());
-        if self.is_leader() && (is_deposed || is_outshone) {
+        if self.is_leader() && (is_deposed || has_visible_rival) {
             self.resign(now, peer);
             self.own.ticket = None;
         }
@@ -243,10 +235,10 @@ impl Bus {
         (self.hosting, self.own.term) = (None, None);
     }
 
-    fn hang_up(&mut self, now: Duration, peer: &mut dyn Endpoint) {
+    fn disconnect(&mut self, now: Duration, peer: &mut dyn Endpoint) {
         if let Some(mut stream) = self.stream.take() {
-            self.post(&Note::Up(stream.wrap(None)));
-            self.redial_at = self.clock.now() + REDIAL;
+            self.send(&Broadcast::Up(stream.wrap(None)));
+            self.redial_at = self.clock.now() + NODE_REDIAL;
             peer.disconnected(now);
         }
     }
@@ -258,7 +250,7 @@ impl Bus {
                 && let Some(message) = peer.poll_transmit()
             {
                 let segment = stream.wrap(Some(&message));
-                self.post(&Note::Up(segment));
+                self.send(&Broadcast::Up(segment));
             }
             while let Some(Hosting { sequencer, streams, .. }) = &mut self.hosting
                 && let Some(output) = sequencer.poll_output()
@@ -267,39 +259,40 @@ impl Bus {
                     Output::Send { to, message } => streams.get_mut(to).map(|stream| stream.wrap(Some(message))),
                     Output::Close { connection, .. } => streams.remove(connection).map(|mut stream| stream.wrap(None)),
                 };
-                segment.into_iter().for_each(|segment| self.post(&Note::Down(segment)));
+                segment.into_iter().for_each(|segment| self.send(&Broadcast::Down(segment)));
             }
-            let Some(note) = self.loopback.pop_front() else { return };
-            self.hear(now, &note, peer);
+            let Some(broadcast) = self.loopback.pop_front() else { return };
+            self.handle(now, &broadcast, peer);
         }
     }
 
-    fn post(&mut self, note: &Note) {
-        let is_for_itself = matches!(note, Note::Up(segment) | Note::Down(segment) if segment.to == self.id);
+    fn send(&mut self, broadcast: &Broadcast) {
+        let is_for_itself =
+            matches!(broadcast, Broadcast::Up(segment) | Broadcast::Down(segment) if segment.to == self.id);
         let queue = if is_for_itself { &mut self.loopback } else { &mut self.broadcasts };
-        queue.push_back(wire::encode(&(MAGIC, self.id, note)));
+        queue.push_back(wire::encode(&(MAGIC, self.id, broadcast)));
     }
 
-    fn hear(&mut self, now: Duration, bytes: &[u8], peer: &mut dyn Endpoint) {
-        let Ok((MAGIC, from, note)) = wire::decode::<([u8; 5], u64, Note)>(bytes) else { return };
+    fn handle(&mut self, now: Duration, bytes: &[u8], peer: &mut dyn Endpoint) {
+        let Ok((MAGIC, from, broadcast)) = wire::decode::<([u8; 5], u64, Broadcast)>(bytes) else { return };
         if let Some((_, heard_at)) = self.nodes.get_mut(&from) {
             *heard_at = self.clock.now();
         }
-        match note {
-            Note::Beacon(standing) if from != self.id && self.nodes.len() < MAX_NODES => {
-                self.latest_term = self.latest_term.max(standing.term.unwrap_or(0));
+        match broadcast {
+            Broadcast::Beacon(state) if from != self.id && self.nodes.len() < MAX_NODES => {
+                self.latest_term = self.latest_term.max(state.term.unwrap_or(0));
                 // A newcomer listens only briefly, so it is answered at once.
-                if self.nodes.insert(from, (standing, self.clock.now())).is_none() || standing.ticket.is_none() {
+                if self.nodes.insert(from, (state, self.clock.now())).is_none() || state.ticket.is_none() {
                     self.answer_newcomer();
                 }
             }
-            Note::Goodbye => drop(self.nodes.remove(&from)),
-            Note::Up(segment) if segment.to == self.id => self.host(now, from, &segment),
-            Note::Down(segment) if segment.to == self.id => {
+            Broadcast::Goodbye => drop(self.nodes.remove(&from)),
+            Broadcast::Up(segment) if segment.to == self.id => self.host(now, from, &segment),
+            Broadcast::Down(segment) if segment.to == self.id => {
                 let stream = self.stream.as_mut().filter(|own| (own.node, own.number) == (from, segment.stream));
                 match stream.map(|stream| stream.unwrap(&segment)) {
                     Some(Some(message)) => peer.receive(now, message),
-                    Some(None) => self.hang_up(now, peer),
+                    Some(None) => self.disconnect(now, peer),
                     None => {}
                 }
             }
@@ -307,10 +300,10 @@ impl Bus {
         }
     }
 
-    /// Only a node that is in line answers, or two newcomers would answer each other for ever.
+    /// Only a node that has a ticket answers, or two newcomers would answer each other for ever.
     fn answer_newcomer(&mut self) {
         if self.own.ticket.is_some() {
-            self.post(&Note::Beacon(self.own));
+            self.send(&Broadcast::Beacon(self.own));
         }
     }
 
@@ -331,7 +324,7 @@ impl Bus {
             }
         }
         if segment.message.is_some() {
-            self.post(&Note::Down(Stream::new(from, segment.stream).wrap(None)));
+            self.send(&Broadcast::Down(Stream::new(from, segment.stream).wrap(None)));
         }
     }
 }

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
+use lockstep_core::Presence;
 use lockstep_core::limits::MAX_PLAYERS;
 use serde::{Deserialize, Serialize};
 
 use crate::Reason;
-use crate::wire::{self, Charter, Digest, Turns};
+use crate::wire::{self, Digest, RecentTurns, RoomConfig};
 
 /// No room gets this far, and below it no sum of steps overflows.
 const MAX_TURN: u64 = 1 << 40;
@@ -33,14 +34,16 @@ pub(crate) struct TurnInput<'a> {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Change {
-    /// Lands first, at the turn's first step. `token` is the hash of the seat's secret.
+    /// Applied first, at the turn's first step. `token` is the hash of the seat's secret.
     Join { player: u32, token: Digest, payload: Vec<u8> },
-    /// Lands last, at the turn's last step.
+    /// Applied last, at the turn's last step.
     Leave { player: u32 },
     /// A new sequencer closed this turn.
     Epoch,
     /// Players vote on a snapshot of the turn's first step.
     Snapshot,
+    /// Applied at the turn's first step, after the joins. Only in a room that needs presence.
+    Presence { player: u32, presence: Presence },
 }
 
 /// All that the turns before `turn` add up to.
@@ -51,11 +54,11 @@ pub(crate) struct Chain {
     /// Empty turns leave it as it is, so a quiet room's history costs nothing to keep or to check.
     pub(crate) hash: Digest,
     pub(crate) next_player: u32,
-    pub(crate) seats: BTreeMap<u32, Seat>,
+    pub(crate) seats: BTreeMap<u32, SeatSummary>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Seat {
+pub(crate) struct SeatSummary {
     pub(crate) token: Digest,
     pub(crate) inputs: u64,
 }
@@ -72,8 +75,8 @@ impl<'a> Turn<'a> {
 }
 
 impl Chain {
-    pub(crate) fn first(charter: &Charter) -> Self {
-        Self { turn: 0, epoch: 0, hash: wire::digest(&wire::encode(charter)), next_player: 0, seats: BTreeMap::new() }
+    pub(crate) fn first(config: &RoomConfig) -> Self {
+        Self { turn: 0, epoch: 0, hash: wire::digest(&wire::encode(config)), next_player: 0, seats: BTreeMap::new() }
     }
 
     /// Whether a chain from outside is one that turns could have made.
@@ -96,26 +99,48 @@ impl Chain {
             self.hash =
                 blake3::Hasher::new_keyed(&self.hash).update(&number.to_le_bytes()).update(bytes).finalize().into();
         }
+        for change in &turn.changes {
+            if let Change::Join { player, token, .. } = *change {
+                self.add_seat(player, token)?;
+            }
+        }
         for input in &turn.inputs {
             self.seats.get_mut(&input.player).ok_or(Reason::Malformed)?.inputs += 1;
         }
         for change in &turn.changes {
-            match *change {
-                Change::Join { player, token, .. } if player >= self.next_player && self.seats.len() < MAX_PLAYERS => {
-                    self.next_player = player.checked_add(1).ok_or(Reason::Malformed)?;
-                    self.seats.insert(player, Seat { token, inputs: 0 });
+            match change {
+                Change::Leave { player } | Change::Presence { player, .. } if !self.seats.contains_key(player) => {
+                    return Err(Reason::Malformed);
                 }
-                Change::Join { .. } => return Err(Reason::Malformed),
-                Change::Leave { player } => _ = self.seats.remove(&player).ok_or(Reason::Malformed)?,
+                Change::Leave { player } => _ = self.seats.remove(player),
                 Change::Epoch => self.epoch = self.epoch.saturating_add(1),
-                Change::Snapshot => {}
+                Change::Join { .. } | Change::Presence { .. } | Change::Snapshot => {}
             }
         }
         Ok(turn)
     }
 
+    fn add_seat(&mut self, player: u32, token: Digest) -> Result<(), Reason> {
+        if player < self.next_player || self.seats.len() >= MAX_PLAYERS {
+            return Err(Reason::Malformed);
+        }
+        self.next_player = player.checked_add(1).ok_or(Reason::Malformed)?;
+        self.seats.insert(player, SeatSummary { token, inputs: 0 });
+        Ok(())
+    }
+
+    /// How many inputs of `player` are in the turns so far.
+    pub(crate) fn inputs_of(&self, player: u32) -> u64 {
+        self.seats.get(&player).map_or(0, |seat| seat.inputs)
+    }
+
+    /// Whether `turns` are all that lie between this chain and `later`.
+    pub(crate) fn leads_to<'a>(&self, turns: impl IntoIterator<Item = (u64, &'a [u8])>, later: &Self) -> bool {
+        self.after(turns, later.turn).as_ref() == Some(later)
+    }
+
     /// The chain at turn `end`, after `turns`.
-    pub(crate) fn after<'a>(&self, turns: impl IntoIterator<Item = (u64, &'a [u8])>, end: u64) -> Option<Self> {
+    fn after<'a>(&self, turns: impl IntoIterator<Item = (u64, &'a [u8])>, end: u64) -> Option<Self> {
         let mut chain = self.clone();
         for (number, bytes) in turns {
             chain.apply(number, bytes).ok()?;
@@ -125,7 +150,7 @@ impl Chain {
 }
 
 /// Turns that are not empty, in ascending number.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct TurnList {
     turns: VecDeque<(u64, Arc<[u8]>)>,
     bytes: usize,
@@ -134,6 +159,10 @@ pub(crate) struct TurnList {
 impl TurnList {
     pub(crate) fn bytes(&self) -> usize {
         self.bytes
+    }
+
+    pub(crate) fn is_ascending(&self) -> bool {
+        self.turns.iter().is_sorted_by(|(a, _), (b, _)| a < b)
     }
 
     pub(crate) fn push(&mut self, number: u64, bytes: Arc<[u8]>) {
@@ -167,7 +196,7 @@ impl TurnList {
 }
 
 /// The latest turns, with the chain before them and after them.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Window {
     base: Chain,
     head: Chain,
@@ -179,19 +208,23 @@ impl Window {
         Self { head: base.clone(), base, turns: TurnList::default() }
     }
 
-    /// The window of an offer, if no turn in it is over `turn_bytes` and it has years left to run.
-    pub(crate) fn from_offer(base: Chain, turns: &Turns, end: u64, turn_bytes: usize) -> Result<Self, Reason> {
+    /// The window of these turns, if no turn in it is over `turn_bytes` and it has years left to run.
+    pub(crate) fn from_recent(recent: RecentTurns, turn_bytes: usize) -> Result<Self, Reason> {
+        let RecentTurns { base, turns, end } = recent;
         base.validate()?;
         if end > MAX_TURN / 2 || turns.iter().any(|(_, bytes)| bytes.len() > turn_bytes) {
             return Err(Reason::Malformed);
         }
         let head = base.after(turns.iter().copied(), end).ok_or(Reason::Malformed)?;
         let mut list = TurnList::default();
-        turns
-            .iter()
-            .filter(|turn| !turn.1.is_empty())
-            .for_each(|(number, bytes)| list.push(*number, Arc::from(*bytes)));
+        for (number, bytes) in turns.into_iter().filter(|(_, bytes)| !bytes.is_empty()) {
+            list.push(number, Arc::from(bytes));
+        }
         Ok(Self { base, head, turns: list })
+    }
+
+    pub(crate) fn to_recent(&self) -> RecentTurns<'_> {
+        RecentTurns { base: self.base.clone(), turns: self.turns.range(0..u64::MAX).collect(), end: self.head.turn }
     }
 
     pub(crate) fn base(&self) -> &Chain {
@@ -217,8 +250,9 @@ impl Window {
     /// Forgets all but the last `turns`, and as many more as it takes to hold at most `bytes`.
     pub(crate) fn trim(&mut self, turns: u64, bytes: usize) {
         let first = self.head.turn.saturating_sub(turns);
-        while let Some((number, turn)) = self.turns.pop_before(if self.turns.bytes > bytes { u64::MAX } else { first })
-        {
+        loop {
+            let keep_from = if self.turns.bytes > bytes { u64::MAX } else { first };
+            let Some((number, turn)) = self.turns.pop_before(keep_from) else { break };
             self.base.apply(number, &turn).expect("the head has been through this turn");
         }
         self.base.turn = self.base.turn.max(first);
@@ -232,20 +266,21 @@ impl Window {
         self.base.after(self.turns.range(0..turn), turn)
     }
 
-    /// Goes back to `chain`, if the window passed through it.
-    pub(crate) fn rewind(&mut self, chain: &Chain) -> bool {
-        let is_ours = self.chain_at(chain.turn).as_ref() == Some(chain);
-        if is_ours {
-            self.turns.replace(chain.turn..u64::MAX, &[]);
-            self.head = chain.clone();
-        }
-        is_ours
+    pub(crate) fn passes_through(&self, chain: &Chain) -> bool {
+        self.chain_at(chain.turn).as_ref() == Some(chain)
+    }
+
+    /// Goes back to `chain`, which it passes through.
+    pub(crate) fn rewind(&mut self, chain: Chain) {
+        self.turns.replace(chain.turn..u64::MAX, &[]);
+        self.head = chain;
     }
 
     /// The turn in the window at which `epoch` began.
     pub(crate) fn start_of(&self, epoch: u32) -> Option<u64> {
         let begins_epoch = |bytes| Turn::from_bytes(bytes).is_ok_and(|turn| turn.changes.contains(&Change::Epoch));
         let mut starts = self.turns.range(0..u64::MAX).filter(|(_, bytes)| begins_epoch(bytes));
-        starts.nth(epoch.checked_sub(self.base.epoch)?.checked_sub(1)? as usize).map(|(number, _)| number)
+        let earlier_starts = epoch.checked_sub(self.base.epoch)?.checked_sub(1)?;
+        starts.nth(earlier_starts as usize).map(|(number, _)| number)
     }
 }

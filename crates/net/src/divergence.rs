@@ -11,13 +11,14 @@ const MAX_REPORT_BYTES: usize = 16 << 20;
 /// The differences that `Display` lists.
 const SHOWN: usize = 5;
 
-/// How this peer's game came to differ from the room's.
+/// A desync report: how this peer's game came to differ from the room's.
 ///
 /// Save it with [`to_json`](Self::to_json), beside
 /// [`Peer::diverged_record`](crate::Peer::diverged_record), which replays how it came about.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
+#[doc(alias = "desync", alias = "DesyncReport")]
 pub struct Divergence {
     /// The game.
     pub game: GameId,
@@ -40,13 +41,14 @@ pub struct Divergence {
     pub differences: Vec<Difference>,
     /// The step at which this peer was back in play.
     pub healed_at: Option<Step>,
-    /// Whether replaying the record gave `ours` again, so that the fault was the other side's.
+    /// Whether replaying the record gave `ours` again, so that the fault was the other side's. In a
+    /// [disagreement](crate::SessionEvent::Disagreement) neither side is vindicated.
     pub vindicated: bool,
 }
 
-/// A file is not a divergence report that this release can read.
+/// A file is not a desync report that this release can read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("this is not a divergence report that this release can read: {0}")]
+#[error("this is not a desync report that this release can read: {0}")]
 pub struct DivergenceError(String);
 
 #[derive(Serialize, Deserialize)]

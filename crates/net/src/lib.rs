@@ -1,7 +1,7 @@
 //! Shares one game among any number of peers, by sending only inputs.
 //!
-//! - A [`Peer`] is one player's or spectator's share. It joins late, reconnects, names what went
-//!   out of step, heals, and can predict.
+//! - A [`Peer`] is one player's or spectator's share. It joins late, reconnects, names what
+//!   desynced, resyncs, and can predict. A [`Suspended`] game goes on later, or elsewhere.
 //! - A [`Sequencer`] puts a room's inputs in order. It runs in a relay, or on a [`Bus`] in one of
 //!   the peers.
 //! - [`transport`] carries a peer over a real network, and a [`SimulatedSession`] over a seeded one.
@@ -28,9 +28,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod abilities;
 mod bus;
 mod chain;
-mod courier;
 mod divergence;
 mod endpoint;
 mod limits;
@@ -38,7 +38,11 @@ mod peer;
 mod reason;
 mod sequencer;
 mod simulated;
+#[cfg(test)]
+mod test_support;
 mod time;
+mod timeouts;
+mod transfer;
 pub mod transport;
 mod wire;
 
@@ -46,7 +50,10 @@ pub use bus::Bus;
 pub use divergence::{Divergence, DivergenceError};
 pub use endpoint::{Endpoint, Link, Role};
 pub use limits::Limits;
-pub use peer::{InputError, JoinBy, Peer, PeerSettings, PeerStats, RecordError, SessionEvent, Status};
+pub use peer::{
+    InputError, JoinBy, MAX_SUSPENDED_BYTES, Peer, PeerSettings, PeerStats, RecordError, SessionEvent, Status,
+    Suspended, SuspendedError, Wait,
+};
 pub use reason::Reason;
 pub use sequencer::{Applicant, ConnectionId, Output, RoomSettings, RoomStats, Sequencer};
 pub use simulated::{LinkModel, SimulatedNetwork, SimulatedSession};

@@ -35,9 +35,9 @@ pub struct Limits {
     pub send_queue_bytes: usize,
     /// From connecting to saying hello: 5 s.
     pub handshake: Duration,
-    /// How long a peer may say nothing before its link is closed: 10 s.
+    /// How long a peer may say nothing before its connection is closed: 10 s.
     pub silence: Duration,
-    /// How long a seat waits for a player whose link has closed: 90 s.
+    /// How long a seat waits for a player whose connection has closed: 90 s.
     pub seat_hold: Duration,
 }
 
@@ -63,8 +63,7 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// The nearest limits that a well-behaved peer can meet.
-    #[doc(hidden)]
+    /// These limits as a room applies them: each is moved to the nearest value in its stated range.
     #[must_use]
     pub fn workable(mut self) -> Self {
         self.message_bytes = self.message_bytes.clamp(8 * KIB, 64 * MIB);

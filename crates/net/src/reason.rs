@@ -48,7 +48,7 @@ pub enum Reason {
     #[error("this peer fell too far behind in reading")]
     SlowReader,
     /// Nothing came for too long.
-    #[error("the link was silent for too long")]
+    #[error("the connection was silent for too long")]
     Silent,
     /// The peer connected and did not say hello in time.
     #[error("the handshake took too long")]
@@ -71,9 +71,16 @@ pub enum Reason {
     /// No peer could supply the record, or a snapshot that another confirms.
     #[error("no peer has the record or a confirmed snapshot; `JoinBy::AnySnapshot` takes an unconfirmed one")]
     NoHistory,
-    /// Healing did not bring the peer back in step.
-    #[error("the game goes out of step after every healing; run the sync test on it")]
+    /// The peer desynced again after every resync.
+    #[error("the game desyncs after every resync; run the sync test on it")]
+    #[doc(alias = "desync")]
     OutOfStep,
+    /// The game was [suspended](crate::Peer::suspend). The room holds the seat.
+    #[error("the game was suspended")]
+    Suspended,
+    /// The game needs something that the relay or a peer lacks, as an older release would.
+    #[error("incompatible: {}", printable(.0))]
+    Incompatible(String),
 }
 
 /// These words may be a stranger's.
@@ -82,7 +89,7 @@ fn printable(text: &str) -> String {
 }
 
 /// The reasons with no details, which their label alone names on the wire.
-const PLAIN: [Reason; 16] = [
+const PLAIN: [Reason; 17] = [
     Reason::OtherSetup,
     Reason::Password,
     Reason::RoomFull,
@@ -99,6 +106,7 @@ const PLAIN: [Reason; 16] = [
     Reason::Abandoned,
     Reason::NoHistory,
     Reason::OutOfStep,
+    Reason::Suspended,
 ];
 
 impl Reason {
@@ -127,6 +135,8 @@ impl Reason {
             Self::Abandoned => "abandoned",
             Self::NoHistory => "no_history",
             Self::OutOfStep => "out_of_step",
+            Self::Suspended => "suspended",
+            Self::Incompatible(_) => "incompatible",
         }
     }
 
@@ -143,7 +153,7 @@ impl Reason {
             Self::OtherGame { room, peer } => wire::encode(&(room, peer)),
             Self::OtherBuild(builds) => wire::encode(&(&builds.needed, &builds.found)),
             Self::MissingAsset(asset) => wire::encode(asset),
-            Self::Denied(words) => wire::encode(words),
+            Self::Denied(words) | Self::Incompatible(words) => wire::encode(words),
             Self::TooLarge { what, limit } => wire::encode(&(what, *limit as u64)),
             _ => Vec::new(),
         };
@@ -168,6 +178,7 @@ impl Reason {
             }
             "missing_asset" => Self::MissingAsset(wire::decode(details)?),
             "denied" => Self::Denied(wire::decode(details)?),
+            "incompatible" => Self::Incompatible(wire::decode(details)?),
             "too_large" => {
                 let (what, limit): (&str, u64) = wire::decode(details)?;
                 Self::too_large(what, usize::try_from(limit).unwrap_or(usize::MAX))
@@ -175,6 +186,10 @@ impl Reason {
             // A later release may have more reasons.
             _ => PLAIN.into_iter().find(|reason| reason.label() == label).unwrap_or(Self::Denied(label.to_owned())),
         })
+    }
+
+    pub(crate) fn needs_newer(end: &str) -> Self {
+        Self::Incompatible(format!("this game needs a later release of Lockstep than the {end} has"))
     }
 
     /// A [`Reason::TooLarge`], for `what` such as "a message".

@@ -11,19 +11,19 @@ const NANOS_IN_SECOND: u128 = 1_000_000_000;
 pub(crate) struct SteadyClock {
     host: Option<Duration>,
     now: Duration,
-    longest_gap: Duration,
+    max_gap: Duration,
 }
 
 impl SteadyClock {
-    pub(crate) fn new(longest_gap: Duration) -> Self {
-        Self { host: None, now: Duration::ZERO, longest_gap }
+    pub(crate) fn new(max_gap: Duration) -> Self {
+        Self { host: None, now: Duration::ZERO, max_gap }
     }
 
     pub(crate) fn read(&mut self, host: Duration) -> Duration {
         let last = self.host.unwrap_or(host);
         // A frame's timestamp may be a little older than a message's. That is no jump.
-        if host >= last || last - host > self.longest_gap {
-            self.now += host.saturating_sub(last).min(self.longest_gap);
+        if host >= last || last - host > self.max_gap {
+            self.now += host.saturating_sub(last).min(self.max_gap);
             self.host = Some(host);
         }
         self.now
@@ -39,13 +39,13 @@ impl SteadyClock {
     }
 }
 
-/// A token bucket, kept as the time at which it is full again.
+/// A rate limit, kept as the time at which the bucket is full again.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Allowance {
+pub(crate) struct TokenBucket {
     full_at: Duration,
 }
 
-impl Allowance {
+impl TokenBucket {
     /// Whether `cost` can be spent, if the bucket holds `burst`. Both are times of refilling.
     pub(crate) fn has(&self, now: Duration, cost: Duration, burst: Duration) -> bool {
         self.full_at.max(now) + cost <= now + burst

@@ -1,15 +1,17 @@
 //! Version 1 of the protocol's messages, which `docs/protocol.md` describes.
 //!
-//! postcard stores no names, so every type here is frozen: a change is a new version.
+//! postcard stores no names, so every type here is frozen. An enum may gain a variant at its end,
+//! behind one of the [`Abilities`].
 
 use std::ops::Range;
 
-use lockstep_core::{Check, GameId, Step};
+use lockstep_core::{CHECK_INTERVAL, Check, GameId, Presence, Step};
 use lockstep_physics_api::{AssetId, Checksum, Identity, Rate};
 use serde::{Deserialize, Serialize};
 
-use crate::Reason;
+use crate::abilities::Abilities;
 use crate::chain::Chain;
+use crate::{Limits, Reason};
 
 /// The version of the protocol that this release speaks.
 pub const PROTOCOL_VERSION: u8 = 1;
@@ -19,6 +21,8 @@ const MAGIC: &[u8; 4] = b"LSNP";
 pub(crate) const ACK_INTERVAL: u64 = 8 << 10;
 /// How many checks a peer keeps, and a sequencer still judges.
 pub(crate) const CHECKS_KEPT: u64 = 30;
+/// Up to this rate a peer votes on every check, and above it on at most four in a second.
+const MAX_RATE_FOR_EVERY_CHECK: u32 = 240;
 
 pub(crate) type Digest = [u8; 32];
 
@@ -54,9 +58,9 @@ pub(crate) struct Position {
     pub(crate) has_world: bool,
 }
 
-/// What a room is founded with, and never changes.
+/// What a room is created with, and never changes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Charter {
+pub(crate) struct RoomConfig {
     pub(crate) room: Digest,
     pub(crate) build: Build,
     pub(crate) rate: Rate,
@@ -68,7 +72,7 @@ pub(crate) struct Charter {
 
 /// The limits that a peer must know.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Terms {
+pub(crate) struct PeerLimits {
     pub(crate) input_bytes: u32,
     pub(crate) inputs_per_second: u32,
     pub(crate) bytes_per_second: u32,
@@ -79,48 +83,52 @@ pub(crate) struct Terms {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Welcome {
-    pub(crate) charter: Charter,
-    pub(crate) terms: Terms,
+    pub(crate) config: RoomConfig,
+    pub(crate) limits: PeerLimits,
     /// The turns that follow start here.
     pub(crate) base: Chain,
     /// The next turn that the sequencer will close.
     pub(crate) head: u64,
-    pub(crate) seat: Option<Seating>,
+    pub(crate) seat: Option<SeatGrant>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(crate) struct Seating {
+pub(crate) struct SeatGrant {
     pub(crate) player: u32,
     /// How many of its inputs are in turns before the head. It sends the rest again.
     pub(crate) inputs: u64,
     pub(crate) is_new: bool,
 }
 
-/// A check, as the step and its two hashes.
+/// A [`Check`], in a form that cannot gain fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Hashes(pub(crate) Step, Checksum, Checksum);
+pub(crate) struct Hashes {
+    pub(crate) step: Step,
+    poses: Checksum,
+    state: Checksum,
+}
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Vote {
     pub(crate) hashes: Hashes,
     /// Goes up whenever the peer replaces its world, so that old verdicts are told apart.
-    pub(crate) world: u32,
+    pub(crate) generation: u32,
     /// Whether the peer has just worked this out again from step 0.
     pub(crate) replayed: bool,
 }
 
 /// What a peer lacks.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Want {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum StateRequest {
     Setup,
     Snapshot { unconfirmed: bool },
     History(Span),
     Inspection(Step),
 }
 
-/// What the sequencer asks a peer for.
+/// What the sequencer asks a provider for.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Ask {
+pub(crate) enum ProviderRequest {
     Offer,
     Snapshot { turn: u64 },
     History(Span),
@@ -137,26 +145,35 @@ pub(crate) struct Span {
 /// The turns of a stretch that are not empty, each with its number.
 pub(crate) type Turns<'a> = Vec<(u64, &'a [u8])>;
 
-/// The parcel that a room is founded from.
+/// The blob that a room is created from.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Offer<'a> {
-    pub(crate) charter: Charter,
+    pub(crate) config: RoomConfig,
     /// Compressed.
     pub(crate) setup: &'a [u8],
-    /// For a game that is under way: its last turns, from a base to the next turn's number.
-    pub(crate) recent: Option<(Chain, Turns<'a>, u64)>,
+    /// For a game that is under way.
+    pub(crate) recent: Option<RecentTurns<'a>>,
 }
 
-/// The parcel that answers a [`Span`], before it is compressed.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct RecentTurns<'a> {
+    pub(crate) base: Chain,
+    #[serde(borrow)]
+    pub(crate) turns: Turns<'a>,
+    /// The next turn's number.
+    pub(crate) end: u64,
+}
+
+/// The blob that answers a [`Span`], before it is compressed.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct History<'a> {
     pub(crate) turns: Turns<'a>,
     pub(crate) results: &'a [u8],
 }
 
-/// A parcel in pieces, either way.
+/// A part of a blob, in either direction.
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) enum Piece<'a> {
+pub(crate) enum BlobPart<'a> {
     Start { id: u32, size: u32 },
     Chunk(&'a [u8]),
     Receipt,
@@ -167,6 +184,15 @@ pub(crate) enum Piece<'a> {
 pub(crate) struct Farewell<'a> {
     pub(crate) label: &'a str,
     pub(crate) details: &'a [u8],
+}
+
+/// A player who is not [`Presence::Here`].
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Absence {
+    pub(crate) player: u32,
+    pub(crate) presence: Presence,
+    /// For one who is away, how much longer the seat is held.
+    pub(crate) held_ms: u64,
 }
 
 /// From a peer, after its hello.
@@ -190,16 +216,18 @@ pub(crate) enum Up<'a> {
         turn: u64,
         digest: Option<Digest>,
     },
-    Want {
+    Request {
         id: u32,
         attempt: u32,
-        want: Want,
+        request: StateRequest,
     },
-    Piece(Piece<'a>),
+    Blob(BlobPart<'a>),
     Decline {
         id: u32,
     },
     Leave,
+    /// Needs [`Abilities::PRESENCE`].
+    Hidden(bool),
 }
 
 /// From the sequencer.
@@ -217,29 +245,31 @@ pub(crate) enum Down<'a> {
     },
     Verdict {
         hashes: Hashes,
-        world: u32,
+        generation: u32,
         votes: u32,
     },
-    OutOfStep {
+    Desync {
         player: u32,
         step: Step,
     },
-    Ask {
+    Provide {
         id: u32,
         limit: u32,
-        ask: Ask,
+        request: ProviderRequest,
     },
-    /// The snapshot that will answer want `id`.
-    Elected {
+    /// The snapshot that will answer request `id`.
+    SnapshotChosen {
         id: u32,
         turn: u64,
         digest: Digest,
         votes: u32,
     },
-    Piece(Piece<'a>),
+    Blob(BlobPart<'a>),
     Unavailable {
         id: u32,
     },
+    /// All of them, whenever they change. Needs [`Abilities::PRESENCE`].
+    Absences(Vec<Absence>),
 }
 
 pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
@@ -293,12 +323,19 @@ impl Build {
             return Err(Reason::OtherGame { room: self.game.clone(), peer: peer.game.clone() });
         }
         peer.identity.require(&self.identity).map_err(Reason::OtherBuild)?;
-        let missing = self.assets.iter().find(|asset| peer.assets.binary_search(asset).is_err());
-        missing.map_or(Ok(()), |asset| Err(Reason::MissingAsset(*asset)))
+        match self.real_assets().find(|asset| peer.assets.binary_search(asset).is_err()) {
+            Some(missing) => Err(Reason::MissingAsset(missing)),
+            None => Ok(()),
+        }
+    }
+
+    /// Its assets, without the marker of what its room needs.
+    pub(crate) fn real_assets(&self) -> impl Iterator<Item = AssetId> {
+        self.assets.iter().copied().filter(|asset| Abilities::from_marker(*asset).is_none())
     }
 }
 
-impl Charter {
+impl RoomConfig {
     pub(crate) fn turn_steps(&self) -> Step {
         self.turn_steps.max(1).into()
     }
@@ -307,16 +344,51 @@ impl Charter {
     pub(crate) fn step_of(&self, turn: u64) -> Step {
         turn.saturating_mul(self.turn_steps())
     }
+
+    /// The steps of `turn`.
+    pub(crate) fn steps_of(&self, turn: u64) -> Range<Step> {
+        self.step_of(turn)..self.step_of(turn + 1)
+    }
+
+    /// The steps from one checksum vote to the next.
+    pub(crate) fn vote_interval(&self) -> Step {
+        CHECK_INTERVAL * Step::from(self.rate.get().div_ceil(MAX_RATE_FOR_EVERY_CHECK))
+    }
+
+    /// What the sequencer and every peer must have to read this room's turns.
+    pub(crate) fn needs(&self) -> Abilities {
+        self.build.assets.last().and_then(|asset| Abilities::from_marker(*asset)).unwrap_or_default()
+    }
+
+    pub(crate) fn set_needs(&mut self, needs: Abilities) {
+        self.build.assets = self.build.real_assets().collect();
+        if needs != Abilities::NONE {
+            self.build.assets.push(needs.to_marker());
+        }
+    }
+}
+
+impl PeerLimits {
+    pub(crate) fn new(limits: &Limits, history_turns: u64) -> Self {
+        Self {
+            input_bytes: size(limits.input_bytes),
+            inputs_per_second: limits.inputs_per_second,
+            bytes_per_second: limits.bytes_per_second,
+            record_bytes: size(limits.record_bytes),
+            history_bytes: size(limits.history_bytes),
+            history_turns: u32::try_from(history_turns).unwrap_or(u32::MAX),
+        }
+    }
 }
 
 impl From<Check> for Hashes {
     fn from(check: Check) -> Self {
-        Self(check.step, check.checksum, check.state)
+        Self { step: check.step, poses: check.checksum, state: check.state }
     }
 }
 
 impl From<Hashes> for Check {
-    fn from(Hashes(step, checksum, state): Hashes) -> Self {
-        Self::new(step, checksum, state)
+    fn from(hashes: Hashes) -> Self {
+        Self::new(hashes.step, hashes.poses, hashes.state)
     }
 }

@@ -1,345 +1,572 @@
-//! A peer's side of the protocol: its state, and what it does with each message and frame.
+//! A peer's side of the protocol: it hands each message and each frame to the part that it concerns.
 
-use std::collections::VecDeque;
-use std::sync::Arc;
 use std::time::Duration;
 
-use lockstep_core::{Check, PlayerId, Step};
+use lockstep_core::{Check, PlayerId, Presence, Step};
 
-use super::checks::Checks;
-use super::line::{Line, LineState, RoundTrips};
-use super::log::Log;
-use super::outbox::Outbox;
-use super::pace::Pace;
-use super::recovery::{Need, Recovery};
-use super::supply::Snapshots;
-use super::world::{Manner, World};
-use super::{InputError, PeerSettings, PeerStats, RecordError, SessionEvent, Status};
-use crate::chain::Change;
-use crate::time::{SteadyClock, steps_in};
-use crate::wire::{self, Build, Charter, Digest, Down, Piece, Terms, Up};
-use crate::{Limits, Link, Reason, Role};
+use super::checks::{Checks, INSPECTIONS_KEPT};
+use super::connection::Connection;
+use super::coverage::Coverage;
+use super::desyncs::Desyncs;
+use super::events::Events;
+use super::membership::{Continuity, Membership};
+use super::phase::{Phase, Purpose};
+use super::provider::{self, Snapshots};
+use super::recovery::{Parts, Recovery};
+use super::replica::Replica;
+use super::requester::ChosenSnapshot;
+use super::settings::PeerSettings;
+use super::status::{InputError, PeerStats, RecordError, SessionEvent, Status, Wait};
+use super::stepper::{Frame, Stepper};
+use super::suspended::{SuspendedRoom, SuspendedSession};
+use crate::abilities::Abilities;
+use crate::time::{SteadyClock, steps_in, time_for};
+use crate::timeouts::{MAX_CLOCK_GAP, SNAPSHOT_VOTE_MAX_LAG};
+use crate::wire::{self, Build, CHECKS_KEPT, Digest, Down, Hello, ProviderRequest, RoomConfig, Span, Up, Welcome};
+use crate::{Link, Reason, Role};
 
-/// Events that the game has not taken. Past this, the oldest go.
-const MAX_EVENTS: usize = 256;
-/// A longer time between calls counts as this long.
-const LONGEST_GAP: Duration = Duration::from_millis(1500);
+/// A sequencer asks for no more at once.
+const MAX_BLOBS_QUEUED: usize = 8;
 
 pub(super) struct Client {
-    pub(super) settings: PeerSettings,
-    pub(super) build: Build,
-    pub(super) token: Digest,
-    pub(super) clock: SteadyClock,
+    settings: PeerSettings,
+    credentials: Credentials,
+    clock: SteadyClock,
     last_frame_at: Duration,
-    pub(super) line: Line,
-    pub(super) round_trips: RoundTrips,
+    is_hidden: bool,
+    /// Read off the phase and the connection after every change, so that it can be lent.
+    status: Status,
 
-    /// The game that its world is of: the room's, or else the one that it would found.
-    pub(super) charter: Charter,
-    /// The room's charter, while this peer waits for the room's setup.
-    pub(super) awaited: Option<Charter>,
-    pub(super) is_in_room: bool,
-    pub(super) terms: Terms,
-    pub(super) log: Log,
-    pub(super) seat: Option<OwnSeat>,
-    pub(super) outbox: Outbox,
-
-    pub(super) pace: Pace,
-    /// The turn whose entries the world has.
-    pub(super) loaded: Option<u64>,
-    /// The game hears of steps from this one on.
-    pub(super) told_from: Step,
-    /// The step that the predicted world has reached, while there is one.
-    pub(super) predicted: Option<Step>,
-
-    pub(super) checks: Checks,
-    pub(super) recovery: Recovery,
-    pub(super) snapshots: Snapshots,
-    pub(super) status: Status,
-    pub(super) events: VecDeque<SessionEvent>,
-    pub(super) totals: PeerStats,
+    connection: Connection,
+    room: Membership,
+    recovery: Recovery,
+    stepper: Stepper,
+    checks: Checks,
+    desyncs: Desyncs,
+    snapshots: Snapshots,
+    events: Events,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct OwnSeat {
-    pub(super) player: u32,
-    /// Whether the chain has shown the seat. No input is sent before.
-    pub(super) has_joined: bool,
+/// What a peer is, whatever room it is in.
+pub(super) struct Credentials {
+    pub(super) build: Build,
+    /// What the turns of any room for its game need.
+    pub(super) game_needs: Abilities,
+    pub(super) token: Digest,
+}
+
+/// Where a resumed game stands.
+pub(super) struct Progress {
+    pub(super) step: Step,
+    pub(super) confirmed: Step,
+    pub(super) coverage: Coverage,
 }
 
 impl Client {
-    pub(super) fn new(settings: PeerSettings, charter: Charter, secret: &[u8; 32]) -> Self {
+    /// `progress` is for a game that is in a room already.
+    pub(super) fn new(
+        settings: PeerSettings,
+        credentials: Credentials,
+        room: Membership,
+        progress: Option<Progress>,
+    ) -> Self {
+        let (step, confirmed) = progress.as_ref().map_or((0, 0), |progress| (progress.step, progress.confirmed));
         Self {
-            build: charter.build.clone(),
-            token: blake3::derive_key("lockstep seat token", secret),
-            clock: SteadyClock::new(LONGEST_GAP),
+            credentials,
+            clock: SteadyClock::new(MAX_CLOCK_GAP),
             last_frame_at: Duration::ZERO,
-            line: Line::default(),
-            round_trips: RoundTrips::default(),
-            awaited: None,
-            is_in_room: false,
-            terms: Terms::new(&Limits::default(), 0),
-            log: Log::new(&charter),
-            seat: None,
-            outbox: Outbox::default(),
-            pace: Pace::new(charter.rate, charter.turn_steps(), settings.frame_cap),
-            loaded: None,
-            told_from: 0,
-            predicted: None,
-            checks: Checks::default(),
-            recovery: Recovery::default(),
-            snapshots: Snapshots::default(),
+            is_hidden: false,
             status: Status::Connecting,
-            events: VecDeque::new(),
-            totals: PeerStats::default(),
-            charter,
+            connection: Connection::default(),
+            recovery: progress.map_or_else(Recovery::new, |progress| Recovery::resumed(progress.coverage)),
+            stepper: Stepper::new(room.config(), &settings, step),
+            checks: Checks::confirmed_to(confirmed),
+            desyncs: Desyncs::default(),
+            snapshots: Snapshots::default(),
+            events: Events::default(),
+            room,
             settings,
         }
     }
 
-    /// The charter of the room that its log is of.
-    pub(super) fn room(&self) -> &Charter {
-        self.awaited.as_ref().unwrap_or(&self.charter)
+    fn split<'a>(&'a mut self, replica: &'a mut dyn Replica) -> (&'a mut Recovery, Parts<'a>) {
+        let Self { clock, settings, connection, room, recovery, stepper, checks, desyncs, events, .. } = self;
+        (recovery, Parts { now: clock.now(), settings, connection, room, stepper, checks, desyncs, events, replica })
     }
 
-    pub(super) fn frontier(&self) -> Step {
-        self.room().step_of(self.log.head().turn)
-    }
+    // The connection.
 
-    pub(super) fn is_closed(&self) -> bool {
-        matches!(self.status, Status::Closed(_))
-    }
-
-    pub(super) fn player(&self) -> Option<PlayerId> {
-        self.seat.map(|seat| PlayerId::new(seat.player))
-    }
-
-    pub(super) fn record_state(&self) -> Result<(), RecordError> {
-        if self.log.is_too_long() {
-            return Err(RecordError::TooLong);
+    pub(super) fn handle_connected(&mut self, now: Duration, step: Step) {
+        if self.is_closed() {
+            return;
         }
-        (self.recovery.hole.is_none() && self.log.gap().is_none()).then_some(()).ok_or(RecordError::Incomplete)
+        self.handle_disconnected(now);
+        let hello = Hello {
+            build: self.credentials.build.clone(),
+            wants_seat: self.settings.role == Role::Player,
+            payload: self.settings.payload.clone(),
+            password: self.settings.password.clone(),
+            token: self.credentials.token,
+            position: self.room.position(self.recovery.has_world(step, &self.room)),
+        };
+        self.connection.open(self.clock.now(), &hello);
     }
 
-    pub(super) fn link(&self) -> Link {
-        match self.line.state {
-            _ if self.is_closed() => Link::Finished,
-            LineState::Stale => Link::Stale,
-            _ => Link::Wanted,
+    pub(super) fn handle_disconnected(&mut self, now: Duration) {
+        self.clock.read(now);
+        if self.connection.is_welcomed() {
+            self.events.push(SessionEvent::Disconnected(None));
         }
-    }
-
-    pub(super) fn tell(&mut self, event: SessionEvent) {
-        if self.events.len() == MAX_EVENTS {
-            self.events.pop_front();
-        }
-        self.events.push_back(event);
-    }
-
-    pub(super) fn close(&mut self, reason: Reason) {
-        if !self.is_closed() {
-            self.line.send(&Up::Leave);
-            self.line.state = LineState::Down;
-            self.status = Status::Closed(reason.clone());
-            self.tell(SessionEvent::Closed(reason));
-        }
-    }
-
-    /// Gives up the line, which is then in `state`.
-    pub(super) fn hang_up(&mut self, state: LineState, reason: Option<Reason>) {
-        if self.line.is_welcomed() || reason.is_some() {
-            self.tell(SessionEvent::Disconnected(reason));
-        }
-        self.line = Line::default();
-        self.line.state = state;
-        self.recovery.forget_want();
+        self.connection.on_closed();
+        self.recovery.on_disconnected();
         self.refresh_status();
     }
 
-    pub(super) fn refresh_status(&mut self) {
-        self.status = match () {
-            () if self.is_closed() => return,
-            () if !self.is_in_room => Status::Connecting,
-            () if !self.line.is_welcomed() => Status::Reconnecting,
-            () if self.recovery.is_healing => Status::Healing,
-            () if self.recovery.catching_up_to.is_some() || self.recovery.need.is_some() => Status::Joining,
-            () => Status::Playing,
-        };
+    fn reconnect(&mut self, reason: Reason) {
+        tracing::debug!(reason = reason.label(), "the connection is given up");
+        self.events.push(SessionEvent::Disconnected(Some(reason)));
+        self.connection.abandon();
+        self.recovery.on_disconnected();
     }
 
-    pub(super) fn receive(&mut self, now: Duration, message: &[u8], world: &mut dyn World) {
-        let now = self.clock.read(now);
-        if !self.line.is_open() {
+    /// Stops for good, after the inputs that can be sent. Unless it is suspending, it gives up its seat.
+    pub(super) fn close(&mut self, reason: Reason) {
+        if self.is_closed() {
             return;
         }
-        self.totals.bytes_received += message.len() as u64;
-        self.line.note_read(now, message.len());
-        if let Err(reason) = wire::decode(message).and_then(|message| self.handle(now, message, world)) {
+        if matches!(reason, Reason::Left | Reason::Suspended) {
+            self.room.send_inputs(self.clock.now(), &mut self.connection);
+        }
+        if reason != Reason::Suspended {
+            self.connection.send(&Up::Leave);
+        }
+        self.connection.finish();
+        self.recovery.close(reason.clone());
+        self.events.push(SessionEvent::Closed(reason));
+        self.refresh_status();
+    }
+
+    pub(super) fn poll_transmit(&mut self) -> Option<Vec<u8>> {
+        self.connection.poll_transmit(self.clock.now())
+    }
+
+    pub(super) fn link(&self) -> Link {
+        if self.is_closed() {
+            Link::Finished
+        } else if self.connection.is_stale() {
+            Link::Stale
+        } else {
+            Link::Wanted
+        }
+    }
+
+    // Messages.
+
+    pub(super) fn handle_message(&mut self, now: Duration, message: &[u8], replica: &mut dyn Replica) {
+        let now = self.clock.read(now);
+        if !self.connection.is_open() {
+            return;
+        }
+        self.connection.on_message(now, message.len());
+        if let Err(reason) = wire::decode(message).and_then(|message| self.dispatch(now, message, replica)) {
             self.close(reason);
         }
         self.refresh_status();
     }
 
-    fn handle(&mut self, now: Duration, message: Down, world: &mut dyn World) -> Result<(), Reason> {
+    fn dispatch(&mut self, now: Duration, message: Down, replica: &mut dyn Replica) -> Result<(), Reason> {
         match message {
             Down::Farewell(farewell) => {
                 let reason = Reason::from_wire(&farewell)?;
                 if reason.is_final() {
-                    self.line = Line::default();
+                    self.connection.on_closed();
                     return Err(reason);
                 }
-                self.hang_up(LineState::Stale, Some(reason));
+                self.reconnect(reason);
             }
-            Down::Pong { stamp } => self.round_trips.add(now.saturating_sub(Duration::from_micros(stamp))),
-            Down::Ask { id, limit, ask } => self.answer(id, limit as usize, &ask, world),
-            Down::Piece(piece) => {
-                if matches!(piece, Piece::Start { size, .. } if size as usize > super::recovery::MAX_PARCEL_BYTES) {
-                    return Err(Reason::Malformed);
-                }
-                if let Some((id, parcel)) = self.line.courier.receive(now, piece)? {
-                    self.take_answer(id, Some(&parcel), world)?;
+            Down::Pong { stamp } => {
+                if let Some(abilities) = self.connection.on_pong(now, stamp) {
+                    self.handle_abilities(abilities)?;
                 }
             }
-            Down::Welcome(welcome) if !self.line.is_welcomed() => self.enter(*welcome, world)?,
-            _ if !self.line.is_welcomed() => return Err(Reason::Malformed),
+            Down::Provide { id, limit, request } => self.handle_provide(id, limit as usize, &request, replica),
+            Down::Blob(part) => {
+                if let Some((id, blob)) = self.connection.on_blob_part(now, part)? {
+                    let (recovery, mut parts) = self.split(replica);
+                    recovery.on_answer(id, Some(&blob), &mut parts)?;
+                }
+            }
+            Down::Welcome(welcome) if !self.connection.is_welcomed() => self.handle_welcome(*welcome, replica)?,
             Down::Welcome(_) => return Err(Reason::Malformed),
-            Down::Turn { number, bytes } => self.take_turn(number, &bytes.into())?,
-            Down::Verdict { hashes, world: generation, votes } => self.judge(hashes.into(), generation, votes),
-            Down::OutOfStep { player, step } => {
-                if self.seat.is_none_or(|seat| seat.player != player) {
-                    self.tell(SessionEvent::PeerDiverged { player: PlayerId::new(player), step });
+            _ if !self.connection.is_welcomed() => return Err(Reason::Malformed),
+            Down::Turn { number, bytes } => self.handle_turn(number, bytes)?,
+            Down::Verdict { hashes, generation, votes } => self.handle_verdict(hashes.into(), generation, votes),
+            Down::Desync { player, step } => self.handle_desync(PlayerId::new(player), step),
+            Down::SnapshotChosen { id, turn, digest, votes } => {
+                self.recovery.on_snapshot_chosen(id, ChosenSnapshot { turn, digest, votes });
+            }
+            Down::Unavailable { id } => {
+                let (recovery, mut parts) = self.split(replica);
+                recovery.on_answer(id, None, &mut parts)?;
+            }
+            Down::Absences(absences) => self.room.on_absences(now, absences, &mut self.events),
+        }
+        Ok(())
+    }
+
+    fn handle_abilities(&mut self, abilities: Abilities) -> Result<(), Reason> {
+        if !abilities.contains(self.room.config().needs()) {
+            return Err(Reason::needs_newer("relay"));
+        }
+        if !abilities.contains(Abilities::PRESENCE) {
+            // This sequencer will never say that anyone is back.
+            self.room.on_absences(self.clock.now(), Vec::new(), &mut self.events);
+        } else if self.is_hidden {
+            self.connection.send(&Up::Hidden(true));
+        }
+        Ok(())
+    }
+
+    fn handle_welcome(&mut self, welcome: Welcome, replica: &mut dyn Replica) -> Result<(), Reason> {
+        welcome.base.validate()?;
+        welcome.config.build.admits(&self.credentials.build)?;
+        self.require_abilities_for(&welcome.config)?;
+        self.connection.on_welcome();
+        if self.room.was_welcomed() {
+            self.events.push(SessionEvent::Resumed);
+        }
+        self.keep_game_if_at_risk(self.room.continuity(&welcome), replica);
+        let arrival = self.room.on_welcome(welcome, &mut self.events);
+        self.stepper.on_welcome(&arrival.notices);
+        let (recovery, mut parts) = self.split(replica);
+        recovery.on_welcome(arrival, &mut parts)
+    }
+
+    fn require_abilities_for(&self, config: &RoomConfig) -> Result<(), Reason> {
+        if !Abilities::ALL.contains(config.needs()) {
+            return Err(Reason::needs_newer("peer"));
+        }
+        if config.needs().intersection(Abilities::PRESENCE) != self.credentials.game_needs {
+            let cause = "the room's game and this one differ in whether their rules hear of presence";
+            return Err(Reason::Incompatible(cause.into()));
+        }
+        Ok(())
+    }
+
+    /// Sets the game aside before a welcome changes it, unless the room is known to go on from it.
+    fn keep_game_if_at_risk(&mut self, continuity: Continuity, replica: &mut dyn Replica) {
+        let is_replaying = matches!(self.recovery.coverage(), Coverage::Replaying { .. });
+        let has_played = replica.step() > 0 || is_replaying || self.room.inputs().has_sent_any();
+        match continuity {
+            Continuity::Continues => {}
+            Continuity::Unknown if has_played => replica.hold(self.to_suspended(replica.step())),
+            Continuity::Unknown => {}
+            Continuity::Displaced => {
+                if let Some(steps) = replica.release_held(true) {
+                    self.events.push(SessionEvent::Displaced { steps });
+                }
+                if has_played {
+                    tracing::debug!(steps = replica.step(), "the game is displaced");
+                    replica.keep_displaced(self.to_suspended(replica.step()));
+                    self.events.push(SessionEvent::Displaced { steps: replica.step() });
                 }
             }
-            Down::Elected { id, turn, digest, votes } => self.recovery.expect_snapshot(id, turn, digest, votes),
-            Down::Unavailable { id } => self.take_answer(id, None, world)?,
+        }
+    }
+
+    fn handle_turn(&mut self, number: u64, bytes: &[u8]) -> Result<(), Reason> {
+        let calls_vote = self.room.on_turn(number, bytes)?;
+        // A player with no world abstains at once, so that the vote need not wait for it.
+        if calls_vote && self.room.player().is_some() && !self.recovery.phase().is_stepping() {
+            self.connection.send(&Up::SnapshotVote { turn: number, digest: None });
         }
         Ok(())
     }
 
-    fn take_turn(&mut self, number: u64, bytes: &Arc<[u8]>) -> Result<(), Reason> {
-        let own_inputs = self.seat.and_then(|seat| self.log.head().seats.get(&seat.player)).map_or(0, |own| own.inputs);
-        let room = self.awaited.as_ref().unwrap_or(&self.charter);
-        let (turn, start) = (self.log.push(number, bytes, room, &self.terms)?, room.step_of(number));
-        let Some(seat) = &mut self.seat else { return Ok(()) };
-        seat.has_joined |= self.log.head().seats.contains_key(&seat.player);
-        for (input, count) in turn.inputs.iter().filter(|input| input.player == seat.player).zip(own_inputs + 1..) {
-            self.outbox.sequence(count, start + Step::from(input.offset));
+    fn handle_verdict(&mut self, theirs: Check, generation: u32, votes: u32) {
+        if !self.recovery.phase().is_stepping() {
+            return;
         }
-        // A peer with no world abstains at once, so that the vote need not wait for it.
-        if self.recovery.need.is_some() && turn.changes.contains(&Change::Snapshot) {
-            self.line.send(&Up::SnapshotVote { turn: number, digest: None });
+        if let Some(agreement) = self.checks.on_verdict(theirs, generation, votes, self.room.player().is_some()) {
+            self.desyncs.on_agreement(agreement);
         }
-        Ok(())
+        // Another replay would change nothing, so only a majority can make it resync. It goes on
+        // voting, so that a third player can make one.
+        if self.desyncs.disagreement().is_some() && self.checks.failure().is_some_and(|failure| failure.votes < 2) {
+            self.checks.take_failure();
+            self.checks.next_generation();
+        }
     }
 
-    pub(super) fn input(&mut self, bytes: Vec<u8>) -> Result<(), InputError> {
-        if let Status::Closed(reason) = &self.status {
-            return Err(InputError::Closed(reason.clone()));
+    fn handle_desync(&mut self, player: PlayerId, step: Step) {
+        if self.room.player() == Some(player) {
+            return;
         }
-        if self.settings.role == Role::Spectator {
-            return Err(InputError::Spectator);
+        self.desyncs.on_other_desynced(step);
+        if self.desyncs.disagreement().is_none() {
+            self.events.push(SessionEvent::PeerDiverged { player, step });
         }
-        let asked = self.predicted.map_or(0, |step| step + Step::from(self.settings.input_delay));
-        self.outbox.give(self.clock.now(), bytes, asked, &self.terms)?;
-        self.send_inputs();
-        Ok(())
     }
 
-    pub(super) fn send_inputs(&mut self) {
-        if self.line.is_welcomed() && self.seat.is_some_and(|seat| seat.has_joined) {
-            self.outbox.send(self.clock.now(), &mut self.line, &self.terms);
+    fn handle_provide(&mut self, id: u32, limit: usize, request: &ProviderRequest, replica: &dyn Replica) {
+        let blob = match request {
+            _ if self.connection.blobs_queued() >= MAX_BLOBS_QUEUED => None,
+            ProviderRequest::Offer => Some(self.offer(replica)),
+            ProviderRequest::Snapshot { turn } => self.snapshots.blob(*turn),
+            ProviderRequest::History(span) => self.history(span, replica),
+            ProviderRequest::Inspection(step) => {
+                self.checks.agreed_inspection(*step).map(|ours| wire::compress(&wire::encode(ours)))
+            }
+        };
+        match blob.filter(|blob| blob.len() <= limit) {
+            Some(blob) => self.connection.send_blob(id, blob),
+            None => self.connection.send(&Up::Decline { id }),
         }
     }
+
+    fn offer(&self, replica: &dyn Replica) -> Vec<u8> {
+        if self.room.is_in_room() && self.recovery.has_world(replica.step(), &self.room) {
+            return provider::offer(self.room.config().clone(), Some(self.room.log().window().to_recent()), replica);
+        }
+        let mut config = match self.recovery.phase() {
+            Phase::AwaitingSetup { own_config } => RoomConfig::clone(own_config),
+            _ => self.room.config().clone(),
+        };
+        config.set_needs(self.credentials.game_needs);
+        provider::offer(config, None, replica)
+    }
+
+    fn history(&self, span: &Span, replica: &dyn Replica) -> Option<Vec<u8>> {
+        // Turns prove themselves by their hash. Checks and outcomes do not, so it passes on only
+        // those that led to a check which another player has confirmed, if there is another.
+        let is_alone = self.room.log().head().seats.len() <= 1 && self.recovery.phase().is_stepping();
+        let vouched_to = if is_alone { replica.step() } else { self.checks.confirmed() };
+        provider::history(span, vouched_to, self.recovery.coverage(), &self.room, replica)
+    }
+
+    // Frames.
 
     /// Does all of a frame but predicting, and gives its length.
-    pub(super) fn frame(&mut self, now: Duration, world: &mut dyn World) -> Duration {
+    pub(super) fn handle_frame(&mut self, now: Duration, replica: &mut dyn Replica) -> Duration {
         let now = self.clock.read(now);
-        let elapsed = now - std::mem::replace(&mut self.last_frame_at, now);
-        if self.line.is_silent(now) {
-            self.hang_up(LineState::Stale, Some(Reason::Silent));
+        let elapsed = now - self.last_frame_at;
+        self.last_frame_at = now;
+        if self.connection.is_silent(now) {
+            self.reconnect(Reason::Silent);
         }
-        self.line.ping_if_due(now);
-        self.send_inputs();
+        self.connection.ping_if_due(now);
+        self.room.send_inputs(now, &mut self.connection);
         self.snapshots.expire(now);
-        if let Err(reason) = self.recover(world) {
+        if let Err(reason) = self.run(elapsed, replica) {
             self.close(reason);
-        }
-        if self.is_in_room && self.recovery.need.is_none() && !self.is_closed() {
-            self.run(elapsed, world);
-            if let Err(reason) = self.face_failed_check(world) {
-                self.close(reason);
-            }
-        } else {
-            self.predicted = None;
         }
         self.refresh_status();
         elapsed
     }
 
-    fn run(&mut self, elapsed: Duration, world: &mut dyn World) {
-        let (step, frontier) = (world.step(), self.frontier());
-        let shown = self.predicted.unwrap_or(step);
-        // Far behind, there is nothing worth predicting.
-        let predicts = self.settings.prediction
-            && self.recovery.catching_up_to.is_none()
-            && step >= self.told_from
-            && frontier <= step + self.pace.cap() + self.pace.near();
-        if predicts != self.predicted.is_some() {
-            self.pace.jump();
+    fn run(&mut self, elapsed: Duration, replica: &mut dyn Replica) -> Result<(), Reason> {
+        let (recovery, mut parts) = self.split(replica);
+        let advanced = recovery.advance(&mut parts);
+        if advanced.is_err() || !self.recovery.phase().is_stepping() {
+            self.stepper.set_predicted(None);
+            return advanced;
         }
-        if predicts != self.predicted.is_some() || self.recovery.catching_up_to.is_some() {
-            self.pace.rush();
-        }
-        let target = if predicts {
-            let limit = frontier.min(step + self.pace.cap()) + Step::from(self.settings.prediction_limit);
-            let predicted = self.pace.lead(elapsed, shown, frontier, self.lead_wanted(), limit);
-            self.predicted = Some(predicted);
-            predicted.min(frontier).min(step + self.pace.cap())
-        } else {
-            self.predicted = None;
-            self.pace.follow(elapsed, step, frontier)
-        };
-        for step in step..target {
-            self.take_step(step, step + 1 == target, world);
-        }
-        let settled = self.charter.step_of(self.log.window().base().turn);
-        self.outbox.land(self.clock.now(), world.step(), settled);
-        self.note_progress(world.step());
-    }
-
-    /// Where the predicted world should be as a turn comes, for an input given then to reach the
-    /// sequencer before the turn of its step closes.
-    fn lead_wanted(&self) -> Step {
-        let round_trip = steps_in(self.round_trips.percentile(85), self.charter.rate);
-        let lead = round_trip.saturating_sub(self.settings.input_delay.into());
-        let lag = Step::from(self.settings.input_delay).saturating_sub(round_trip).min(self.charter.turn_steps());
-        (self.frontier() + lead).saturating_sub(lag)
-    }
-
-    fn take_step(&mut self, step: Step, is_last: bool, world: &mut dyn World) {
-        let number = step / self.charter.turn_steps();
-        let is_told = step >= self.told_from;
-        if self.loaded.replace(number) != Some(number) {
-            let (turn, start) = (self.log.turn(number), self.charter.step_of(number));
-            let skipped = world.load(&turn, start..start + self.charter.turn_steps());
-            self.totals.inputs_skipped += if is_told && step == start { skipped } else { 0 };
-            if step == start && turn.changes.contains(&Change::Snapshot) {
-                self.vote_on_snapshot(number, world);
+        let is_catching_up = matches!(self.recovery.phase(), Phase::CatchingUp(_));
+        let frame = Frame { elapsed, step: replica.step(), is_catching_up, round_trip: self.connection.round_trip(85) };
+        let target = self.stepper.plan(&frame, &self.room, &self.settings);
+        for step in frame.step + 1..=target {
+            if let Some(turn) = self.stepper.load_turn(&self.room, replica) {
+                self.vote_on_snapshot(turn, replica);
+            }
+            self.stepper.take_step(step == target, &self.room, replica);
+            if step.is_multiple_of(self.room.config().vote_interval()) {
+                self.vote_on_check(replica);
             }
         }
-        let is_recorded = !self.log.is_too_long();
-        if !is_recorded {
-            world.cut_record(0);
-        }
-        world.advance(Manner { is_drawn: is_last, is_told, is_recorded, is_foreseen: self.predicted.is_some() });
-        self.told_from = self.told_from.max(step + 1);
-        if Check::is_due(step + 1) {
-            self.take_check(world);
+        self.room.on_stepped(self.clock.now(), replica.step());
+        let (recovery, mut parts) = self.split(replica);
+        recovery.on_stepped(&mut parts)
+    }
+
+    fn vote_on_snapshot(&mut self, turn: u64, replica: &dyn Replica) {
+        let config = self.room.config();
+        let max_lag = steps_in(SNAPSHOT_VOTE_MAX_LAG, config.rate) + config.turn_steps();
+        let is_in_time = replica.step() + max_lag >= self.room.frontier();
+        if is_in_time && self.room.player().is_some() && self.connection.is_welcomed() {
+            self.connection.send(&self.snapshots.vote(self.clock.now(), turn, replica.save()));
         }
     }
 
-    /// Whether it has the world at the frontier, or all that it needs to get there by itself.
-    pub(super) fn has_world(&self) -> bool {
-        self.recovery.need.is_none_or(|need| need != Need::Setup && self.log.whole_from() == 0)
+    fn vote_on_check(&mut self, replica: &dyn Replica) {
+        let step = replica.step();
+        let is_replayed = self.recovery.phase().purpose() == Some(Purpose::Resync { is_replay: true });
+        if is_replayed
+            && self.desyncs.failed_step() == Some(step)
+            && let Some(step) = self.desyncs.on_replayed(replica.check())
+        {
+            self.events.push(SessionEvent::Disagreement { step });
+        }
+        let checks_behind = (self.room.frontier() - step) / self.room.config().vote_interval();
+        if checks_behind < CHECKS_KEPT {
+            let vote = self.checks.push(replica.check(), is_replayed);
+            if self.connection.is_welcomed() {
+                self.connection.send(&vote);
+            }
+        }
+        if checks_behind < INSPECTIONS_KEPT {
+            self.checks.push_inspection(replica.inspect());
+        }
+    }
+
+    // What the host does and reads.
+
+    pub(super) fn input(&mut self, bytes: Vec<u8>) -> Result<(), InputError> {
+        if let Phase::Closed(reason) = self.recovery.phase() {
+            return Err(InputError::Closed(reason.clone()));
+        }
+        if self.settings.role == Role::Spectator {
+            return Err(InputError::Spectator);
+        }
+        let asked_step = self.stepper.predicted().map_or(0, |step| step + Step::from(self.settings.input_delay));
+        self.room.push_input(self.clock.now(), bytes, asked_step)?;
+        self.room.send_inputs(self.clock.now(), &mut self.connection);
+        Ok(())
+    }
+
+    pub(super) fn set_hidden(&mut self, is_hidden: bool) {
+        if is_hidden != self.is_hidden && self.connection.has(Abilities::PRESENCE) {
+            self.connection.send(&Up::Hidden(is_hidden));
+        }
+        self.is_hidden = is_hidden;
+    }
+
+    pub(super) fn presence(&self, player: PlayerId) -> Presence {
+        if self.room.player() == Some(player) && self.is_hidden {
+            return Presence::Hidden;
+        }
+        self.room.roster().presence(player.get())
+    }
+
+    /// All that a game at `step` needs, beside its record and its state, to go on in this room.
+    pub(super) fn to_suspended(&self, step: Step) -> SuspendedSession {
+        let has_setup = self.room.is_in_room() && !matches!(self.recovery.phase(), Phase::AwaitingSetup { .. });
+        let room = has_setup.then(|| {
+            let mut log = self.room.log().clone();
+            // The turns beyond a gap are of no use to a world before it, and nobody may be left to fill it.
+            if step > 0 && self.recovery.coverage().trusts_world() && !self.recovery.can_step_on(step, &self.room) {
+                log.end_at_gap();
+            }
+            let (config, coverage) = (self.room.config().clone(), self.recovery.coverage().clone());
+            SuspendedRoom { config, log, coverage, confirmed: self.checks.confirmed() }
+        });
+        let (token, player, inputs) = (self.credentials.token, self.room.player(), self.room.inputs().to_stored());
+        SuspendedSession { token, player, inputs, room }
+    }
+
+    fn refresh_status(&mut self) {
+        self.status = match (self.recovery.phase(), self.recovery.phase().purpose()) {
+            (Phase::Closed(reason), _) => Status::Closed(reason.clone()),
+            _ if !self.room.was_welcomed() => Status::Connecting,
+            _ if !self.connection.is_welcomed() => Status::Reconnecting,
+            (_, Some(Purpose::Join)) => Status::Joining,
+            (_, Some(Purpose::Resync { .. })) => Status::Healing,
+            (_, Some(Purpose::SkipAhead)) => Status::Lagging,
+            (_, None) if self.recovery.is_lagging() => Status::Lagging,
+            (_, None) => Status::Playing,
+        };
+    }
+
+    pub(super) fn waiting_for(&self, step: Step) -> Option<Wait> {
+        let hold = self.room.roster().longest_hold(self.clock.now()).filter(|_| self.recovery.is_stranded());
+        Some(match (self.recovery.phase(), hold) {
+            (Phase::Closed(_), _) => return None,
+            _ if !self.connection.is_open() => Wait::Connection,
+            _ if !self.connection.is_welcomed() => Wait::Welcome,
+            (_, Some((player, at_most))) => Wait::AbsentPlayer { player, at_most },
+            (Phase::AwaitingSetup { .. }, _) => Wait::Setup,
+            (Phase::FetchingSnapshot(_), _) if !self.recovery.is_stranded() => Wait::Snapshot,
+            (Phase::FetchingSnapshot(_) | Phase::FetchingHistory(_), _) => Wait::History,
+            (Phase::Diagnosing { .. }, _) => Wait::Inspection,
+            (Phase::CatchingUp(_), _) if self.stepper.is_near(step, self.room.known_frontier()) => Wait::Seat,
+            (Phase::CatchingUp(_), _) => Wait::CatchUp { behind: self.time_behind(step) },
+            (Phase::Outside | Phase::Live, _) => return None,
+        })
+    }
+
+    fn time_behind(&self, step: Step) -> Duration {
+        time_for(self.room.known_frontier().saturating_sub(step), self.room.config().rate.get())
+    }
+
+    /// The session in numbers, for a world at `step`, without those that only the game's part has.
+    pub(super) fn stats(&self, step: Step) -> PeerStats {
+        let inputs = self.room.inputs();
+        PeerStats {
+            round_trip: self.connection.round_trip(50),
+            lag: inputs.lag(),
+            steps_behind: self.room.frontier().saturating_sub(step),
+            time_behind: self.time_behind(step),
+            steps_predicted: self.stepper.predicted().map_or(0, |predicted| predicted.saturating_sub(step)),
+            bytes_sent: self.connection.bytes_sent(),
+            bytes_received: self.connection.bytes_received(),
+            inputs_sent: inputs.given_count(),
+            inputs_landed: inputs.applied_count(),
+            inputs_lost: inputs.lost_count(),
+            inputs_skipped: self.stepper.inputs_skipped(),
+            checks_agreed: self.checks.agreed_count(),
+            checks_failed: self.desyncs.count(),
+            ..PeerStats::default()
+        }
+    }
+
+    pub(super) fn status(&self) -> &Status {
+        &self.status
+    }
+
+    pub(super) fn is_closed(&self) -> bool {
+        matches!(self.recovery.phase(), Phase::Closed(_))
+    }
+
+    pub(super) fn record_state(&self) -> Result<(), RecordError> {
+        self.recovery.record_state(&self.room)
+    }
+
+    pub(super) fn poll_event(&mut self) -> Option<SessionEvent> {
+        self.events.pop()
+    }
+
+    pub(super) fn room(&self) -> &Membership {
+        &self.room
+    }
+
+    pub(super) fn checks(&self) -> &Checks {
+        &self.checks
+    }
+
+    pub(super) fn desyncs(&self) -> &Desyncs {
+        &self.desyncs
+    }
+
+    pub(super) fn stepper(&self) -> &Stepper {
+        &self.stepper
+    }
+
+    pub(super) fn set_predicted(&mut self, step: Option<Step>) {
+        self.stepper.set_predicted(step);
+    }
+
+    pub(super) fn settings_mut(&mut self) -> &mut PeerSettings {
+        &mut self.settings
+    }
+
+    pub(super) fn check_invariants(&self, step: Step) {
+        self.room.check_invariants();
+        self.checks.check_invariants();
+        self.recovery.check_invariants(step, &self.room);
+        assert!(!self.connection.is_welcomed() || self.room.was_welcomed(), "welcomed into no room");
+        assert!(!self.is_closed() || !self.connection.is_open(), "a closed peer is still connected");
+        assert!(
+            self.checks.iter().all(|check| check.step <= step),
+            "a check is of a step that the world has not reached"
+        );
     }
 }

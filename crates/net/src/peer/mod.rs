@@ -1,44 +1,62 @@
+//! The peer. [`Client`] is its state machine, which knows nothing of the game's types, and
+//! [`LocalGame`] is the rest. `docs/architecture.md` has the diagram.
+
 mod checks;
 mod client;
-mod entering;
-mod foresight;
-mod line;
+mod connection;
+mod coverage;
+mod desyncs;
+mod events;
+mod game;
+mod import;
+mod inputs;
+mod lag;
 mod log;
-mod outbox;
-mod pace;
+mod membership;
+mod pacing;
+mod phase;
+mod predictor;
+mod provider;
 mod recovery;
+mod replica;
+mod requester;
+mod roster;
 mod settings;
+mod start;
 mod status;
-mod supply;
-mod world;
+mod stepper;
+mod suspended;
+mod suspended_file;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use client::Client;
-use foresight::Foresight;
-use line::LineState;
+use game::LocalGame;
 use lockstep_core::{
-    Bot, Check, Config, Forecast, Game, Notice, PlayerId, Prediction, Record, Refusal, Simulation, Step, View,
+    Bot, Check, Config, Forecast, Game, Notice, PlayerId, Prediction, Presence, Record, Refusal, ResumeError,
+    Simulation, Step, View, encode_data,
 };
 use lockstep_physics_api::{BodyState, Command, PhysicsBackend, PhysicsError};
+use predictor::Goal;
 pub use settings::{JoinBy, PeerSettings};
-pub use status::{InputError, PeerStats, RecordError, SessionEvent, Status};
-use world::{Play, World};
+pub use status::{InputError, PeerStats, RecordError, SessionEvent, Status, Wait};
+pub use suspended::Suspended;
+pub use suspended_file::{MAX_SUSPENDED_BYTES, SuspendedError};
 
-use crate::wire::{self, Build, Charter};
 use crate::{Divergence, Endpoint, Link, Reason};
 
 /// One player's or spectator's share of a game: a world that is the same, to the bit, on every peer.
 ///
 /// It does no I/O. A transport drives it as an [`Endpoint`], and the game calls
 /// [`frame_at`](Self::frame_at), gives it [`input`](Self::input)s and draws its
-/// [`drawn_bodies`](Self::drawn_bodies). It joins late, reconnects and heals by itself.
+/// [`drawn_bodies`](Self::drawn_bodies). It joins late, reconnects and resyncs by itself.
 pub struct Peer<G: Game, B> {
     client: Client,
-    play: Play<G, B>,
+    game: LocalGame<G, B>,
     /// The step at which a bot was last consulted.
     consulted: Option<Step>,
+    bot_inputs_refused: u64,
 }
 
 impl<G: Game, B: PhysicsBackend> Peer<G, B> {
@@ -48,107 +66,171 @@ impl<G: Game, B: PhysicsBackend> Peer<G, B> {
     /// `secret` must be random, as whoever knows it can take this peer's seat. A new peer with an
     /// old one's secret does just that, which is how a game can survive its own restart.
     pub fn new(config: &Config<G>, settings: PeerSettings, secret: [u8; 32]) -> Result<Self, Refusal> {
-        let unsendable = |error| Refusal::new(format!("the setup cannot be sent as postcard: {error}"));
-        let setup = postcard::to_stdvec(&config.setup).map_err(unsendable)?;
-        postcard::from_bytes::<G::Setup>(&setup).map_err(unsendable)?;
-        let charter = Charter {
-            room: [0; 32],
-            build: Build { game: G::ID, identity: B::identity().clone(), assets: settings.assets.ids().collect() },
-            rate: config.rate,
-            seed: config.seed,
-            turn_steps: settings.turn_steps,
-            setup: wire::digest(&setup),
-        };
-        let play = Play::new(Simulation::start(config, &settings.assets)?, Foresight::new(settings.smoothing));
-        Ok(Self { client: Client::new(settings, charter, &secret), play, consulted: None })
+        start::new_game(config, settings, &secret).map(Self::from_parts)
+    }
+
+    /// A peer that goes on with a suspended game. It takes its seat again if the room has that game,
+    /// and creates the room from it if the room is empty. If the room is in use for another game, this
+    /// one is [displaced](SessionEvent::Displaced).
+    ///
+    /// `secret` is as in [`new`](Self::new), for a game that has none of its own. A bare record with no
+    /// saved state is replayed first, in this call.
+    ///
+    /// # Errors
+    ///
+    /// It refuses a game of another build, one that fails its own checks, and a record that cannot be
+    /// put into turns.
+    pub fn resume(suspended: Suspended<G>, settings: PeerSettings, secret: [u8; 32]) -> Result<Self, ResumeError> {
+        start::resume(suspended, settings, &secret).map(Self::from_parts)
+    }
+
+    fn from_parts((client, game): (Client, LocalGame<G, B>)) -> Self {
+        Self { client, game, consulted: None, bot_inputs_refused: 0 }
     }
 
     /// Takes the steps that are due at `now`, a second's at most, and says what happened in the
-    /// confirmed world. Call it at least every few seconds, drawn or not, or the room drops the link.
+    /// confirmed world. Call it at least every two seconds, drawn or not. After that the player is
+    /// away, and after ten the room drops the connection.
     ///
     /// `now` is the time since any fixed moment, not the frame's length. Steps from before it joined
-    /// are not told of, nor is one told of twice when it heals.
+    /// give no notices, and none is delivered twice when it resyncs.
     pub fn frame_at(&mut self, now: Duration) -> &[Notice<G>] {
-        self.play.notices.clear();
-        let elapsed = self.client.frame(now, &mut self.play);
-        let Play { simulation, notices, foresight, .. } = &mut self.play;
-        foresight.frame(&mut self.client, simulation, notices, elapsed);
-        notices
+        self.game.begin_frame();
+        let elapsed = self.client.handle_frame(now, &mut self.game);
+        let room = self.client.room();
+        let goal = self.client.stepper().predicted().map(|step| Goal {
+            step,
+            elapsed,
+            player: room.player(),
+            inputs: room.inputs().expected(room.frontier()),
+        });
+        let predicted = self.game.end_frame(goal);
+        self.client.set_predicted(predicted);
+        self.game.notices()
     }
 
     /// What the last [`frame_at`](Self::frame_at) gave.
     pub fn notices(&self) -> &[Notice<G>] {
-        &self.play.notices
+        self.game.notices()
     }
 
     /// What the last [`frame_at`](Self::frame_at) predicted, confirmed and withdrew. With prediction off,
     /// these are its notices, all confirmed, so a game can use this either way.
     pub fn forecasts(&self) -> &[Forecast<G>] {
-        &self.play.foresight.forecasts
+        self.game.predictor().forecasts()
     }
 
     /// Turns prediction on or off, from the next frame.
     pub fn set_prediction(&mut self, prediction: bool) {
-        self.client.settings.prediction = prediction;
+        self.client.settings_mut().prediction = prediction;
     }
 
     /// Changes [`PeerSettings::input_delay`]. The predicted world eases to its new lead.
     pub fn set_input_delay(&mut self, steps: u32) {
-        self.client.settings.input_delay = steps;
+        self.client.settings_mut().input_delay = steps;
     }
 
-    /// Sends an input. It lands once, in order, on every peer, and waits here while there is no link.
+    /// Says whether the player can see the game, for the others to know.
+    pub fn set_hidden(&mut self, is_hidden: bool) {
+        self.client.set_hidden(is_hidden);
+    }
+
+    /// Sends an input. Every peer applies it once and in order. It waits here while there is no connection.
     pub fn input(&mut self, input: G::Input) -> Result<(), InputError> {
-        let unencodable = |error: postcard::Error| InputError::Unencodable(error.to_string());
-        let bytes = postcard::to_stdvec(&input).map_err(unencodable)?;
-        postcard::from_bytes::<G::Input>(&bytes).map_err(unencodable)?;
+        let bytes = encode_data(&input).map_err(|error| InputError::Unencodable(error.to_string()))?;
         self.client.input(bytes)
     }
 
     /// Sends what `bot` would do now, if this peer is playing and has moved since it last asked.
     /// Inputs that are not accepted are only counted, in [`PeerStats::inputs_refused`].
     pub fn consult(&mut self, bot: &mut dyn Bot<G>) {
-        let is_in_game = |me: &PlayerId| self.play.simulation.players().any(|(player, _)| player == *me);
-        let me = self.player().filter(|me| *self.status() == Status::Playing && is_in_game(me));
-        let (view, mut inputs) = (self.view(), Vec::new());
-        let Some(me) = me.filter(|_| self.consulted != Some(view.step)) else { return };
+        let Some(me) = self.player() else { return };
+        let is_in_game = self.simulation().players().any(|(player, _)| player == me);
+        let view = self.view();
+        if !is_in_game
+            || !matches!(self.status(), Status::Playing | Status::Lagging)
+            || self.consulted == Some(view.step)
+        {
+            return;
+        }
+        let mut inputs = Vec::new();
         bot.act(me, &view, &mut inputs);
         self.consulted = Some(view.step);
         for input in inputs {
-            self.client.totals.inputs_refused += u64::from(self.input(input).is_err());
+            if self.input(input).is_err() {
+                self.bot_inputs_refused += 1;
+            }
         }
     }
 
-    /// Leaves for good, after the inputs that have been sent. With no link, the seat is held
+    /// Leaves for good, after the inputs that have been sent. With no connection, the seat is held
     /// until it times out.
     pub fn leave(&mut self) {
-        self.client.send_inputs();
         self.client.close(Reason::Left);
+    }
+
+    /// Stops without leaving, and gives the game to [`resume`](Self::resume) later. To the others the
+    /// player is away, and the room holds the seat as it does after a lost connection.
+    pub fn suspend(&mut self) -> Suspended<G> {
+        let suspended = self.to_suspended();
+        self.client.close(Reason::Suspended);
+        suspended
+    }
+
+    /// What [`suspend`](Self::suspend) would give now, while this peer plays on. It is safe to resume
+    /// from one that is out of date: no input is applied twice.
+    pub fn to_suspended(&self) -> Suspended<G> {
+        self.game.to_suspended(self.client.to_suspended(self.step()))
+    }
+
+    /// The games that this peer was in and that the room did not go on with, oldest first. It keeps
+    /// eight, and drops the shortest first.
+    pub fn displaced(&self) -> &[Suspended<G>] {
+        self.game.displaced()
     }
 
     /// Where it stands in the session.
     pub fn status(&self) -> &Status {
-        &self.client.status
+        self.client.status()
+    }
+
+    /// What it needs before it can play, if anything.
+    pub fn waiting_for(&self) -> Option<Wait> {
+        self.client.waiting_for(self.step())
     }
 
     /// Its id in the game, once it has a seat.
     pub fn player(&self) -> Option<PlayerId> {
-        self.client.player()
+        self.client.room().player()
+    }
+
+    /// Whether a player is here, hidden or away, as the room last said. A relay of the first release
+    /// does not say, so all are here.
+    pub fn presence(&self, player: PlayerId) -> Presence {
+        self.client.presence(player)
     }
 
     /// The next thing that has happened to the session. It keeps the last 256.
     pub fn poll_event(&mut self) -> Option<SessionEvent> {
-        self.client.events.pop_front()
+        self.client.poll_event()
     }
 
     /// The confirmed game. Until it has joined, this is step 0 of its own config.
     pub fn simulation(&self) -> &Simulation<G, B> {
-        &self.play.simulation
+        self.game.simulation()
     }
 
-    /// The predicted game, while it is predicting. It does not as it joins or heals.
+    fn step(&self) -> Step {
+        self.simulation().step()
+    }
+
+    fn prediction(&self) -> Option<&Prediction<G, B>> {
+        self.game.predictor().prediction()
+    }
+
+    /// The predicted game, while it is predicting. It does not as it joins or resyncs.
     pub fn predicted(&self) -> Option<&Simulation<G, B>> {
-        self.play.foresight.engine.as_ref().map(Prediction::simulation)
+        self.prediction().map(Prediction::simulation)
     }
 
     /// What the player sees: the predicted game if there is one, or else the confirmed.
@@ -156,25 +238,31 @@ impl<G: Game, B: PhysicsBackend> Peer<G, B> {
         self.predicted().unwrap_or(self.simulation()).view()
     }
 
+    /// How far to draw between the last two steps, from 0 to 1.
+    #[doc(alias = "alpha", alias = "interpolation")]
+    pub fn blend(&self) -> f64 {
+        self.client.stepper().blend()
+    }
+
     /// Every body that the player sees, posed between the last two steps, with corrections smoothed.
     pub fn drawn_bodies(&self) -> impl Iterator<Item = BodyState> {
-        let (engine, blend) = (self.play.foresight.engine.as_ref(), self.client.pace.blend());
-        let confirmed = engine.is_none().then(|| self.play.simulation.drawn_bodies(blend));
-        engine.map(|engine| engine.drawn_bodies(blend)).into_iter().flatten().chain(confirmed.into_iter().flatten())
+        let predicted = self.prediction().map(|prediction| prediction.drawn_bodies(self.blend()));
+        let confirmed = predicted.is_none().then(|| self.simulation().drawn_bodies(self.blend()));
+        predicted.into_iter().flatten().chain(confirmed.into_iter().flatten())
     }
 
     /// Whether another frame has anything to show. Unlike a solo game, a peer needs its frames
     /// either way: if this is false, they need not be drawn, and a timer may drive them.
     pub fn wants_frame(&self) -> bool {
-        let is_busy = self.has_inputs_on_their_way() || matches!(self.status(), Status::Joining | Status::Healing);
-        let is_settling = self.play.foresight.engine.as_ref().is_some_and(Prediction::is_settling);
-        let is_idle = self.predicted().unwrap_or(self.simulation()).is_idle(self.client.pace.blend());
-        !self.client.is_closed() && (is_busy || is_settling || !is_idle)
+        let is_behind = matches!(self.status(), Status::Joining | Status::Healing | Status::Lagging);
+        let is_settling = self.prediction().is_some_and(Prediction::is_settling);
+        let is_idle = self.predicted().unwrap_or(self.simulation()).is_idle(self.blend());
+        !self.client.is_closed() && (is_behind || is_settling || !is_idle || self.has_inputs_on_their_way())
     }
 
     /// The whole game so far, from step 0, however late this peer joined.
     pub fn record(&self) -> Result<&Record<G>, RecordError> {
-        self.client.record_state().map(|()| &self.play.record)
+        self.client.record_state().map(|()| self.game.record())
     }
 
     /// A copy of the record to save or share, with a check of its last step.
@@ -186,85 +274,90 @@ impl<G: Game, B: PhysicsBackend> Peer<G, B> {
 
     /// The record's metadata, to fill in. It is not shared.
     pub fn metadata_mut(&mut self) -> &mut BTreeMap<String, String> {
-        &mut self.play.record.metadata
+        &mut self.game.record_mut().metadata
     }
 
-    /// Its last thirty checks, oldest first.
+    /// The last thirty checks that it voted on, oldest first.
     pub fn checks(&self) -> impl Iterator<Item = Check> {
-        self.client.checks.kept()
+        self.client.checks().iter()
     }
 
-    /// The times that it went out of step: the first, and the last seven.
+    /// The reports of its desyncs: the first, and the last seven.
+    #[doc(alias = "desyncs")]
     pub fn divergences(&self) -> &[Divergence] {
-        &self.client.checks.reports
+        self.client.desyncs().reports()
     }
 
-    /// The record as it was at the last divergence, with this peer's own checks, if it was whole.
+    /// The record as it was at the last desync, with this peer's own checks, if it was whole.
+    #[doc(alias = "desynced_record")]
     pub fn diverged_record(&self) -> Option<&Record<G>> {
-        self.play.diverged_record.as_ref()
+        self.game.desynced_record()
     }
 
-    /// The step at which the next turn lands. The confirmed world never passes it.
+    /// The step of its [disagreement](SessionEvent::Disagreement) with another machine, until a
+    /// third settles it.
+    pub fn disagreement(&self) -> Option<Step> {
+        self.client.desyncs().disagreement()
+    }
+
+    /// The first step of the next turn. The confirmed world never passes it.
     pub fn frontier(&self) -> Step {
-        self.client.frontier()
+        self.client.room().frontier()
     }
 
     /// The session in numbers.
     pub fn stats(&self) -> PeerStats {
-        let Client { outbox, round_trips, predicted, totals, .. } = &self.client;
-        let (rollbacks, steps_run_again) = self.play.foresight.totals();
         PeerStats {
-            round_trip: round_trips.percentile(50),
-            lag: outbox.lag,
-            steps_behind: self.frontier().saturating_sub(self.play.step()),
-            steps_predicted: predicted.map_or(0, |step| step.saturating_sub(self.play.step())),
-            inputs_sent: outbox.given,
-            inputs_landed: outbox.given - outbox.lost - outbox.on_their_way(),
-            inputs_lost: outbox.lost,
-            rollbacks,
-            steps_run_again,
-            ..*totals
+            inputs_refused: self.bot_inputs_refused,
+            rollbacks: self.game.predictor().rollbacks(),
+            steps_run_again: self.game.predictor().steps_run_again(),
+            ..self.client.stats(self.step())
         }
     }
 
-    /// Whether any input that it has accepted has yet to land in the confirmed world.
+    /// Whether it has accepted any input that the confirmed world has yet to apply.
     pub fn has_inputs_on_their_way(&self) -> bool {
-        self.client.outbox.on_their_way() > 0
+        self.client.room().inputs().pending_count() > 0
     }
 
     pub(crate) fn inputs_sent(&self) -> u64 {
-        self.client.outbox.given
+        self.client.room().inputs().given_count()
     }
 
-    /// For tests of divergence: changes the confirmed world behind the record's back.
+    /// Panics if its state is one that no sequence of calls should lead to.
+    pub(crate) fn check_invariants(&self) {
+        self.client.check_invariants(self.step());
+        if let Ok(record) = self.record() {
+            assert_eq!(record.steps, self.step(), "a whole record ends where the world is");
+        }
+    }
+
+    /// For tests of desyncs: changes the confirmed world behind the record's back.
     pub fn corrupt_world(&mut self, command: &Command) -> Result<(), PhysicsError> {
-        self.play.simulation.corrupt_world(command)
+        self.game.simulation_mut().corrupt_world(command)
     }
 
-    /// For tests of divergence: changes the confirmed game's state behind the record's back.
+    /// For tests of desyncs: changes the confirmed game's state behind the record's back.
     pub fn corrupt_game(&mut self, change: impl FnOnce(&mut G)) {
-        self.play.simulation.corrupt_game(change);
+        self.game.simulation_mut().corrupt_game(change);
     }
 }
 
 impl<G: Game, B: PhysicsBackend> Endpoint for Peer<G, B> {
     fn connected(&mut self, now: Duration) {
-        self.client.greet(now);
+        self.client.handle_connected(now, self.step());
     }
 
     fn receive(&mut self, now: Duration, message: &[u8]) {
-        self.client.receive(now, message, &mut self.play);
+        self.client.handle_message(now, message, &mut self.game);
     }
 
     fn disconnected(&mut self, now: Duration) {
-        self.client.clock.read(now);
-        self.client.hang_up(LineState::Down, None);
+        self.client.handle_disconnected(now);
     }
 
     fn poll_transmit(&mut self) -> Option<Vec<u8>> {
-        let message = self.client.line.poll(self.client.clock.now())?;
-        self.client.totals.bytes_sent += message.len() as u64;
-        Some(message)
+        self.client.poll_transmit()
     }
 
     fn link(&self) -> Link {

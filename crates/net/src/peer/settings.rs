@@ -5,7 +5,7 @@ use lockstep_physics_api::Assets;
 
 use crate::Role;
 
-/// How a peer gets a world that is under way, when it joins late or heals.
+/// How a peer gets a world that is under way, when it joins late or resyncs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum JoinBy {
@@ -22,17 +22,17 @@ pub enum JoinBy {
 /// How a [`Peer`](crate::Peer) joins and plays.
 #[derive(Clone)]
 pub struct PeerSettings {
-    pub(crate) role: Role,
-    pub(crate) payload: Vec<u8>,
-    pub(crate) password: String,
-    pub(crate) assets: Assets,
-    pub(crate) turn_steps: u8,
-    pub(crate) join_by: JoinBy,
-    pub(crate) prediction: bool,
-    pub(crate) prediction_limit: u32,
-    pub(crate) input_delay: u32,
-    pub(crate) smoothing: Smoothing,
-    pub(crate) frame_cap: Option<u32>,
+    pub(super) role: Role,
+    pub(super) payload: Vec<u8>,
+    pub(super) password: String,
+    pub(super) assets: Assets,
+    pub(super) turn_steps: u8,
+    pub(super) join_by: JoinBy,
+    pub(super) prediction: bool,
+    pub(super) prediction_limit: u32,
+    pub(super) input_delay: u32,
+    pub(super) smoothing: Smoothing,
+    pub(super) frame_cap: Option<u32>,
 }
 
 impl Default for PeerSettings {
@@ -83,7 +83,7 @@ impl PeerSettings {
         Self { assets, ..self }
     }
 
-    /// Sets the steps in a turn of a room that this peer founds. It is kept within 1 to 255.
+    /// Sets the steps in a turn of a room that this peer creates. It is kept within 1 to 255.
     #[must_use]
     pub fn turn_steps(self, steps: u32) -> Self {
         Self { turn_steps: u8::try_from(steps.max(1)).unwrap_or(u8::MAX), ..self }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use lockstep_core::{PlayerId, Step};
+use lockstep_core::{PlayerId, Presence, Step};
 
 use crate::{Divergence, Reason};
 
@@ -15,14 +15,46 @@ pub enum Status {
     Connecting,
     /// It is in a room, and is getting the world or catching up.
     Joining,
-    /// It is in step.
+    /// It is in sync, and keeping up.
     Playing,
-    /// It has lost its link. Inputs wait for the next.
+    /// It has lost its connection. Inputs wait for the next.
     Reconnecting,
-    /// It went out of step, and is getting the world again.
+    /// It has desynced, and is getting the world again.
+    #[doc(alias = "resync")]
     Healing,
     /// It has stopped for good. Its world and its record can still be read.
     Closed(Reason),
+    /// It is playing, but more than 2 s behind the room: see [`PeerStats::time_behind`]. It skips
+    /// ahead by snapshot when that helps.
+    Lagging,
+}
+
+/// What a [`Peer`](crate::Peer) needs before it can play. It prints as a phrase to follow "waiting for".
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Wait {
+    /// The transport has no connection.
+    Connection,
+    /// The room has not let it in yet. After a restart, a room waits 2 s for its players.
+    Welcome,
+    /// The room's game has another setup.
+    Setup,
+    /// The players are voting on a snapshot, or sending it.
+    Snapshot,
+    /// It needs the turns so far, to replay them.
+    History,
+    /// Nobody who is connected has the game, but this player may. If they are not back within
+    /// `at_most`, the room starts a new game.
+    #[non_exhaustive]
+    AbsentPlayer { player: PlayerId, at_most: Duration },
+    /// It has desynced, and needs another peer's state to say how.
+    Inspection,
+    /// It has the world, and needs the next turn, which puts its player into the game.
+    Seat,
+    /// It is stepping toward the room's present.
+    #[non_exhaustive]
+    CatchUp { behind: Duration },
 }
 
 /// Something that happened to the session, as against the game.
@@ -34,7 +66,7 @@ pub enum SessionEvent {
     Seated(PlayerId),
     /// The room no longer has this seat. Inputs that were on their way from it are not sent again.
     SeatLost(PlayerId),
-    /// The link is gone, for a reason if one is known. The transport dials again.
+    /// The connection is gone, for a reason if one is known. The transport dials again.
     Disconnected(Option<Reason>),
     /// The peer is back in the room.
     Resumed,
@@ -45,9 +77,11 @@ pub enum SessionEvent {
     /// The world was replaced by a snapshot of this step, for which `votes` players vouched.
     #[non_exhaustive]
     Restored { step: Step, votes: u32 },
-    /// This peer is out of step, and has begun to heal.
+    /// This peer has desynced, and has begun to resync.
+    #[doc(alias = "desync")]
     Diverged(Box<Divergence>),
-    /// This peer is in step again.
+    /// This peer is in sync again.
+    #[doc(alias = "resync")]
     #[non_exhaustive]
     Healed { step: Step },
     /// Another player failed the check of this step.
@@ -55,6 +89,18 @@ pub enum SessionEvent {
     PeerDiverged { player: PlayerId, step: Step },
     /// The peer has stopped for good.
     Closed(Reason),
+    /// The room went on with another game, or with another course of this one, and the game that
+    /// this peer had played for so many `steps` is not in it. [`Peer::displaced`](crate::Peer::displaced) keeps it.
+    #[non_exhaustive]
+    Displaced { steps: Step },
+    /// Another player has dropped, is hidden, or is back.
+    #[non_exhaustive]
+    Presence { player: PlayerId, presence: Presence },
+    /// From the check of this step on, this machine and another compute different games from the
+    /// same inputs, and each gets its own result again by replay. Neither is known to be right, so
+    /// each plays on in its own game and keeps its own record.
+    #[non_exhaustive]
+    Disagreement { step: Step },
 }
 
 /// A session in numbers, for a game to show.
@@ -63,10 +109,12 @@ pub enum SessionEvent {
 pub struct PeerStats {
     /// To the sequencer and back: the median of the last few.
     pub round_trip: Duration,
-    /// From giving the latest input that has landed to its landing in the confirmed world.
+    /// For the latest input that the confirmed world has applied, the time since it was given.
     pub lag: Duration,
     /// Steps from the confirmed world to the frontier.
     pub steps_behind: Step,
+    /// How far the confirmed world is behind the room, in the game's time.
+    pub time_behind: Duration,
     /// Steps from the confirmed world to the predicted one.
     pub steps_predicted: Step,
     /// Bytes of messages sent.
@@ -75,9 +123,9 @@ pub struct PeerStats {
     pub bytes_received: u64,
     /// Inputs that this peer accepted from its game.
     pub inputs_sent: u64,
-    /// Those of them that have landed in the confirmed world.
+    /// Those of them that the confirmed world has applied.
     pub inputs_landed: u64,
-    /// Those of them that were given up, with a lost seat or as too large for the room.
+    /// Those of them that were given up, with a lost seat or a displaced game, or as too large for the room.
     pub inputs_lost: u64,
     /// Inputs of a bot that were not accepted.
     pub inputs_refused: u64,
@@ -110,8 +158,8 @@ pub enum InputError {
     /// So many inputs are waiting to be sent. Try again later.
     #[error("{0} inputs are waiting to be sent already")]
     Backlog(usize),
-    /// It does not go through postcard and back.
-    #[error("this input cannot be sent as postcard: {0}")]
+    /// It does not go through postcard and back, or is nested too deeply.
+    #[error("this input cannot be sent: {0}")]
     Unencodable(String),
 }
 
@@ -119,7 +167,7 @@ pub enum InputError {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum RecordError {
-    /// It started or healed from a snapshot, and is still fetching what came before.
+    /// It is still fetching what came before a snapshot, or replaying it.
     #[error("the earlier part of the game has not arrived yet")]
     Incomplete,
     /// The game has passed [`Limits::record_bytes`](crate::Limits::record_bytes), or a record's most steps.
@@ -136,6 +184,26 @@ impl fmt::Display for Status {
             Self::Reconnecting => f.write_str("reconnecting"),
             Self::Healing => f.write_str("healing"),
             Self::Closed(reason) => write!(f, "closed: {reason}"),
+            Self::Lagging => f.write_str("lagging"),
+        }
+    }
+}
+
+impl fmt::Display for Wait {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Connection => f.write_str("a connection"),
+            Self::Welcome => f.write_str("the room to open"),
+            Self::Setup => f.write_str("the room's setup"),
+            Self::Snapshot => f.write_str("a snapshot of the game"),
+            Self::History => f.write_str("a player who can send the game so far"),
+            Self::AbsentPlayer { player, at_most } => {
+                let seconds = at_most.as_millis().div_ceil(1_000);
+                write!(f, "player {player}, who has the game and is away; a new game starts in {seconds} s at most")
+            }
+            Self::Inspection => f.write_str("another player's state, to compare"),
+            Self::Seat => f.write_str("a seat"),
+            Self::CatchUp { behind } => write!(f, "the game to catch up, from {:.1} s behind", behind.as_secs_f64()),
         }
     }
 }

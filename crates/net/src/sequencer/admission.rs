@@ -8,14 +8,14 @@ use crate::{Limits, Reason, Role};
 
 /// Who may enter a room, and what they may do there.
 ///
-/// The game, its setup and rate, and the length of a turn come from the peer that founds the room.
+/// The game, its setup and rate, and the length of a turn come from the peer that creates the room.
 #[derive(Clone, Default)]
 pub struct RoomSettings {
     password: Option<blake3::Hash>,
     seats: Option<u32>,
-    pub(crate) limits: Limits,
+    limits: Limits,
     /// Whether a peer that brings a longer game may always replace the room's with it.
-    pub(crate) trusts_peers: bool,
+    trusts_peers: bool,
 }
 
 impl RoomSettings {
@@ -42,12 +42,24 @@ impl RoomSettings {
         Self { limits: limits.workable(), ..self }
     }
 
-    pub(crate) fn seat_count(&self) -> usize {
+    pub(crate) fn trusting_peers(self) -> Self {
+        Self { trusts_peers: true, ..self }
+    }
+
+    pub(super) fn trusts_peers(&self) -> bool {
+        self.trusts_peers
+    }
+
+    pub(super) fn room_limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    pub(super) fn seat_count(&self) -> usize {
         self.seats.unwrap_or(u32::MAX).min(self.limits.peers) as usize
     }
 
     /// What can be judged of a hello without a room.
-    pub(crate) fn screen(&self, hello: &Hello) -> Result<(), Reason> {
+    pub(super) fn screen(&self, hello: &Hello) -> Result<(), Reason> {
         // These hashes compare in constant time.
         if self.password.is_some_and(|password| password != blake3::hash(hello.password.as_bytes())) {
             return Err(Reason::Password);

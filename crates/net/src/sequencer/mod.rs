@@ -1,68 +1,36 @@
+//! The sequencer's state machine. `docs/architecture.md` has its diagram.
+
+mod absences;
 mod admission;
-mod errands;
-mod founding;
-mod members;
+mod checksum_votes;
+mod connection;
+mod connections;
+mod gathering;
+mod output;
+mod rate_limits;
+mod requests;
 mod room;
 mod seats;
-mod tallies;
+mod snapshot_vote;
 
-use std::sync::Arc;
 use std::time::Duration;
 
 pub use admission::{Applicant, RoomSettings};
-use errands::{Request, Supplies};
-use founding::Gathering;
+use checksum_votes::Ballot;
+use connection::Connection;
+use connections::Connections;
+use gathering::Gathering;
 use lockstep_core::Step;
-use members::{Member, Members};
+pub use output::{ConnectionId, Output, RoomStats};
+use requests::Request;
 use room::Room;
-use tallies::Ballot;
 
 use crate::Reason;
+use crate::abilities::Abilities;
+use crate::chain::{Chain, Window};
 use crate::time::SteadyClock;
-use crate::wire::{self, ACK_INTERVAL, Down, Piece, Up};
-
-/// The longest time between looks at the timeouts.
-const SWEEP_INTERVAL: Duration = Duration::from_millis(250);
-/// If the host is away for longer than this, the room has been paused.
-const LONGEST_GAP: Duration = Duration::from_millis(1500);
-
-/// Names a connection to a [`Sequencer`]. The host numbers them, and never uses one twice.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ConnectionId(pub u64);
-
-/// What a [`Sequencer`] asks its host to do.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum Output {
-    /// Send one message.
-    #[non_exhaustive]
-    Send { to: ConnectionId, message: Arc<[u8]> },
-    /// Close a connection, after what was sent on it. The peer has been told the reason.
-    #[non_exhaustive]
-    Close { connection: ConnectionId, reason: Reason },
-}
-
-/// A room in numbers. Totals count from the making of its sequencer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct RoomStats {
-    /// Open connections, those in their handshake included.
-    pub connections: u32,
-    /// Players who are connected.
-    pub players: u32,
-    /// Spectators.
-    pub spectators: u32,
-    /// Turns closed.
-    pub turns: u64,
-    /// Inputs put in turns.
-    pub inputs: u64,
-    /// Snapshots passed on.
-    pub snapshots: u64,
-    /// Times that a player was found out of step.
-    pub divergences: u64,
-    /// Bytes of turns that it now keeps.
-    pub history_bytes: usize,
-}
+use crate::timeouts::{MAX_CLOCK_GAP, SWEEP_INTERVAL};
+use crate::wire::{self, ACK_INTERVAL, Down, Hello, Offer, Up};
 
 /// Puts one room's inputs in order. It simulates nothing and reads no input, so it serves any game.
 ///
@@ -73,18 +41,47 @@ pub struct Sequencer {
     settings: RoomSettings,
     entropy: [u8; 32],
     clock: SteadyClock,
-    members: Members,
-    room: Option<Box<Room>>,
-    gathering: Gathering,
+    phase: Phase,
+    connections: Connections,
     next_sweep: Duration,
     totals: RoomStats,
 }
 
+enum Phase {
+    /// It has no game, and waits for a peer's offer.
+    Gathering(Gathering),
+    /// It closes turns while anyone is admitted, and is paused while nobody is.
+    Open(Box<Room>),
+}
+
+impl Phase {
+    fn room(&self) -> Option<&Room> {
+        match self {
+            Self::Open(room) => Some(room),
+            Self::Gathering(_) => None,
+        }
+    }
+
+    fn room_mut(&mut self) -> Option<&mut Room> {
+        match self {
+            Self::Open(room) => Some(room),
+            Self::Gathering(_) => None,
+        }
+    }
+}
+
 impl Sequencer {
-    /// A room that its first peer will found. `entropy` makes its game unlike any other.
+    /// A room that its first peer will create. `entropy` makes its game unlike any other.
     pub fn new(settings: RoomSettings, entropy: [u8; 32]) -> Self {
-        let (members, room, gathering, next_sweep, totals) = Default::default();
-        Self { settings, entropy, clock: SteadyClock::new(LONGEST_GAP), members, room, gathering, next_sweep, totals }
+        Self {
+            settings,
+            entropy,
+            clock: SteadyClock::new(MAX_CLOCK_GAP),
+            phase: Phase::Gathering(Gathering::default()),
+            connections: Connections::default(),
+            next_sweep: Duration::ZERO,
+            totals: RoomStats::default(),
+        }
     }
 
     /// A connection has opened.
@@ -95,19 +92,19 @@ impl Sequencer {
             self.next_sweep = now + SWEEP_INTERVAL;
         }
         // The oldest goes, so that idle sockets cannot keep a peer out.
-        let mute = || self.members.all.iter().filter(|(_, member)| member.hello.is_none());
-        if mute().count() >= 2 * self.settings.limits.peers as usize
-            && let Some((&oldest, _)) = mute().min_by_key(|(_, member)| member.arrival)
+        let in_handshake = || self.connections.iter().filter(|(_, other)| other.hello().is_none());
+        if in_handshake().count() >= 2 * self.settings.room_limits().peers as usize
+            && let Some((oldest, _)) = in_handshake().min_by_key(|(_, other)| other.arrival())
         {
             self.remove(oldest, Some(Reason::HandshakeTimeout));
         }
-        self.members.add(now, connection);
+        self.connections.add(now, connection);
     }
 
     /// One whole message has arrived. A connection that it does not know is ignored.
     pub fn receive(&mut self, now: Duration, connection: ConnectionId, message: &[u8]) {
         let now = self.clock.read(now);
-        if let Err(reason) = self.handle(now, connection, message) {
+        if let Err(reason) = self.handle_message(now, connection, message) {
             self.remove(connection, Some(reason));
         }
     }
@@ -130,7 +127,7 @@ impl Sequencer {
         while self.next_turn_at().is_some_and(|due| due <= now) {
             self.close_turn();
         }
-        self.sweep(now);
+        self.handle_timeouts(now);
     }
 
     /// When to call [`tick`](Self::tick) next. An empty room needs no ticks.
@@ -141,171 +138,272 @@ impl Sequencer {
 
     /// The next thing to do.
     pub fn poll_output(&mut self) -> Option<Output> {
-        self.members.outputs.pop_front()
+        self.connections.poll_output()
     }
 
     /// Whether it has no connections and holds no seats, so that it can be dropped.
     pub fn is_empty(&self) -> bool {
-        self.members.all.is_empty() && self.room.as_ref().is_none_or(|room| room.seats.count() == 0)
+        self.connections.count() == 0 && !self.phase.room().is_some_and(Room::has_seats)
     }
 
-    /// The step at which the next turn will land, once the room is open.
+    /// The first step of the next turn, once the room is open.
     pub fn frontier(&self) -> Option<Step> {
-        self.room.as_ref().map(|room| room.frontier())
+        self.phase.room().map(Room::frontier)
     }
 
     /// The room in numbers.
     pub fn stats(&self) -> RoomStats {
-        let players = self.members.welcomed().filter(|(_, member)| member.player.is_some()).count() as u32;
+        let admitted = self.connections.admitted().count() as u32;
+        let players = self.connections.admitted().filter(|(_, peer)| peer.player().is_some()).count() as u32;
         RoomStats {
-            connections: self.members.all.len() as u32,
+            connections: self.connections.count() as u32,
             players,
-            spectators: self.members.welcomed().count() as u32 - players,
-            history_bytes: self.room.as_ref().map_or(0, |room| room.window.turns().bytes()),
+            spectators: admitted - players,
+            history_bytes: self.phase.room().map_or(0, Room::history_bytes),
             ..self.totals
         }
     }
 
     /// Closes a turn now, due or not.
     pub(crate) fn close_turn(&mut self) {
-        if let Some(room) = &mut self.room {
-            self.totals.inputs += room.close_turn(self.clock.now(), None, &mut self.members, &self.settings.limits);
+        if let Phase::Open(room) = &mut self.phase {
+            self.totals.inputs += room.close_turn(self.clock.now(), &mut self.connections, self.settings.room_limits());
             self.totals.turns += 1;
         }
     }
 
-    /// A room with nobody in it is paused.
+    /// Panics if its state is one that no sequence of calls should lead to.
+    pub(crate) fn check_invariants(&self) {
+        match &self.phase {
+            Phase::Gathering(_) => assert_eq!(self.connections.admitted().count(), 0, "admitted with no room"),
+            Phase::Open(room) => room.check_invariants(&self.connections),
+        }
+    }
+
     fn next_turn_at(&self) -> Option<Duration> {
-        self.room.as_ref().filter(|_| self.members.welcomed().next().is_some()).map(|room| room.next_turn_at())
+        let is_paused = self.connections.admitted().next().is_none();
+        self.phase.room().filter(|_| !is_paused).map(Room::next_turn_at)
     }
 
-    fn member(&mut self, id: ConnectionId) -> Result<&mut Member, Reason> {
-        self.members.all.get_mut(&id).ok_or(Reason::Malformed)
-    }
-
-    fn handle(&mut self, now: Duration, id: ConnectionId, message: &[u8]) -> Result<(), Reason> {
-        let limits = &self.settings.limits;
-        let Some(member) = self.members.all.get_mut(&id) else { return Ok(()) };
+    fn handle_message(&mut self, now: Duration, id: ConnectionId, message: &[u8]) -> Result<(), Reason> {
+        let limits = self.settings.room_limits();
+        let Some(connection) = self.connections.get_mut(id) else { return Ok(()) };
         if message.len() > limits.message_bytes {
             return Err(Reason::too_large("a message", limits.message_bytes));
         }
-        member.heard_at = now;
-        if member.hello.is_none() {
-            return self.greet(id, message);
-        }
-        let (player, room) = (member.player, self.room.as_mut().ok_or(Reason::Malformed));
+        connection.on_message(now);
+        let Some(token) = connection.hello().map(|hello| hello.token) else {
+            return self.handle_hello(id, Hello::from_message(message)?);
+        };
+        // A message that needs a seat or a room is malformed without one.
+        let player = connection.player();
+        let room = self.phase.room_mut().filter(|_| connection.is_admitted()).ok_or(Reason::Malformed);
         match wire::decode(message)? {
             Up::Input { step, bytes } => {
-                member.allow_input(now, bytes.len(), limits)?;
-                return room?.take_input(player.ok_or(Reason::Malformed)?, step, bytes, limits);
+                connection.rate_limits().allow_input(now, bytes.len(), limits)?;
+                return room?.on_input(player.ok_or(Reason::Malformed)?, step, bytes, limits);
             }
             Up::Ping { stamp, read } => {
-                member.allow_chatter(now)?;
-                member.acknowledge(now, read)?;
-                self.members.send(id, &Down::Pong { stamp });
-                return Ok(());
-            }
-            Up::Ack { read } => {
-                if member.acknowledge(now, read)? < ACK_INTERVAL {
-                    member.allow_chatter(now)?;
-                }
-                room.iter().for_each(|room| room.feed(id, &mut self.members, limits));
+                connection.rate_limits().allow_control(now)?;
+                connection.on_ack(now, read)?;
+                let (stamp, is_waiting) = (connection.on_ping(stamp), connection.is_waiting());
+                self.connections.send(id, &Down::Pong { stamp });
+                return if is_waiting { self.admit(id) } else { Ok(()) };
             }
             Up::Check(vote) => {
-                member.allow_chatter(now)?;
-                member.is_stranded = false;
-                let token = member.hello.as_ref().ok_or(Reason::Malformed)?.token;
-                let (room, ballot) = (room?, Ballot { voter: id, token, player, vote, is_told: false });
-                room.tallies.count(now, ballot, room.frontier(), room.seats.count(), &mut self.members);
+                let room = room?;
+                connection.rate_limits().allow_check(now, room.config())?;
+                connection.set_stranded(false);
+                room.on_ballot(now, Ballot::new(id, token, player, vote), &mut self.connections);
                 return Ok(());
             }
-            Up::SnapshotVote { turn, digest } => {
-                member.allow_chatter(now)?;
-                room?.errands.vote(id, player.ok_or(Reason::Malformed)?, turn, digest);
+            Up::Hidden(is_hidden) => {
+                connection.rate_limits().allow_control(now)?;
+                return connection.on_hidden(is_hidden);
             }
-            Up::Want { id: want_id, attempt, want } => {
-                member.allow_chatter(now)?;
-                room?.errands.request(Request { asker: id, id: want_id, attempt, want });
-            }
-            Up::Piece(piece) => {
-                if let Piece::Start { id: ask, size } = piece {
-                    let limit = *member.asks.get(&ask).ok_or(Reason::Malformed)?;
-                    if size as usize > limit {
-                        return Err(Reason::too_large("a parcel", limit));
-                    }
-                }
-                if let Some((ask, parcel)) = member.courier.receive(now, piece)? {
-                    self.answered(id, ask, Some(parcel))?;
-                }
-            }
-            Up::Decline { id: ask } => self.answered(id, ask, None)?,
             Up::Leave => return Err(Reason::Left),
+            Up::Ack { read } => {
+                if connection.on_ack(now, read)? < ACK_INTERVAL {
+                    connection.rate_limits().allow_control(now)?;
+                }
+                if let Ok(room) = room {
+                    room.send_backlog(id, &mut self.connections, limits);
+                }
+            }
+            Up::SnapshotVote { turn, digest } => {
+                connection.rate_limits().allow_control(now)?;
+                room?.requests().on_vote(id, player.ok_or(Reason::Malformed)?, turn, digest);
+            }
+            Up::Request { id: request_id, attempt, request } => {
+                connection.rate_limits().allow_control(now)?;
+                room?.requests().on_request(Request::new(id, request_id, attempt, request));
+            }
+            Up::Blob(part) => {
+                if let Some((blob_id, blob)) = connection.on_blob_part(now, part)? {
+                    connection.on_blob_settled(blob_id)?;
+                    self.handle_blob(id, blob_id, Some(blob))?;
+                }
+            }
+            Up::Decline { id: blob_id } => {
+                connection.on_blob_settled(blob_id)?;
+                self.handle_blob(id, blob_id, None)?;
+            }
         }
-        self.run_errands(now);
+        self.advance_transfers(now);
         Ok(())
     }
 
-    fn answered(&mut self, donor: ConnectionId, ask: u32, parcel: Option<Vec<u8>>) -> Result<(), Reason> {
-        self.member(donor)?.asks.remove(&ask).ok_or(Reason::Malformed)?;
-        match &mut self.room {
-            Some(room) => room.errands.answered(donor, ask, parcel, &mut self.members),
-            None => self.found(donor, ask, parcel)?,
+    fn handle_hello(&mut self, id: ConnectionId, hello: Hello) -> Result<(), Reason> {
+        self.settings.screen(&hello)?;
+        if self.phase.room().is_some_and(|room| room.yields_to(&hello, &self.settings)) {
+            self.close_room(Reason::Reclaimed, Gathering::reclaimed_by(id));
+        }
+        if self.connections.waiting().count() >= self.settings.room_limits().peers as usize {
+            return Err(Reason::RoomFull);
+        }
+        if let Some(connection) = self.connections.get_mut(id) {
+            connection.on_hello(hello);
+        }
+        self.gather();
+        self.admit(id)
+    }
+
+    /// A provider has sent blob `id`, or declined to.
+    fn handle_blob(&mut self, provider: ConnectionId, id: u32, blob: Option<Vec<u8>>) -> Result<(), Reason> {
+        match &mut self.phase {
+            Phase::Open(room) => room.requests().on_blob(provider, id, blob, &mut self.connections),
+            Phase::Gathering(gathering) if gathering.awaits(provider, id) => self.open_room(provider, blob)?,
+            Phase::Gathering(_) => {}
         }
         Ok(())
     }
 
-    fn run_errands(&mut self, now: Duration) {
-        let limits = &self.settings.limits;
-        if let Some(room) = &mut self.room {
-            room.errands.run(now, &mut self.members, &Supplies { setup: &room.setup, window: &room.window, limits });
-            self.totals.snapshots += std::mem::take(&mut room.errands.snapshots);
-            self.totals.divergences += std::mem::take(&mut room.tallies.found_out);
-        }
-        let busy = self.members.all.iter().filter(|(_, member)| member.courier.is_busy());
-        for id in busy.map(|(id, _)| *id).collect::<Vec<_>>() {
-            self.members.pump(now, id, limits);
-        }
-    }
-
-    fn sweep(&mut self, now: Duration) {
+    fn handle_timeouts(&mut self, now: Duration) {
         self.next_sweep = now + SWEEP_INTERVAL;
-        let oldest_turn = self.room.as_ref().map_or(0, |room| room.window.base().turn);
-        let overdue = |member: &Member| {
-            let is_left_behind = member.next_turn.is_some_and(|turn| turn < oldest_turn);
-            member.overdue(now, &self.settings.limits).or(is_left_behind.then_some(Reason::SlowReader))
-        };
-        let dropped: Vec<_> =
-            self.members.all.iter().filter_map(|(id, member)| Some((*id, overdue(member)?))).collect();
-        dropped.into_iter().for_each(|(id, reason)| self.remove(id, Some(reason)));
-
-        let Some(room) = &mut self.room else { return self.gather() };
-        room.seats.give_up_held(now, self.settings.limits.seat_hold);
-        room.tallies.settle_overdue(now, &mut self.members);
-        if room.seats.held() == 0 && self.members.welcomed().all(|(_, member)| member.is_stranded) {
-            self.dissolve(&Reason::Abandoned);
+        let expired = self.connections.iter().filter_map(|(id, connection)| {
+            let is_left_behind = self.phase.room().is_some_and(|room| room.has_left_behind(connection));
+            let reason = connection.expired(now, self.settings.room_limits());
+            Some((id, reason.or(is_left_behind.then_some(Reason::SlowReader))?))
+        });
+        for (id, reason) in expired.collect::<Vec<_>>() {
+            self.remove(id, Some(reason));
         }
-        self.run_errands(now);
+
+        let Phase::Open(room) = &mut self.phase else {
+            self.gather();
+            return;
+        };
+        room.on_timeout(now, &mut self.connections, self.settings.room_limits());
+        if room.is_abandoned(&self.connections) {
+            self.close_room(Reason::Abandoned, Gathering::default());
+        }
+        self.advance_transfers(now);
     }
 
-    /// Sends everyone away, so that the room can be founded again.
-    fn dissolve(&mut self, reason: &Reason) {
-        self.room = None;
-        for id in self.members.welcomed().map(|(id, _)| id).collect::<Vec<_>>() {
+    fn advance_transfers(&mut self, now: Duration) {
+        let limits = self.settings.room_limits();
+        if let Phase::Open(room) = &mut self.phase {
+            room.advance_requests(now, &mut self.connections, limits);
+            room.drain_counts(&mut self.totals);
+        }
+        self.connections.send_blob_parts(now, limits);
+    }
+
+    /// While it is gathering, asks the right peer for its offer.
+    fn gather(&mut self) {
+        let now = self.clock.now();
+        if let Phase::Gathering(gathering) = &self.phase
+            && let Some(creator) = gathering.stalled_creator(now, &self.connections)
+        {
+            self.remove(creator, Some(Reason::HandshakeTimeout));
+        }
+        if let Phase::Gathering(gathering) = &mut self.phase {
+            gathering.advance(now, &mut self.connections, self.settings.room_limits());
+        }
+    }
+
+    /// Gathering to open: creates the room from an offer, and admits all who wait.
+    fn open_room(&mut self, creator: ConnectionId, offer: Option<Vec<u8>>) -> Result<(), Reason> {
+        let limits = self.settings.room_limits();
+        let too_large = || Reason::too_large("a compressed setup", limits.setup_bytes);
+        let offer = offer.ok_or_else(too_large)?;
+        let Offer { mut config, setup, recent } = wire::decode(&offer)?;
+        if setup.len() > limits.setup_bytes {
+            return Err(too_large());
+        }
+        let hello = self.connections.get(creator).and_then(Connection::hello);
+        if setup.is_empty() || hello.is_none_or(|hello| config.build.admits(&hello.build).is_err()) {
+            return Err(Reason::Malformed);
+        }
+        if !Abilities::ALL.contains(config.needs()) {
+            return Err(Reason::needs_newer("relay"));
+        }
+        let is_under_way = recent.is_some();
+        let window = match recent {
+            Some(recent) => Window::from_recent(recent, limits.message_bytes)?,
+            None => {
+                self.entropy = wire::digest(&self.entropy);
+                config.room = blake3::derive_key("lockstep room id", &self.entropy);
+                Window::new(Chain::first(&config))
+            }
+        };
+        if window.head().seats.len() > 2 * limits.peers as usize {
+            return Err(Reason::RoomFull);
+        }
+
+        tracing::debug!(creator = creator.0, turn = window.head().turn, is_under_way, "the room opens");
+        let mut room = Room::new(self.clock.now(), config, setup.into(), window);
+        if is_under_way {
+            room.begin_epoch(&mut self.connections, limits);
+        }
+        self.phase = Phase::Open(Box::new(room));
+
+        let mut waiting: Vec<_> = self.connections.waiting().map(|(id, peer)| (peer.arrival(), id)).collect();
+        waiting.sort();
+        for (_, id) in waiting {
+            if let Err(reason) = self.admit(id) {
+                self.remove(id, Some(reason));
+            }
+        }
+        Ok(())
+    }
+
+    /// Open to gathering: sends everyone away, so that the room can be created again.
+    fn close_room(&mut self, reason: Reason, gathering: Gathering) {
+        tracing::debug!(reason = reason.label(), "the room closes");
+        self.phase = Phase::Gathering(gathering);
+        for id in self.connections.ids_where(Connection::is_admitted) {
             self.remove(id, Some(reason.clone()));
         }
     }
 
-    fn remove(&mut self, id: ConnectionId, reason: Option<Reason>) {
-        let Some(member) = self.members.all.remove(&id) else { return };
-        if let Some(room) = &mut self.room {
-            room.part(self.clock.now(), id, member.player, reason.as_ref());
-            if room.seats.count() == 0 && self.members.all.values().all(|member| member.hello.is_none()) {
-                self.room = None;
-            }
+    /// Lets a waiting connection in, if the room is open and knows enough of it.
+    fn admit(&mut self, id: ConnectionId) -> Result<(), Reason> {
+        let (Some(room), Some(connection)) = (self.phase.room(), self.connections.get(id)) else { return Ok(()) };
+        let hello = connection.hello().ok_or(Reason::Malformed)?.clone();
+        room.config().build.admits(&hello.build)?;
+        if !connection.has(room.config().needs()) {
+            // Its first ping follows its hello, and says what it can do.
+            return if connection.abilities().is_none() { Ok(()) } else { Err(Reason::needs_newer("peer")) };
         }
-        if let Some(reason) = reason {
-            self.members.outputs.push_back(Output::Send { to: id, message: reason.to_message().into() });
-            self.members.outputs.push_back(Output::Close { connection: id, reason });
+        if let Some(occupant) = room.occupant(&hello) {
+            // A hello that was held up on an old connection must not unseat the new one.
+            if self.connections.get(occupant).is_some_and(|occupant| occupant.arrival() > connection.arrival()) {
+                return Err(Reason::Replaced);
+            }
+            self.remove(occupant, Some(Reason::Replaced));
+        }
+        let room = self.phase.room_mut().ok_or(Reason::Abandoned)?;
+        room.admit(self.clock.now(), id, &hello, &mut self.connections, &self.settings)
+    }
+
+    fn remove(&mut self, id: ConnectionId, reason: Option<Reason>) {
+        let Some(connection) = self.connections.remove(id, reason.as_ref()) else { return };
+        tracing::debug!(connection = id.0, reason = reason.as_ref().map(Reason::label), "disconnected");
+        let Phase::Open(room) = &mut self.phase else { return };
+        room.on_disconnected(self.clock.now(), id, connection.player(), reason.as_ref());
+        if !room.has_seats() && self.connections.iter().all(|(_, other)| other.hello().is_none()) {
+            self.close_room(Reason::Abandoned, Gathering::default());
         }
     }
 }

@@ -1,78 +1,184 @@
-//! A room that is open: it closes turns on time, and sends them.
+//! A room that is open: it admits peers, closes turns on time, and sends them.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use lockstep_core::Step;
 
-use super::ConnectionId;
-use super::errands::Errands;
-use super::members::Members;
-use super::seats::{Presence, Seats};
-use super::tallies::Tallies;
+use super::absences::{Absences, presence_of};
+use super::admission::RoomSettings;
+use super::checksum_votes::{Ballot, ChecksumVotes};
+use super::connection::Connection;
+use super::connections::Connections;
+use super::output::{ConnectionId, RoomStats};
+use super::requests::{Requests, RoomState};
+use super::seats::{Occupancy, Seats};
+use crate::abilities::Abilities;
 use crate::chain::{Chain, Change, Window};
 use crate::time::{steps_in, time_for};
-use crate::wire::{self, Charter, Down, Position, Terms};
+use crate::timeouts::{MAX_INPUT_LEAD, OVERLAP, YOUNG_GAME};
+use crate::wire::{self, CHECKS_KEPT, Down, Hello, PeerLimits, Position, RoomConfig, SeatGrant, Welcome};
 use crate::{Limits, Reason};
 
-/// A newcomer gets the turns of this long before it came. So a young room needs no snapshot, and
-/// if the sequencer is lost, the newcomer's turns overlap those of peers that are a little behind.
-const OVERLAP: Duration = Duration::from_secs(5);
-/// How far ahead an input may ask to land.
-const FURTHEST_AHEAD: Duration = Duration::from_secs(2);
 /// What a turn's message needs beside its entries.
 const TURN_OVERHEAD: usize = 64;
+/// The seconds of a player's inputs that may wait for turns.
+const INPUT_QUEUE_SECONDS: usize = 3;
 
 pub(super) struct Room {
-    pub(super) charter: Charter,
+    config: RoomConfig,
     /// Compressed.
-    pub(super) setup: Arc<[u8]>,
-    pub(super) window: Window,
-    pub(super) seats: Seats,
-    pub(super) tallies: Tallies,
-    pub(super) errands: Errands,
-    pub(super) opened_at: Duration,
-    /// A turn, and when it was due. Later ones are timed from it, so that no error adds up.
-    origin: (u64, Duration),
+    setup: Arc<[u8]>,
+    window: Window,
+    seats: Seats,
+    absences: Absences,
+    votes: ChecksumVotes,
+    requests: Requests,
+    /// The first turn that this sequencer closed.
+    opening_turn: u64,
+    /// Turns are timed from this one and when it was due, so that no error adds up.
+    origin_turn: u64,
+    origin_time: Duration,
 }
 
 impl Room {
-    pub(super) fn new(now: Duration, charter: Charter, setup: Arc<[u8]>, window: Window) -> Self {
-        let (seats, origin) = (Seats::new(now, window.head()), (window.head().turn, now));
-        let (tallies, errands) = Default::default();
-        Self { charter, setup, window, seats, tallies, errands, opened_at: now, origin }
+    pub(super) fn new(now: Duration, config: RoomConfig, setup: Arc<[u8]>, window: Window) -> Self {
+        Self {
+            seats: Seats::new(now, window.head(), config.needs().contains(Abilities::PRESENCE)),
+            absences: Absences::default(),
+            votes: ChecksumVotes::default(),
+            requests: Requests::default(),
+            opening_turn: window.head().turn,
+            origin_turn: window.head().turn,
+            origin_time: now,
+            config,
+            setup,
+            window,
+        }
+    }
+
+    pub(super) fn config(&self) -> &RoomConfig {
+        &self.config
+    }
+
+    pub(super) fn requests(&mut self) -> &mut Requests {
+        &mut self.requests
     }
 
     pub(super) fn frontier(&self) -> Step {
-        self.charter.step_of(self.window.head().turn)
+        self.config.step_of(self.window.head().turn)
     }
 
     pub(super) fn next_turn_at(&self) -> Duration {
-        let steps = self.charter.step_of(self.window.head().turn - self.origin.0);
-        self.origin.1 + time_for(steps, self.charter.rate.get())
+        let steps = self.config.step_of(self.window.head().turn - self.origin_turn);
+        self.origin_time + time_for(steps, self.config.rate.get())
     }
 
-    /// Forgets the turns that fell due while the room was paused.
-    pub(super) fn resume(&mut self, now: Duration) {
-        self.origin = (self.window.head().turn, now.max(self.next_turn_at()));
+    pub(super) fn has_seats(&self) -> bool {
+        self.seats.count() > 0
+    }
+
+    pub(super) fn history_bytes(&self) -> usize {
+        self.window.turns().bytes()
+    }
+
+    /// Whether the next turn that `connection` needs has been forgotten.
+    pub(super) fn has_left_behind(&self, connection: &Connection) -> bool {
+        connection.next_turn().is_some_and(|turn| turn < self.window.base().turn)
+    }
+
+    /// Whether nobody in it has its world, and nobody who might have it can come back.
+    pub(super) fn is_abandoned(&self, connections: &Connections) -> bool {
+        self.seats.held() == 0 && connections.admitted().all(|(_, connection)| connection.is_stranded())
+    }
+
+    /// Whether it should be created again from what `hello` brings: a longer game, or much more of this one.
+    pub(super) fn yields_to(&self, hello: &Hello, settings: &RoomSettings) -> bool {
+        let Some(other) = hello.position.filter(|other| other.has_world) else { return false };
+        let (head, young) = (self.window.head().turn, self.turns_in(YOUNG_GAME));
+        // Age is counted in play, so that no number of restarts can make a new game an old one.
+        let yields = if other.room == self.config.room {
+            head - self.opening_turn < young && other.turn > head + self.turns_in(OVERLAP)
+        } else {
+            (head < young || settings.trusts_peers()) && other.turn > head
+        };
+        yields && self.config.build.admits(&hello.build).is_ok()
+    }
+
+    /// The connection that is in the seat which `hello` claims.
+    pub(super) fn occupant(&self, hello: &Hello) -> Option<ConnectionId> {
+        match self.seat_of(hello)? {
+            (_, Occupancy::Connected(id)) => Some(id),
+            _ => None,
+        }
+    }
+
+    fn seat_of(&self, hello: &Hello) -> Option<(u32, Occupancy)> {
+        self.seats.find(&wire::digest(&hello.token)).filter(|_| hello.wants_seat)
+    }
+
+    /// Seats a waiting connection if it is a player's, welcomes it, and sends it the first turns.
+    pub(super) fn admit(
+        &mut self,
+        now: Duration,
+        id: ConnectionId,
+        hello: &Hello,
+        connections: &mut Connections,
+        settings: &RoomSettings,
+    ) -> Result<(), Reason> {
+        let limits = settings.room_limits();
+        let present = connections.admitted().count();
+        let own_seat = self.seat_of(hello);
+        let player = match own_seat {
+            Some((player, _)) => {
+                self.seats.on_reconnected(player, id);
+                Some(player)
+            }
+            None if present + self.seats.held() >= limits.peers as usize => return Err(Reason::RoomFull),
+            None if hello.wants_seat => {
+                Some(self.seats.add(id, wire::digest(&hello.token), &hello.payload, settings.seat_count())?)
+            }
+            None => None,
+        };
+        if present == 0 {
+            self.unpause(now);
+        }
+
+        let (base, head) = (self.base_for(hello.position), self.window.head());
+        tracing::debug!(connection = id.0, player, from_turn = base.turn, "admitted");
+        if let Some(connection) = connections.get_mut(id) {
+            connection.on_admitted(player, base.turn);
+        }
+        let welcome = Welcome {
+            config: self.config.clone(),
+            limits: PeerLimits::new(limits, self.turns_in(limits.history)),
+            base,
+            head: head.turn,
+            seat: player.map(|player| SeatGrant { player, inputs: head.inputs_of(player), is_new: own_seat.is_none() }),
+        };
+        connections.send(id, &Down::Welcome(Box::new(welcome)));
+        self.send_backlog(id, connections, limits);
+        Ok(())
+    }
+
+    /// The turns that fell due while nobody was connected are not made up.
+    fn unpause(&mut self, now: Duration) {
+        self.origin_time = now.max(self.next_turn_at());
+        self.origin_turn = self.window.head().turn;
     }
 
     fn turns_in(&self, time: Duration) -> u64 {
-        steps_in(time, self.charter.rate).div_ceil(self.charter.turn_steps())
-    }
-
-    pub(super) fn terms(&self, limits: &Limits) -> Terms {
-        Terms::new(limits, self.turns_in(limits.history))
+        steps_in(time, self.config.rate).div_ceil(self.config.turn_steps())
     }
 
     /// Where the turns for a peer at `position` should start.
-    pub(super) fn base_for(&self, position: Option<Position>) -> Chain {
+    fn base_for(&self, position: Option<Position>) -> Chain {
         let (window, head) = (&self.window, self.window.head());
-        if let Some(position) = position.filter(|position| position.room == self.charter.room) {
+        if let Some(position) = position.filter(|position| position.room == self.config.room) {
             if let Some(chain) = window.chain_at(position.turn).filter(|chain| chain.hash == position.hash) {
                 return chain;
             }
-            // Chains part only where a new sequencer took over.
+            // Chains fork only where a new sequencer took over.
             let fork = window.start_of(position.epoch.saturating_add(1).min(head.epoch));
             if let Some(chain) = fork.filter(|fork| *fork <= position.turn).and_then(|fork| window.chain_at(fork)) {
                 return chain;
@@ -82,84 +188,108 @@ impl Room {
         overlap.unwrap_or_else(|| window.base().clone())
     }
 
-    pub(super) fn take_input(&mut self, player: u32, step: Step, bytes: &[u8], limits: &Limits) -> Result<(), Reason> {
-        let latest = self.frontier() + steps_in(FURTHEST_AHEAD, self.charter.rate);
-        let seat = self.seats.get_mut(player).ok_or(Reason::Malformed)?;
-        if seat.queue.len() >= 3 * limits.inputs_per_second as usize {
-            return Err(Reason::Flooding);
-        }
-        seat.push(step.min(latest), bytes);
-        Ok(())
+    pub(super) fn on_input(&mut self, player: u32, step: Step, bytes: &[u8], limits: &Limits) -> Result<(), Reason> {
+        let latest = self.frontier() + steps_in(MAX_INPUT_LEAD, self.config.rate);
+        self.seats.push_input(player, step.min(latest), bytes, INPUT_QUEUE_SECONDS * limits.inputs_per_second as usize)
     }
 
-    /// A member's link has closed, for `reason` if the sequencer closed it.
-    pub(super) fn part(&mut self, now: Duration, id: ConnectionId, player: Option<u32>, reason: Option<&Reason>) {
-        self.tallies.forget(id);
-        self.errands.forget(id);
-        let Some(seat) = player.and_then(|player| self.seats.get_mut(player)) else { return };
-        seat.presence = match reason {
-            Some(Reason::Left) => Presence::Leaving,
-            Some(reason) if reason.is_final() && *reason != Reason::Replaced => {
-                seat.queue.clear();
-                Presence::Leaving
-            }
-            _ => Presence::AwaySince(now),
-        };
+    pub(super) fn on_ballot(&mut self, now: Duration, ballot: Ballot, connections: &mut Connections) {
+        let frontier = self.frontier();
+        let oldest = frontier.saturating_sub(CHECKS_KEPT * self.config.vote_interval());
+        self.votes.on_ballot(now, ballot, oldest..=frontier, self.seats.count(), connections);
+    }
+
+    /// A connection has closed, for `reason` if the sequencer closed it.
+    pub(super) fn on_disconnected(
+        &mut self,
+        now: Duration,
+        id: ConnectionId,
+        player: Option<u32>,
+        reason: Option<&Reason>,
+    ) {
+        self.votes.on_disconnected(id);
+        self.requests.cancel(id);
+        if let Some(player) = player {
+            self.seats.on_disconnected(now, player, reason);
+        }
+    }
+
+    pub(super) fn on_timeout(&mut self, now: Duration, connections: &mut Connections, limits: &Limits) {
+        self.seats.expire_held(now, limits.seat_hold);
+        self.votes.on_timeout(now, connections);
+        self.absences.update(now, &self.seats, connections, limits);
+    }
+
+    pub(super) fn advance_requests(&mut self, now: Duration, connections: &mut Connections, limits: &Limits) {
+        self.requests.advance(now, &RoomState { setup: &self.setup, window: &self.window }, connections, limits);
+    }
+
+    /// Moves what it has counted into `totals`.
+    pub(super) fn drain_counts(&mut self, totals: &mut RoomStats) {
+        totals.snapshots += self.requests.take_snapshot_count();
+        totals.divergences += self.votes.take_desync_count();
+    }
+
+    /// Closes the first turn of a new sequencer, before any peer is admitted.
+    pub(super) fn begin_epoch(&mut self, connections: &mut Connections, limits: &Limits) {
+        self.publish_turn(vec![Change::Epoch], connections, limits);
     }
 
     /// Closes the next turn with what has arrived, and gives the number of inputs in it.
-    pub(super) fn close_turn(
-        &mut self,
-        now: Duration,
-        first: Option<Change>,
-        members: &mut Members,
-        limits: &Limits,
-    ) -> u64 {
-        let (number, start) = (self.window.head().turn, self.frontier());
-        let poll = self.errands.open_poll(now, number).then_some(Change::Snapshot);
-        let steps = start..start + self.charter.turn_steps();
-        let changes = first.into_iter().chain(poll).collect();
+    pub(super) fn close_turn(&mut self, now: Duration, connections: &mut Connections, limits: &Limits) -> u64 {
+        self.seats.update_presence(|occupancy| presence_of(now, occupancy, connections));
+        let opens_vote = self.requests.open_vote(now, self.window.head().turn);
+        self.publish_turn(if opens_vote { vec![Change::Snapshot] } else { Vec::new() }, connections, limits)
+    }
+
+    fn publish_turn(&mut self, changes: Vec<Change>, connections: &mut Connections, limits: &Limits) -> u64 {
+        let number = self.window.head().turn;
+        let steps = self.config.steps_of(number);
         let bytes: Arc<[u8]> = self.seats.take_turn(steps, changes, limits.message_bytes - TURN_OVERHEAD).into();
-        let inputs =
-            self.window.push(number, &bytes).expect("the seats make only turns that fit the chain").inputs.len();
+        let turn = self.window.push(number, &bytes).expect("the seats make only turns that fit the chain");
 
         let message: Arc<[u8]> = wire::encode(&Down::Turn { number, bytes: &bytes }).into();
-        for id in members.welcomed().map(|(id, _)| id).collect::<Vec<_>>() {
-            match members.all.get_mut(&id).filter(|member| member.next_turn == Some(number) && member.has_room(limits))
-            {
-                Some(member) => {
-                    member.next_turn = Some(number + 1);
-                    members.send_bytes(id, Arc::clone(&message));
+        for id in connections.ids_where(Connection::is_admitted) {
+            match connections.get_mut(id) {
+                Some(connection) if connection.next_turn() == Some(number) && connection.can_send(limits) => {
+                    connection.on_turn_sent(number);
+                    connections.send_encoded(id, Arc::clone(&message));
                 }
-                None => self.feed(id, members, limits),
+                _ => self.send_backlog(id, connections, limits),
             }
         }
         self.window.trim(self.turns_in(limits.history), limits.history_bytes);
-        inputs as u64
+        turn.inputs.len() as u64
     }
 
-    /// Sends a member that is behind as many turns as its queue has room for.
-    pub(super) fn feed(&self, id: ConnectionId, members: &mut Members, limits: &Limits) {
+    /// Sends a connection that is behind as many turns as its queue has room for.
+    pub(super) fn send_backlog(&self, id: ConnectionId, connections: &mut Connections, limits: &Limits) {
         let kept = self.window.base().turn..self.window.head().turn;
-        while let Some(member) = members.all.get_mut(&id).filter(|member| member.has_room(limits))
-            && let Some(next) = member.next_turn.filter(|next| kept.contains(next))
+        while let Some(connection) = connections.get_mut(id).filter(|connection| connection.can_send(limits))
+            && let Some(next) = connection.next_turn().filter(|next| kept.contains(next))
         {
+            // The last empty turn stands for all that come before it.
             let (number, bytes) = self.window.turns().range(next..kept.end).next().unwrap_or((kept.end - 1, &[]));
-            member.next_turn = Some(number + 1);
-            members.send(id, &Down::Turn { number, bytes });
+            connection.on_turn_sent(number);
+            connections.send(id, &Down::Turn { number, bytes });
         }
     }
-}
 
-impl Terms {
-    pub(crate) fn new(limits: &Limits, history_turns: u64) -> Self {
-        Self {
-            input_bytes: wire::size(limits.input_bytes),
-            inputs_per_second: limits.inputs_per_second,
-            bytes_per_second: limits.bytes_per_second,
-            record_bytes: wire::size(limits.record_bytes),
-            history_bytes: wire::size(limits.history_bytes),
-            history_turns: u32::try_from(history_turns).unwrap_or(u32::MAX),
+    pub(super) fn check_invariants(&self, connections: &Connections) {
+        let head = self.window.head();
+        self.seats.check_invariants(head);
+        let mut connected_seats = 0;
+        for (player, occupancy) in self.seats.iter() {
+            if let Occupancy::Connected(id) = occupancy {
+                assert_eq!(connections.get(id).and_then(Connection::player), Some(player), "a seat's connection");
+                connected_seats += 1;
+            }
+        }
+        let players = connections.admitted().filter(|(_, connection)| connection.player().is_some());
+        assert_eq!(players.count(), connected_seats, "a player is connected with no seat");
+        for (_, connection) in connections.admitted() {
+            assert!(connection.next_turn() <= Some(head.turn), "a turn was sent before it was closed");
+            assert!(connection.has(self.config.needs()), "a peer was admitted that cannot read the turns");
         }
     }
 }

@@ -22,13 +22,13 @@ pub struct SimulatedNetwork {
     /// The sequencer takes no connections before this.
     down_until: Duration,
     last_step: Option<Step>,
-    links: Vec<Dialler>,
+    links: Vec<SimulatedLink>,
     /// Streams that the sequencer may still hear from, though their peer may have hung up.
     upstream: BTreeMap<ConnectionId, (usize, Upstream)>,
     connections: u64,
 }
 
-struct Dialler {
+struct SimulatedLink {
     model: LinkModel,
     stream: Option<(ConnectionId, Downstream)>,
     /// Whether its peer has been told that the stream is open.
@@ -50,8 +50,17 @@ impl SimulatedNetwork {
     pub fn new(settings: RoomSettings, seed: u64) -> Self {
         let mut random = Random::new(seed);
         let sequencer = Sequencer::new(settings.clone(), secret(&mut random));
-        let (now, down_until, last_step, links, upstream, connections) = Default::default();
-        Self { now, random, settings, sequencer, down_until, last_step, links, upstream, connections }
+        Self {
+            now: Duration::ZERO,
+            random,
+            settings,
+            sequencer,
+            down_until: Duration::ZERO,
+            last_step: None,
+            links: Vec::new(),
+            upstream: BTreeMap::new(),
+            connections: 0,
+        }
     }
 
     /// The virtual time.
@@ -71,7 +80,7 @@ impl SimulatedNetwork {
 
     /// Adds a link, and gives its index. Methods that take one panic if there is no such link.
     pub fn add_link(&mut self, model: LinkModel) -> usize {
-        self.links.push(Dialler { model, stream: None, is_open: false, dial_at: self.now });
+        self.links.push(SimulatedLink { model, stream: None, is_open: false, dial_at: self.now });
         self.links.len() - 1
     }
 
@@ -94,10 +103,10 @@ impl SimulatedNetwork {
 
     /// Lets nothing through a link for `time`, and tells neither end. Nothing is lost.
     pub fn stall(&mut self, link: usize, time: Duration) {
-        let (dialler, until) = (&mut self.links[link], self.now + time);
-        dialler.dial_at = dialler.dial_at.max(until);
-        dialler.stream.iter_mut().for_each(|(_, pipe)| pipe.stall_until(until));
-        self.upstream.values_mut().filter(|(own, _)| *own == link).for_each(|(_, pipe)| pipe.stall_until(until));
+        let (own, until) = (&mut self.links[link], self.now + time);
+        own.dial_at = own.dial_at.max(until);
+        own.stream.iter_mut().for_each(|(_, pipe)| pipe.stall_until(until));
+        self.upstream.values_mut().filter(|(from, _)| *from == link).for_each(|(_, pipe)| pipe.stall_until(until));
     }
 
     /// Kills the sequencer, with all that is on its way, and starts a new one after `downtime`.
@@ -150,18 +159,18 @@ impl SimulatedNetwork {
             self.send_up(link, Packet::Close, 0);
             self.links[link].stream = None;
         }
-        let dialler = &mut self.links[link];
-        if dialler.stream.is_some() {
+        let own = &mut self.links[link];
+        if own.stream.is_some() {
             return;
         }
-        if std::mem::take(&mut dialler.is_open) {
+        if std::mem::take(&mut own.is_open) {
             peer.disconnected(clock);
-        } else if self.now >= dialler.dial_at && self.now >= self.down_until && peer.link() == Link::Wanted {
+        } else if self.now >= own.dial_at && self.now >= self.down_until && peer.link() == Link::Wanted {
             self.connections += 1;
-            dialler.stream = Some((ConnectionId(self.connections), Pipe::new()));
+            own.stream = Some((ConnectionId(self.connections), Pipe::new()));
             self.upstream.insert(ConnectionId(self.connections), (link, Pipe::new()));
             self.send_up(link, Packet::Open, 0);
-        } else if self.now < dialler.dial_at {
+        } else if self.now < own.dial_at {
             return;
         }
         let backoff = REDIAL + Duration::from_nanos(self.random.below(REDIAL.as_nanos() as u64));
@@ -179,7 +188,7 @@ impl SimulatedNetwork {
     }
 
     fn send_up(&mut self, link: usize, packet: Packet<Vec<u8>>, bytes: usize) {
-        let Dialler { model, stream, .. } = &self.links[link];
+        let SimulatedLink { model, stream, .. } = &self.links[link];
         if let Some((_, pipe)) = stream.as_ref().and_then(|(connection, _)| self.upstream.get_mut(connection)) {
             pipe.send(self.now, packet, bytes, model, &mut self.random);
         }
@@ -187,7 +196,7 @@ impl SimulatedNetwork {
 
     fn send_down(&mut self, to: ConnectionId, packet: Packet<Arc<[u8]>>, bytes: usize) {
         let Some((link, _)) = self.upstream.get(&to) else { return };
-        let Dialler { model, stream, .. } = &mut self.links[*link];
+        let SimulatedLink { model, stream, .. } = &mut self.links[*link];
         if let Some((_, pipe)) = stream.as_mut().filter(|(connection, _)| *connection == to) {
             pipe.send(self.now, packet, bytes, model, &mut self.random);
         }

@@ -13,6 +13,8 @@ const MILLION: i128 = 1_000_000;
 
 /// Peers of one game on a [`SimulatedNetwork`], each with its own frames, clock and bot.
 ///
+/// After every frame it checks the invariants of that peer and of the sequencer, and panics if one fails.
+///
 /// Peers are numbered from 0 as they are added. A peer's link has the same number, unless other
 /// links were added to the network first. Methods that take a number panic if there is no such peer.
 pub struct SimulatedSession<G: Game, B> {
@@ -29,10 +31,11 @@ struct Machine<G: Game, B> {
     frame: Duration,
     next_frame_at: Duration,
     /// Its own clock, and the virtual time at which it showed that.
-    clock: (Duration, Duration),
+    clock: Duration,
+    clock_read_at: Duration,
     drift_ppm: i32,
     events: Vec<(Duration, SessionEvent)>,
-    /// When each input that has not landed was given.
+    /// When each input that has not been applied was given.
     given_at: VecDeque<Duration>,
     inputs_seen: u64,
     lags: Vec<Duration>,
@@ -41,17 +44,20 @@ struct Machine<G: Game, B> {
 impl<G: Game, B: PhysicsBackend> Machine<G, B> {
     fn note_given(&mut self, at: Duration) {
         let sent = self.peer.inputs_sent();
-        self.given_at.extend((std::mem::replace(&mut self.inputs_seen, sent)..sent).map(|_| at));
+        self.given_at.extend((self.inputs_seen..sent).map(|_| at));
+        self.inputs_seen = sent;
     }
 
     fn run_frame(&mut self, network: &mut SimulatedNetwork) {
         let (now, link) = (network.now(), self.link);
-        let passed = (now - self.clock.1).as_nanos() as i128 * (MILLION + i128::from(self.drift_ppm)) / MILLION;
-        self.clock = (self.clock.0 + Duration::from_nanos(passed.max(0) as u64), now);
+        let _span = tracing::debug_span!("peer", link, ?now).entered();
+        let passed = (now - self.clock_read_at).as_nanos() as i128 * (MILLION + i128::from(self.drift_ppm)) / MILLION;
+        self.clock += Duration::from_nanos(passed.max(0) as u64);
+        self.clock_read_at = now;
         self.next_frame_at = now + self.frame;
 
-        network.deliver(link, self.clock.0, &mut self.peer);
-        self.peer.frame_at(self.clock.0);
+        network.deliver(link, self.clock, &mut self.peer);
+        self.peer.frame_at(self.clock);
         let stats = self.peer.stats();
         let on_their_way = (self.inputs_seen.saturating_sub(stats.inputs_landed + stats.inputs_lost)) as usize;
         let arrived = self.given_at.len().saturating_sub(on_their_way);
@@ -61,6 +67,8 @@ impl<G: Game, B: PhysicsBackend> Machine<G, B> {
             self.note_given(now);
         }
         network.collect(link, &mut self.peer);
+        self.peer.check_invariants();
+        network.sequencer().check_invariants();
         self.events.extend(std::iter::from_fn(|| self.peer.poll_event()).map(|event| (now, event)));
     }
 }
@@ -92,7 +100,8 @@ impl<G: Game, B: PhysicsBackend> SimulatedSession<G, B> {
             bot: None,
             frame: FRAME,
             next_frame_at: now + Duration::from_nanos(self.random.below(FRAME.as_nanos() as u64)),
-            clock: (Duration::from_millis(self.random.below(1_000_000_000)), now),
+            clock: Duration::from_millis(self.random.below(1_000_000_000)),
+            clock_read_at: now,
             drift_ppm: 0,
             events: Vec::new(),
             given_at: VecDeque::new(),
@@ -119,7 +128,7 @@ impl<G: Game, B: PhysicsBackend> SimulatedSession<G, B> {
 
     /// Sets a peer's clock forward, or back if `millis` is negative.
     pub fn jump_clock(&mut self, peer: usize, millis: i64) {
-        let (clock, jump) = (&mut self.machines[peer].clock.0, Duration::from_millis(millis.unsigned_abs()));
+        let (clock, jump) = (&mut self.machines[peer].clock, Duration::from_millis(millis.unsigned_abs()));
         *clock = if millis < 0 { clock.saturating_sub(jump) } else { *clock + jump };
     }
 
@@ -164,7 +173,7 @@ impl<G: Game, B: PhysicsBackend> SimulatedSession<G, B> {
         &self.machines[peer].events
     }
 
-    /// For each of a peer's inputs, the time from giving it to its landing in the confirmed world.
+    /// For each of a peer's inputs, the time from giving it until the confirmed world applied it.
     pub fn lags(&self, peer: usize) -> &[Duration] {
         &self.machines[peer].lags
     }
@@ -207,7 +216,7 @@ impl<G: Game, B: PhysicsBackend> SimulatedSession<G, B> {
         true
     }
 
-    /// Ends the session: takes the bots off, waits for every input to land and every record to be
+    /// Ends the session: takes the bots off, waits for every input to be applied and every record to be
     /// whole, and stops the sequencer at step `at_least` or soon after.
     ///
     /// If all peers that have not closed come to agree there within `time`, it gives their check.
@@ -230,7 +239,7 @@ impl<G: Game, B: PhysicsBackend> SimulatedSession<G, B> {
             if has_ended(self) && self.open_peers().all(|peer| is_quiet(peer) && peer.simulation().check() == check) {
                 return Some(check);
             }
-            // One of them is out of step, and the next check will show it.
+            // One of them has desynced, and the next check will show it.
             self.network.stop_at(None);
             self.run_for(Duration::from_millis(250));
         }

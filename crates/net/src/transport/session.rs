@@ -5,9 +5,9 @@ use lockstep_core::{Game, Notice};
 use lockstep_physics_api::PhysicsBackend;
 
 use super::{Transport, TransportError};
-use crate::{InputError, Peer};
+use crate::{InputError, Peer, Suspended};
 
-/// A [`Peer`] and the transport that links it to its room. It dereferences to the peer.
+/// A [`Peer`] and the transport that connects it to its room. It dereferences to the peer.
 pub struct Session<G: Game, B, T = Box<dyn Transport>> {
     peer: Peer<G, B>,
     transport: T,
@@ -42,9 +42,10 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Session<G, B, T> {
         self.transport.exchange(self.now, &mut self.peer);
     }
 
-    /// Says that frames will be rare, as a hidden page's are. Such a tab stays in the game, but does
-    /// not lead while another is visible.
+    /// Says that frames will be rare, as a hidden page's are. The other players are told. Such a tab
+    /// stays in the game, but does not lead while another is visible.
     pub fn set_hidden(&mut self, is_hidden: bool) {
+        self.peer.set_hidden(is_hidden);
         self.transport.set_hidden(is_hidden);
     }
 
@@ -63,7 +64,15 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Session<G, B, T> {
         self.transport.linger();
     }
 
-    /// Why the link is down, while it is.
+    /// Stops without leaving, as [`Peer::suspend`] does, and closes the connection.
+    pub fn suspend(&mut self) -> Suspended<G> {
+        let suspended = self.peer.suspend();
+        self.flush();
+        self.transport.linger();
+        suspended
+    }
+
+    /// Why the connection is down, while it is.
     pub fn transport_error(&self) -> Option<&TransportError> {
         self.transport.error()
     }

@@ -66,7 +66,10 @@ fn visit(settings: RoomSettings, first: Vec<Vec<u8>>, each_frame: Vec<Vec<u8>>) 
     for (index, peer) in room.peers().enumerate() {
         assert_eq!(moves_of(&record, index), Vec::from_iter(0..peer.stats().inputs_sent as u32));
         assert!(room.lags(index).iter().all(|lag| *lag < ms(150)), "{:?}", room.lags(index));
-        assert_eq!(events(&room, index).count(), 1, "it should only have been seated");
+        let is_of_stranger =
+            |event: &&SessionEvent| matches!(event, SessionEvent::Presence { player, .. } if player.get() > 1);
+        let others = events(&room, index).filter(|event| !is_of_stranger(event));
+        assert_eq!(others.count(), 1, "it should only have been seated");
     }
     (stranger, room)
 }
@@ -153,7 +156,7 @@ fn one_that_breaks_a_limit_is_told_why_and_harms_only_itself() {
         (vec![player_hello()], vec![PING.to_vec(); 20], Reason::Flooding),
         (vec![player_hello()], vec![PING.to_vec()], Reason::SlowReader),
         (vec![spectator, input(&[9])], vec![], Reason::Malformed),
-        // A parcel that nobody asked for, and an acknowledgement of what was never sent.
+        // A blob that nobody asked for, and an acknowledgement of what was never sent.
         (vec![player_hello(), vec![6, 0, 1, 100]], vec![], Reason::Malformed),
         (vec![player_hello(), vec![2, 0xff, 0xff, 0x7f]], vec![], Reason::Malformed),
     ];

@@ -98,7 +98,7 @@ fn a_snapshot_that_others_contradict_is_never_restored() {
     }
 }
 
-/// A peer whose first parcel is swapped for another of the same length.
+/// A peer whose first blob is swapped for another of the same length.
 struct Deceived {
     peer: PitPeer,
     forge: fn(Vec<u8>) -> Vec<u8>,
@@ -112,7 +112,7 @@ impl Endpoint for Deceived {
 
     fn receive(&mut self, now: std::time::Duration, message: &[u8]) {
         match postcard::from_bytes::<(u8, u8, &[u8])>(message) {
-            // The start of a parcel is held back, to go with its only chunk.
+            // The start of a blob is held back, to go with its only chunk.
             _ if self.has_been => self.peer.receive(now, message),
             _ if message.starts_with(&[8, 0]) => {}
             Ok((8, 1, chunk)) => {

@@ -1,0 +1,244 @@
+//! Counts the peers' checksum votes, and tells each what the majority has.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use lockstep_core::limits::MAX_PLAYERS;
+use lockstep_core::{Check, Step};
+
+use super::connections::Connections;
+use super::output::ConnectionId;
+use crate::timeouts::CHECK_VOTE_TIMEOUT;
+use crate::wire::{Digest, Down, Hashes, Vote};
+
+#[derive(Default)]
+pub(super) struct ChecksumVotes {
+    by_step: BTreeMap<Step, Tally>,
+    desynced: BTreeMap<ConnectionId, Desynced>,
+    /// Players who lost a vote even with a replay. Their later replays get no weight, or one of
+    /// them could keep the leader resyncing for ever.
+    refuted: BTreeSet<u32>,
+    /// Desyncs announced since this was last taken.
+    desyncs: u64,
+}
+
+struct Desynced {
+    /// The generation of the world that lost a vote.
+    generation: u32,
+    /// The latest step that the room was told of.
+    announced: Step,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Ballot {
+    voter: ConnectionId,
+    /// A peer has one vote, though it may have come back on another connection or in another seat.
+    token: Digest,
+    /// A spectator is told the verdict, and does not count toward it.
+    player: Option<u32>,
+    vote: Vote,
+    has_verdict: bool,
+}
+
+struct Tally {
+    deadline: Duration,
+    ballots: Vec<Ballot>,
+    /// A late vote may change it.
+    verdict: Option<Verdict>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Verdict {
+    hashes: Hashes,
+    has_several_votes: bool,
+}
+
+/// The players who have one result.
+struct Side {
+    hashes: Hashes,
+    votes: usize,
+    has_replayed: bool,
+    lowest_player: u32,
+}
+
+impl Ballot {
+    pub(super) fn new(voter: ConnectionId, token: Digest, player: Option<u32>, vote: Vote) -> Self {
+        Self { voter, token, player, vote, has_verdict: false }
+    }
+}
+
+impl Tally {
+    /// The side with most players. In a tie, a fresh replay of the record outweighs a world that
+    /// was never checked against it, and after that the lowest id decides.
+    fn winner(&self) -> Option<Side> {
+        let mut sides: Vec<Side> = Vec::new();
+        for ballot in &self.ballots {
+            let Some(player) = ballot.player else { continue };
+            let Vote { hashes, replayed, .. } = ballot.vote;
+            match sides.iter_mut().find(|side| side.hashes == hashes) {
+                Some(side) => {
+                    side.votes += 1;
+                    side.has_replayed |= replayed;
+                    side.lowest_player = side.lowest_player.min(player);
+                }
+                None => sides.push(Side { hashes, votes: 1, has_replayed: replayed, lowest_player: player }),
+            }
+        }
+        sides.into_iter().max_by_key(|side| (side.votes, side.has_replayed, Reverse(side.lowest_player)))
+    }
+
+    fn is_decided(&self, seats: usize) -> bool {
+        let votes = self.ballots.iter().filter(|ballot| ballot.player.is_some()).count();
+        self.verdict.is_some() || votes >= seats || self.winner().is_some_and(|side| 2 * side.votes > seats)
+    }
+}
+
+impl ChecksumVotes {
+    /// Counts a ballot, if its step is among the `open` ones, in a room of so many `seats`.
+    pub(super) fn on_ballot(
+        &mut self,
+        now: Duration,
+        mut ballot: Ballot,
+        open: RangeInclusive<Step>,
+        seats: usize,
+        connections: &mut Connections,
+    ) {
+        let step = ballot.vote.hashes.step;
+        let is_desynced = self.desynced.get(&ballot.voter).is_some_and(|was| was.generation == ballot.vote.generation);
+        if !Check::is_due(step) || !open.contains(&step) || is_desynced {
+            return;
+        }
+        if ballot.player.is_some_and(|player| self.refuted.contains(&player)) {
+            ballot.vote.replayed = false;
+        }
+        self.by_step = self.by_step.split_off(open.start());
+        let new_tally = || Tally { deadline: now + CHECK_VOTE_TIMEOUT, ballots: Vec::new(), verdict: None };
+        let tally = self.by_step.entry(step).or_insert_with(new_tally);
+        tally.ballots.retain(|old| old.token != ballot.token);
+        if tally.ballots.len() < MAX_PLAYERS {
+            tally.ballots.push(ballot);
+        }
+        if tally.is_decided(seats) {
+            // A peer must hear of its first failed check first.
+            self.announce_undecided(connections, |earlier, _| earlier < step);
+            self.announce(step, connections);
+        }
+    }
+
+    pub(super) fn on_timeout(&mut self, now: Duration, connections: &mut Connections) {
+        self.announce_undecided(connections, |_, tally| now >= tally.deadline);
+    }
+
+    /// A player's votes outlive its connection. A spectator's were never counted.
+    pub(super) fn on_disconnected(&mut self, voter: ConnectionId) {
+        self.desynced.remove(&voter);
+        for tally in self.by_step.values_mut() {
+            tally.ballots.retain(|ballot| ballot.voter != voter || ballot.player.is_some());
+        }
+    }
+
+    pub(super) fn take_desync_count(&mut self) -> u64 {
+        std::mem::take(&mut self.desyncs)
+    }
+
+    fn announce_undecided(&mut self, connections: &mut Connections, is_due: impl Fn(Step, &Tally) -> bool) {
+        let due = self.by_step.iter().filter(|(step, tally)| tally.verdict.is_none() && is_due(**step, tally));
+        for step in due.map(|(step, _)| *step).collect::<Vec<_>>() {
+            self.announce(step, connections);
+        }
+    }
+
+    fn announce(&mut self, step: Step, connections: &mut Connections) {
+        let Some(tally) = self.by_step.get_mut(&step) else { return };
+        let Some(Side { hashes, votes, .. }) = tally.winner() else { return };
+        let verdict = Some(Verdict { hashes, has_several_votes: votes > 1 });
+        let has_changed = tally.verdict != verdict;
+        tally.verdict = verdict;
+
+        let mut losers = Vec::new();
+        for ballot in tally.ballots.iter_mut().filter(|ballot| has_changed || !ballot.has_verdict) {
+            ballot.has_verdict = true;
+            let generation = ballot.vote.generation;
+            connections.send(ballot.voter, &Down::Verdict { hashes, generation, votes: votes as u32 });
+            if ballot.vote.hashes != hashes {
+                losers.push(*ballot);
+            }
+        }
+        for loser in losers {
+            self.discard_later_votes(&loser);
+            self.announce_desync(&loser, connections);
+        }
+    }
+
+    /// A world that failed one check has no say in later ones.
+    fn discard_later_votes(&mut self, loser: &Ballot) {
+        let Vote { hashes, generation, replayed } = loser.vote;
+        if let Some(player) = loser.player.filter(|_| replayed) {
+            self.refuted.insert(player);
+            if self.refuted.len() > MAX_PLAYERS {
+                self.refuted.pop_first();
+            }
+        }
+        for (_, tally) in self.by_step.range_mut(hashes.step + 1..) {
+            tally.ballots.retain(|ballot| ballot.voter != loser.voter || ballot.vote.generation != generation);
+            for ballot in tally.ballots.iter_mut().filter(|ballot| replayed && ballot.voter == loser.voter) {
+                ballot.vote.replayed = false;
+            }
+        }
+    }
+
+    fn announce_desync(&mut self, loser: &Ballot, connections: &mut Connections) {
+        if connections.get(loser.voter).is_none() {
+            return;
+        }
+        let step = loser.vote.hashes.step;
+        let announced = self.desynced.get(&loser.voter).map_or(0, |was| was.announced);
+        self.desynced
+            .insert(loser.voter, Desynced { generation: loser.vote.generation, announced: announced.max(step) });
+        if let Some(player) = loser.player.filter(|_| step > announced) {
+            tracing::debug!(player, step, "a player has desynced");
+            self.desyncs += 1;
+            connections.broadcast(&Down::Desync { player, step });
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::test_support::check;
+
+    /// The winning result and its votes, from each player's result and whether they replayed it.
+    fn winner(votes: &[(u64, bool)]) -> (Check, usize) {
+        let ballots = votes.iter().zip(0..).map(|(&(result, replayed), player)| {
+            let vote = Vote { hashes: check(60, result).into(), generation: 0, replayed };
+            Ballot::new(ConnectionId(player.into()), [player as u8; 32], Some(player), vote)
+        });
+        let side = Tally { deadline: Duration::ZERO, ballots: ballots.collect(), verdict: None }.winner().unwrap();
+        (side.hashes.into(), side.votes)
+    }
+
+    #[test]
+    fn the_majority_beats_a_replay_which_beats_the_lowest_id() {
+        assert_eq!(winner(&[(1, true), (2, false), (2, false)]), (check(60, 2), 2));
+        assert_eq!(winner(&[(1, false), (2, true)]), (check(60, 2), 1));
+        assert_eq!(winner(&[(1, true), (2, true)]), (check(60, 1), 1));
+    }
+
+    #[test]
+    fn a_world_that_lost_has_no_vote_until_it_is_replaced() {
+        let (mut votes, mut connections) = (ChecksumVotes::default(), Connections::default());
+        (0..2).for_each(|id| connections.add(Duration::ZERO, ConnectionId(id)));
+        let mut cast = |player: u32, step, result, generation| {
+            let vote = Vote { hashes: check(step, result).into(), generation, replayed: false };
+            let ballot = Ballot::new(ConnectionId(player.into()), [player as u8; 32], Some(player), vote);
+            votes.on_ballot(Duration::ZERO, ballot, 0..=600, 2, &mut connections);
+            votes.by_step.get(&step).map_or(0, |tally| tally.ballots.len())
+        };
+        assert_eq!([cast(0, 60, 1, 0), cast(1, 60, 2, 0)], [1, 2]);
+        assert_eq!([cast(1, 120, 2, 0), cast(1, 120, 1, 1)], [0, 1]);
+        assert_eq!(votes.take_desync_count(), 1);
+    }
+}
