@@ -97,6 +97,7 @@ impl<'a> Scenario<'a> {
         // One vote does not confirm a snapshot, so this one replays the creator's history.
         players.push(self.join(&relay, "by-history", 2, self.joiner, self.creator)?);
         play_on(&relay, &mut players, TURNS_TOGETHER)?;
+        ensure!(relay.metric("snapshots_total")? == 0, "the second to join did not start from the history");
         // Now each release has a vote, so their digests must match. The creator is asked for the snapshot.
         players.push(self.join(&relay, "by-snapshot", 3, self.joiner, self.creator)?);
         play_on(&relay, &mut players, TURNS_TOGETHER)?;

@@ -9,12 +9,12 @@ use anyhow::{Context, Result, ensure};
 use super::tree::{Build, Tree};
 use crate::shell;
 
-/// The folders that are taken from the release. Each uses the libraries only from outside.
+/// The folders that are taken from the release. Each uses only what the libraries promise.
 const RELEASED_FOLDERS: &[&str] = &[
     "samples",
     "apps/cli",
     "apps/relay/tests",
-    "crates/browser/tests",
+    "apps/web",
     "crates/lockstep-core/tests",
     "crates/lockstep3d/examples",
     "crates/lockstep3d/tests",
@@ -27,9 +27,15 @@ const RELEASED_FOLDERS: &[&str] = &[
 pub fn check(release: &Tree) -> Result<()> {
     let folders: Vec<PathBuf> = RELEASED_FOLDERS.iter().map(PathBuf::from).collect();
     let mixed = Tree::mixed(release, &folders)?;
-    for build in [Build::Workspace, Build::Bevy] {
+    for build in [Build::Workspace, Build::Wasm, Build::Bevy] {
         let mut cargo = mixed.cargo(build, "check")?;
-        cargo.arg("--keep-going").args(released_targets(release, build)?);
+        cargo.arg("--keep-going");
+        if build == Build::Wasm {
+            // The macro that exports a game expands in full only here.
+            cargo.args(["-p", "lockstep-web"]);
+        } else {
+            cargo.args(released_targets(release, build)?);
+        }
         shell::run(&mut cargo).context("a released program no longer compiles")?;
     }
     Ok(())
