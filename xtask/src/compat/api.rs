@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
+use super::exports;
 use super::tree::{self, Build, Tree};
 use crate::{shell, toolchain};
 
@@ -36,24 +37,31 @@ pub fn check(release: &Tree) -> Result<()> {
             let Some(library) = library_name(released) else { continue };
 
             let name = if build == Build::Wasm { format!("{name} on wasm") } else { name.to_owned() };
+            let paths = exports::paths(&todays_docs, library)?;
+            let released_paths = exports::paths(&released_docs, library)?;
+            ensure!(!released_paths.is_empty(), "cannot read this Rust's rustdoc JSON: {name} seems to be empty");
+            breaks.extend(released_paths.difference(&paths).map(|lost| format!("{name} has lost `{lost}`")));
+
             let file = format!("{library}.json");
-            let mut command = shell::program(&semver_checks);
-            // A minor release is one that may add, and may not break, whatever the two versions are.
-            command.args(["semver-checks", "--release-type", "minor"]);
-            command.arg("--baseline-rustdoc").arg(released_docs.join(&file));
-            command.arg("--current-rustdoc").arg(todays_docs.join(&file));
-            let output = command.output().context("cannot start cargo-semver-checks")?;
-            if output.status.success() {
-                eprintln!("  {name} keeps its API");
-            } else {
-                let report = [output.stdout, output.stderr].concat();
-                eprintln!("  {name}: FAILED\n{}", String::from_utf8_lossy(&report));
-                breaks.push(format!("{name} fails cargo-semver-checks, as shown above"));
+            match run_semver_checks(&semver_checks, &released_docs.join(&file), &todays_docs.join(&file))? {
+                None => eprintln!("  {name} passes cargo-semver-checks"),
+                Some(report) => breaks.push(format!("{name} fails cargo-semver-checks:\n{report}")),
             }
         }
     }
     ensure!(breaks.is_empty(), "the public API has changed:\n  {}", breaks.join("\n  "));
     Ok(())
+}
+
+/// Its report, if it fails.
+fn run_semver_checks(program: &Path, released: &Path, current: &Path) -> Result<Option<String>> {
+    let mut command = shell::program(program);
+    // A minor release is one that may add, and may not break, whatever the two versions are.
+    command.args(["semver-checks", "--release-type", "minor"]);
+    command.arg("--baseline-rustdoc").arg(released).arg("--current-rustdoc").arg(current);
+    let output = command.output().context("cannot start cargo-semver-checks")?;
+    let report = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    Ok((!output.status.success()).then_some(report))
 }
 
 /// The path of cargo-semver-checks, which is built the first time.

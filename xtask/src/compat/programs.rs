@@ -1,6 +1,6 @@
 //! Compiles the release's own programs and tests against today's libraries.
 //!
-//! This finds what cargo-semver-checks does not look at: a lost re-export, a changed type, a name that now clashes.
+//! This finds what cargo-semver-checks does not look at: a changed type or bound, or a name that now clashes.
 
 use std::path::{Path, PathBuf};
 
