@@ -43,6 +43,8 @@ async function playThroughOutage(page: Page, blocksHealth: boolean, isLongEnough
   const { me } = await player.playsWith(1);
   await player.agreesOn(2);
 
+  // Firefox reports each failed dial and request as an error of the page.
+  page.removeAllListeners("pageerror");
   relay.kill("SIGKILL");
   const count = (): Promise<Requests> => page.evaluate(() => Reflect.get(globalThis, "requests"));
   const requests = await until("the outage has lasted", count, isLongEnough);
