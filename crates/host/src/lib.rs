@@ -1,6 +1,7 @@
 //! Runs a game alone, in a room or as a replay, behind one set of methods.
 //!
 //! A game loop, a page and an engine's plugin each wrap a [`Host`], so none needs code for each mode.
+//! A game moves between the modes with [`Host::suspend`] and [`Host::share`], and keeps its record.
 //!
 //! ```
 //! use std::time::Duration;
@@ -22,5 +23,6 @@
 
 mod feed;
 mod host;
+mod solo;
 
-pub use host::Host;
+pub use host::{Host, ShareError};

@@ -41,7 +41,7 @@ pub use lockstep_backend_rapier::*;
 #[cfg(feature = "rapier-det")]
 pub use lockstep_backend_rapier_det::*;
 pub use lockstep_core::{limits, *};
-pub use lockstep_host::Host;
+pub use lockstep_host::{Host, ShareError};
 pub use lockstep_net as net;
 pub use lockstep_physics_api::*;
 pub use lockstep_replay as replay;
@@ -80,6 +80,7 @@ struct Readme;
 #[cfg(all(doctest, feature = "websocket"))]
 #[doc = include_str!("../../../docs/compatibility.md")]
 #[doc = include_str!("../../../docs/games.md")]
+#[doc = include_str!("../../../docs/hosts.md")]
 #[doc = include_str!("../../../docs/multiplayer.md")]
 #[doc = include_str!("../../../docs/physics.md")]
 struct Manual;

@@ -2,4 +2,5 @@
 
 mod game;
 mod modes;
+mod moves;
 mod room;

@@ -154,5 +154,7 @@ fn a_closed_host_stands_still_and_keeps_its_record() {
     }
 }
 
-/// Bevy keeps a host in a resource.
-const _: fn(Host<Kicks, Marbles, Box<dyn Transport + Send + Sync>>) -> Box<dyn Send + Sync> = |host| Box::new(host);
+/// Bevy keeps a host in a resource, so this must compile.
+fn _is_send_and_sync(host: Host<Kicks, Marbles, Box<dyn Transport + Send + Sync>>) -> impl Send + Sync {
+    host
+}

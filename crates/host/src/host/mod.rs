@@ -1,13 +1,17 @@
+mod moves;
+
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use lockstep_core::{Bot, Forecast, Game, Notice, PlayerId, Record, Simulation, Solo, Step, View};
+use lockstep_core::{Bot, Forecast, Game, Notice, PlayerId, Presence, Record, Simulation, Solo, View};
 use lockstep_net::transport::{Session, Transport, TransportError};
-use lockstep_net::{InputError, Peer, Reason, RecordError, SessionEvent, Status};
+use lockstep_net::{InputError, Peer, Reason, RecordError, SessionEvent, Status, Wait};
 use lockstep_physics_api::{BodyState, PhysicsBackend};
 use lockstep_replay::Playback;
 
+pub use self::moves::ShareError;
 use crate::feed::Feed;
+use crate::solo::SoloGame;
 
 /// A game that is being played alone, in a room, or as a replay.
 ///
@@ -24,12 +28,12 @@ pub struct Host<G: Game, B, T = Box<dyn Transport>> {
     last_frame: Option<Duration>,
     /// Whether the last frame left nothing to do, so that the time since then does not count.
     is_resting: bool,
-    /// The step at which a solo game last consulted a bot.
-    consulted: Option<Step>,
+    /// Kept for the room that a solo game may be shared in.
+    is_hidden: bool,
 }
 
 enum Mode<G: Game, B, T> {
-    Solo(Box<Solo<G, B>>),
+    Solo(Box<SoloGame<G, B>>),
     Room(Box<Session<G, B, T>>),
     Replay(Box<Playback<G, B>>),
 }
@@ -43,13 +47,13 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
             local_status: Status::Playing,
             last_frame: None,
             is_resting: false,
-            consulted: None,
+            is_hidden: false,
         }
     }
 
     /// Plays alone.
     pub fn solo(solo: Solo<G, B>) -> Self {
-        Self::new(Mode::Solo(Box::new(solo)))
+        Self::new(Mode::Solo(Box::new(SoloGame::new(solo))))
     }
 
     /// Plays in the room that `transport` reaches. The first frame starts to connect.
@@ -86,7 +90,7 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
     ///
     /// Outside a room, time stands still while [`wants_frame`](Self::wants_frame) is false, so a loop
     /// may sleep through a rest and the game does not jump when it wakes. A room needs a frame at
-    /// least every few seconds, drawn or not.
+    /// least every two seconds, drawn or not.
     pub fn frame_at(&mut self, now: Duration) -> &[Notice<G>] {
         let elapsed = match self.last_frame {
             Some(last) if !self.is_resting => now.saturating_sub(last),
@@ -117,12 +121,12 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
     /// Whether another frame has anything to do or to show. If not, a solo game or a replay needs
     /// none until the next input or seek, and a room's frames need not be drawn.
     pub fn wants_frame(&self) -> bool {
-        self.is_playing()
-            && match &self.mode {
-                Mode::Solo(solo) => solo.wants_frame(),
-                Mode::Room(session) => session.wants_frame(),
-                Mode::Replay(playback) => playback.wants_frame(),
-            }
+        let is_moving = match &self.mode {
+            Mode::Solo(solo) => solo.wants_frame(),
+            Mode::Room(session) => session.wants_frame(),
+            Mode::Replay(playback) => playback.wants_frame(),
+        };
+        (is_moving && self.is_playing()) || self.feed.has_held()
     }
 
     /// Sends the local player's input. The rules may still refuse it, in a notice.
@@ -148,16 +152,13 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
     ///
     /// A bot may be waiting for a later step, so this keeps a solo game's time running through a rest.
     pub fn consult(&mut self, bot: &mut dyn Bot<G>) {
-        let step = self.simulation().step();
-        let is_in_game = self.simulation().players().any(|(player, _)| Some(player) == self.player());
         let is_closed = self.is_closed();
         match &mut self.mode {
             Mode::Solo(solo) if !is_closed => {
-                self.is_resting &= solo.simulation().is_finished();
-                if is_in_game && self.consulted != Some(step) {
-                    self.consulted = Some(step);
-                    solo.consult(bot);
+                if !solo.simulation().is_finished() {
+                    self.is_resting = false;
                 }
+                solo.consult(bot);
             }
             Mode::Room(session) => {
                 session.consult(bot);
@@ -167,8 +168,10 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
         }
     }
 
-    /// Says that frames will be rare, as a hidden page's are, or are regular again.
+    /// Says that frames will be rare, as a hidden page's are, or are regular again. A room's other
+    /// players see this as [`Presence::Hidden`].
     pub fn set_hidden(&mut self, is_hidden: bool) {
+        self.is_hidden = is_hidden;
         if let Mode::Room(session) = &mut self.mode {
             session.set_hidden(is_hidden);
         }
@@ -234,6 +237,17 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
         bodies
     }
 
+    /// How far the bodies are drawn between the last two steps, from 0 to 1. Use it to interpolate
+    /// what the game's own state holds.
+    #[doc(alias = "alpha", alias = "interpolation")]
+    pub fn blend(&self) -> f64 {
+        match &self.mode {
+            Mode::Solo(solo) => solo.blend(),
+            Mode::Room(session) => session.blend(),
+            Mode::Replay(playback) => playback.blend(),
+        }
+    }
+
     /// The local player. There is none in a replay, for a spectator, or before a seat is taken.
     pub fn player(&self) -> Option<PlayerId> {
         match &self.mode {
@@ -243,14 +257,34 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
         }
     }
 
+    /// Whether `player` is here, hidden or away, or `None` if they are not in the game.
+    ///
+    /// A room reports this for any game. A replay has it only if [`Game::HEARS_PRESENCE`] is set.
+    pub fn presence(&self, player: PlayerId) -> Option<Presence> {
+        let recorded = self.simulation().presence(player)?;
+        Some(self.peer().map_or(recorded, |peer| peer.presence(player)))
+    }
+
     /// Where the session stands. A solo game or a replay is [`Status::Playing`] until it is closed.
     pub fn status(&self) -> &Status {
         self.peer().map_or(&self.local_status, Peer::status)
     }
 
-    /// Whether the game is running and should be drawn. It is not while a peer connects, joins or resyncs.
+    /// Whether the game is running and should be drawn, lagging or not. It is not while a peer
+    /// connects, joins or resyncs.
     pub fn is_playing(&self) -> bool {
-        matches!(self.status(), Status::Playing)
+        matches!(self.status(), Status::Playing | Status::Lagging)
+    }
+
+    /// How far the game is behind its room, while the status is [`Status::Lagging`].
+    pub fn lagging_by(&self) -> Option<Duration> {
+        let peer = self.peer()?;
+        (*peer.status() == Status::Lagging).then(|| peer.stats().time_behind)
+    }
+
+    /// What a peer that is not playing yet waits for.
+    pub fn waiting_for(&self) -> Option<Wait> {
+        self.peer()?.waiting_for()
     }
 
     /// Whether it has stopped for good.
