@@ -81,6 +81,10 @@ impl RawHost {
         self.0.bodies()
     }
 
+    pub fn blend(&self) -> f64 {
+        self.0.blend()
+    }
+
     pub fn look(&self, tag: f64) -> String {
         self.0.look(tag as u64)
     }
@@ -99,6 +103,11 @@ impl RawHost {
 
     pub fn file(&self) -> Result<Vec<u8>, JsError> {
         Ok(self.0.file()?)
+    }
+
+    #[wasm_bindgen(js_name = displacedFile)]
+    pub fn displaced_file(&self, index: usize) -> Result<Vec<u8>, JsError> {
+        Ok(self.0.displaced_file(index)?)
     }
 }
 

@@ -51,7 +51,10 @@ function line({ session, replay }: Status): Line {
   if (!session) return { text: "Playing alone", tone: "plain" };
   const waiting = WAITING[session.phase];
   if (waiting && session.problem) return { text: `${waiting} (${session.problem})`, tone: "bad" };
+  if (waiting && session.waitingFor) return { text: `${waiting} (waiting for ${session.waitingFor})`, tone: "plain" };
   if (waiting) return { text: waiting, tone: "plain" };
+  if (session.disagreementStep !== null) return { text: "The players’ games differ", tone: "bad" };
+  if (session.laggingByMs !== null) return { text: `${Math.round(session.laggingByMs / 1000)} s behind the others`, tone: "bad" };
   const agreed = `${count(session.checksAgreed, "check")} agreed`;
   if (session.checksFailed > 0) return { text: `${agreed}, ${session.checksFailed} failed`, tone: "bad" };
   return { text: agreed, tone: "good" };

@@ -61,6 +61,11 @@ export class Host<T extends Types> {
     });
   }
 
+  /** How far those bodies are between the last two steps, from 0 to 1, to interpolate the game's own state by. */
+  blend(): number {
+    return this.#raw.blend();
+  }
+
   /** What the game's `looks` function says of a body's tag. */
   look(tag: number): T["look"] | null {
     return JSON.parse(this.#raw.look(tag));
@@ -85,6 +90,11 @@ export class Host<T extends Types> {
     return this.#raw.file();
   }
 
+  /** A game of `status().session.displaced`, as a replay file. */
+  displacedFile(index: number): Uint8Array {
+    return this.#raw.displacedFile(index);
+  }
+
   /** Whether anything moves, or has changed since `bodies` was last called. */
   wantsFrame(): boolean {
     return this.#raw.wantsFrame();
@@ -95,7 +105,7 @@ export class Host<T extends Types> {
     return this.#raw.needsTimer();
   }
 
-  /** Says that frames will be rare, or are regular again. A hidden tab leaves the lead to another. */
+  /** Says that frames will be rare, or are regular again. The others see this player as `hidden`, and another tab leads. */
   setHidden(isHidden: boolean): void {
     this.#raw.setHidden(isHidden);
   }

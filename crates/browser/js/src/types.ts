@@ -19,11 +19,13 @@ export interface Raw {
   wantsFrame(): boolean;
   needsTimer(): boolean;
   bodies(): Float64Array;
+  blend(): number;
   look(tag: number): string;
   state(): string;
   status(): string;
   link(): string;
   file(): Uint8Array;
+  displacedFile(index: number): Uint8Array;
   free(): void;
 }
 
@@ -77,13 +79,18 @@ export type Notice<T extends Types> =
   | { kind: "refused"; step: number; player: number; reason: string }
   | { kind: "failed"; step: number; reason: string }
   | { kind: "joined" | "left"; step: number; player: number }
+  | { kind: "presence"; step: number; player: number; presence: Presence }
   | { kind: "restarted" | "finished"; step: number }
-  | { kind: "problem"; message: string };
+  | { kind: "problem"; message: string; cause?: "desync" | "disagreement" | "displaced" | "closed" };
+
+/** A player is `hidden` while their page is, and `away` while they have no connection and their seat is held. */
+export type Presence = "here" | "hidden" | "away";
 
 export interface Player {
   id: number;
   /** A stranger's text: put it in `textContent`, never in HTML. */
   name: string;
+  presence: Presence;
 }
 
 export interface Status {
@@ -103,6 +110,14 @@ export interface SessionStatus {
   phase: "connecting" | "joining" | "playing" | "reconnecting" | "healing" | "closed";
   /** Why the connection is down or the session has closed. */
   problem: string | null;
+  /** What it needs before it can play, as words to follow "waiting for ". */
+  waitingFor: string | null;
+  /** How far it is behind the room, while that is over two seconds. The phase stays `playing`. */
+  laggingByMs: number | null;
+  /** The step at which two machines were found to compute different results. Both play on. */
+  disagreementStep: number | null;
+  /** The games that this page was playing when the room went on with another, oldest first. */
+  displaced: { steps: number }[];
   checksAgreed: number;
   checksFailed: number;
   roundTripMs: number;

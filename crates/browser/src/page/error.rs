@@ -20,6 +20,9 @@ pub(crate) enum Error {
     /// A room has no address, or two.
     #[error("a room needs either a url or a channel")]
     NoAddress,
+    /// The status lists no displaced game at this index.
+    #[error("there is no displaced game {0}")]
+    NoDisplacedGame(usize),
     #[error(transparent)]
     Transport(#[from] TransportError),
     #[error(transparent)]

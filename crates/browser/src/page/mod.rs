@@ -51,6 +51,8 @@ pub(crate) trait PageGame {
     fn needs_timer(&self) -> bool;
     /// Every body as it is to be drawn, in ascending id, in [`BODY_STRIDE`] numbers each.
     fn bodies(&mut self) -> Vec<f64>;
+    /// How far those bodies are between the last two steps, from 0 to 1.
+    fn blend(&self) -> f64;
     /// The look of a body with this tag, as JSON.
     fn look(&self, tag: u64) -> String;
     /// The game's confirmed state, as JSON.
@@ -61,6 +63,8 @@ pub(crate) trait PageGame {
     fn link(&self) -> Result<String, Error>;
     /// The game so far, as a replay file.
     fn file(&self) -> Result<Vec<u8>, Error>;
+    /// A displaced game, by its place in the status's list, as a replay file.
+    fn displaced_file(&self, index: usize) -> Result<Vec<u8>, Error>;
 }
 
 /// A setting that may change during play.
@@ -146,11 +150,15 @@ impl<G: Game, B: PhysicsBackend, L> TypedGame<G, B, L> {
     fn play_frame(&mut self, now: Duration) -> Vec<PageNotice<G>> {
         self.host.frame_at(now);
         let mut notices: Vec<_> = self.host.forecasts().iter().filter_map(PageNotice::from_forecast).collect();
+        if self.host.peer().is_some() {
+            // A room reports presence for every game, in its events, and these would repeat those.
+            notices.retain(|notice| !matches!(notice, PageNotice::Presence { .. }));
+        }
         while let Some(event) = self.host.poll_event() {
             if matches!(event, SessionEvent::Restored { .. }) {
                 self.snapshots_restored += 1;
             }
-            notices.extend(PageNotice::from_event(event));
+            notices.extend(PageNotice::from_event(event, self.host.simulation().step()));
         }
         if let Some(bot) = &mut self.bot {
             self.host.consult(bot.as_mut());
@@ -235,6 +243,10 @@ impl<G: Game, B: PhysicsBackend, L: Data> PageGame for TypedGame<G, B, L> {
         self.host.drawn_bodies().flat_map(numbers).collect()
     }
 
+    fn blend(&self) -> f64 {
+        self.host.blend()
+    }
+
     fn look(&self, tag: u64) -> String {
         serde_json::to_string(&(self.looks)(tag)).unwrap_or_else(|_| "null".into())
     }
@@ -253,6 +265,11 @@ impl<G: Game, B: PhysicsBackend, L: Data> PageGame for TypedGame<G, B, L> {
 
     fn file(&self) -> Result<Vec<u8>, Error> {
         Ok(lockstep_replay::to_bytes(&self.host.closed_record()?)?)
+    }
+
+    fn displaced_file(&self, index: usize) -> Result<Vec<u8>, Error> {
+        let displaced = self.host.displaced().get(index).ok_or(Error::NoDisplacedGame(index))?;
+        Ok(lockstep_replay::to_bytes(displaced.record()?)?)
     }
 }
 

@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use lockstep_core::{Certainty, Forecast, Game, Notice, NoticeKind, PlayerId, Step};
+use lockstep_core::{Certainty, Forecast, Game, Notice, NoticeKind, PlayerId, Presence, Step};
 use lockstep_host::Host;
-use lockstep_net::transport::TransportError;
 use lockstep_net::{Peer, SessionEvent, Status};
 use lockstep_physics_api::PhysicsBackend;
 use lockstep_replay::Playback;
@@ -16,16 +15,62 @@ use super::latency::Delayed;
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase", bound = "")]
 pub(super) enum PageNotice<G: Game> {
-    Outcome { step: Step, outcome: G::Outcome },
-    Effect { step: Step, effect: G::Effect, is_predicted: bool },
-    Withdrawn { step: Step, effect: G::Effect },
-    Refused { step: Step, player: PlayerId, reason: String },
-    Failed { step: Step, reason: String },
-    Joined { step: Step, player: PlayerId },
-    Left { step: Step, player: PlayerId },
-    Restarted { step: Step },
-    Finished { step: Step },
-    Problem { message: String },
+    Outcome {
+        step: Step,
+        outcome: G::Outcome,
+    },
+    Effect {
+        step: Step,
+        effect: G::Effect,
+        is_predicted: bool,
+    },
+    Withdrawn {
+        step: Step,
+        effect: G::Effect,
+    },
+    Refused {
+        step: Step,
+        player: PlayerId,
+        reason: String,
+    },
+    Failed {
+        step: Step,
+        reason: String,
+    },
+    Joined {
+        step: Step,
+        player: PlayerId,
+    },
+    Left {
+        step: Step,
+        player: PlayerId,
+    },
+    Presence {
+        step: Step,
+        player: PlayerId,
+        presence: &'static str,
+    },
+    Restarted {
+        step: Step,
+    },
+    Finished {
+        step: Step,
+    },
+    Problem {
+        message: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        cause: Option<Cause>,
+    },
+}
+
+/// What kind of problem a session has had.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum Cause {
+    Desync,
+    Disagreement,
+    Displaced,
+    Closed,
 }
 
 impl<G: Game> PageNotice<G> {
@@ -38,6 +83,7 @@ impl<G: Game> PageNotice<G> {
             NoticeKind::Failed(why) => Self::Failed { step, reason: why.to_string() },
             NoticeKind::Joined(player) => Self::Joined { step, player: *player },
             NoticeKind::Left(player) => Self::Left { step, player: *player },
+            NoticeKind::Presence(player, presence) => Self::presence(step, *player, *presence),
             NoticeKind::Restarted => Self::Restarted { step },
             NoticeKind::Finished => Self::Finished { step },
             _ => return None,
@@ -61,16 +107,38 @@ impl<G: Game> PageNotice<G> {
         }
     }
 
-    pub(super) fn from_event(event: SessionEvent) -> Option<Self> {
-        match event {
-            SessionEvent::Diverged(desync) => Some(Self::problem(desync)),
-            SessionEvent::Closed(reason) => Some(Self::problem(reason)),
-            _ => None,
-        }
+    /// An event that came while the confirmed game was at `step`.
+    pub(super) fn from_event(event: SessionEvent, step: Step) -> Option<Self> {
+        let (cause, message) = match event {
+            SessionEvent::Presence { player, presence, .. } => return Some(Self::presence(step, player, presence)),
+            SessionEvent::Diverged(desync) => (Cause::Desync, desync.to_string()),
+            SessionEvent::Disagreement { step, .. } => (
+                Cause::Disagreement,
+                format!("two players' machines disagree from step {step} on, so each now sees a different game"),
+            ),
+            SessionEvent::Displaced { .. } => {
+                (Cause::Displaced, "the room went on with another game than the one you were playing".to_owned())
+            }
+            SessionEvent::Closed(reason) => (Cause::Closed, reason.to_string()),
+            _ => return None,
+        };
+        Some(Self::Problem { message, cause: Some(cause) })
     }
 
-    pub(super) fn problem(cause: impl ToString) -> Self {
-        Self::Problem { message: cause.to_string() }
+    fn presence(step: Step, player: PlayerId, presence: Presence) -> Self {
+        Self::Presence { step, player, presence: presence_name(presence) }
+    }
+
+    pub(super) fn problem(error: impl ToString) -> Self {
+        Self::Problem { message: error.to_string(), cause: None }
+    }
+}
+
+fn presence_name(presence: Presence) -> &'static str {
+    match presence {
+        Presence::Here => "here",
+        Presence::Hidden => "hidden",
+        _ => "away",
     }
 }
 
@@ -99,6 +167,7 @@ struct PageStatus<'a> {
 struct Player<'a> {
     id: PlayerId,
     name: Cow<'a, str>,
+    presence: &'static str,
 }
 
 #[derive(Serialize)]
@@ -106,6 +175,10 @@ struct Player<'a> {
 struct SessionStatus {
     phase: &'static str,
     problem: Option<String>,
+    waiting_for: Option<String>,
+    lagging_by_ms: Option<u64>,
+    disagreement_step: Option<Step>,
+    displaced: Vec<DisplacedGame>,
     checks_agreed: u64,
     checks_failed: u64,
     round_trip_ms: u64,
@@ -126,6 +199,11 @@ struct ReplayStatus {
 }
 
 #[derive(Serialize)]
+struct DisplacedGame {
+    steps: Step,
+}
+
+#[derive(Serialize)]
 struct Failure {
     step: Step,
     message: String,
@@ -137,6 +215,11 @@ pub(super) fn status<G: Game, B: PhysicsBackend>(
     snapshots_restored: u32,
 ) -> String {
     let game = host.simulation();
+    let players = game.players().map(|(id, payload)| Player {
+        id,
+        name: String::from_utf8_lossy(payload),
+        presence: presence_name(host.presence(id).unwrap_or_default()),
+    });
     let status = PageStatus {
         step: game.step(),
         run: game.run(),
@@ -144,21 +227,22 @@ pub(super) fn status<G: Game, B: PhysicsBackend>(
         takes_input: game.takes_input(),
         is_finished: game.is_finished(),
         me: host.player(),
-        players: game.players().map(|(id, payload)| Player { id, name: String::from_utf8_lossy(payload) }).collect(),
-        session: host.peer().map(|peer| session_status(peer, host.transport_error(), snapshots_restored)),
+        players: players.collect(),
+        session: host.peer().map(|peer| session_status(host, peer, snapshots_restored)),
         replay: host.playback().map(|playback| replay_status(playback, seeking)),
     };
     serde_json::to_string(&status).expect("a status is plain data")
 }
 
 fn session_status<G: Game, B: PhysicsBackend>(
+    host: &Host<G, B, Delayed>,
     peer: &Peer<G, B>,
-    transport_error: Option<&TransportError>,
     snapshots_restored: u32,
 ) -> SessionStatus {
-    let transport_error = transport_error.map(ToString::to_string);
+    let transport_error = host.transport_error().map(ToString::to_string);
     let (phase, problem) = match peer.status() {
-        Status::Playing => ("playing", None),
+        // Pages match on these names, so lag has a field of its own and no phase.
+        Status::Playing | Status::Lagging => ("playing", None),
         Status::Joining => ("joining", transport_error),
         Status::Reconnecting => ("reconnecting", transport_error),
         Status::Healing => ("healing", transport_error),
@@ -169,6 +253,10 @@ fn session_status<G: Game, B: PhysicsBackend>(
     SessionStatus {
         phase,
         problem,
+        waiting_for: host.waiting_for().map(|wait| wait.to_string()),
+        lagging_by_ms: host.lagging_by().map(|time| time.as_millis() as u64),
+        disagreement_step: peer.disagreement(),
+        displaced: host.displaced().iter().map(|game| DisplacedGame { steps: game.steps() }).collect(),
         checks_agreed: stats.checks_agreed,
         checks_failed: stats.checks_failed,
         round_trip_ms: stats.round_trip.as_millis() as u64,

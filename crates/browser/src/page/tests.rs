@@ -1,10 +1,12 @@
 //! A game as a page uses it, on the small test backend and on virtual time.
 
+use std::cell::RefCell;
+use std::rc::Rc;
 use std::time::Duration;
 
 use lockstep_core::SceneGame;
 use lockstep_net::transport::Transport;
-use lockstep_net::{Bus, Endpoint, RoomSettings};
+use lockstep_net::{Bus, Endpoint, RoomSettings, Wait};
 use lockstep_physics_api::testing::Marbles;
 use serde_json::{Value, json};
 
@@ -12,13 +14,39 @@ use super::*;
 
 const KICK: &str = r#"{"impulse": {"body": 1, "impulse": [1, 0, 0]}}"#;
 
-/// A room that this page leads alone.
-struct LoneTab(Bus);
+/// Each tab's inbox, as a `BroadcastChannel` keeps them.
+type Channel = Rc<RefCell<Vec<Vec<Vec<u8>>>>>;
 
-impl Transport for LoneTab {
+struct Tab {
+    bus: Bus,
+    channel: Channel,
+    index: usize,
+}
+
+impl Tab {
+    fn broadcast(&mut self) {
+        while let Some(message) = self.bus.poll_broadcast() {
+            for (index, inbox) in self.channel.borrow_mut().iter_mut().enumerate() {
+                if index != self.index {
+                    inbox.push(message.clone());
+                }
+            }
+        }
+    }
+}
+
+impl Transport for Tab {
     fn exchange(&mut self, now: Duration, peer: &mut dyn Endpoint) {
-        self.0.tick(now, peer);
-        while self.0.poll_broadcast().is_some() {}
+        for message in self.channel.borrow_mut()[self.index].drain(..) {
+            self.bus.receive(now, &message, peer);
+        }
+        self.bus.tick(now, peer);
+        self.broadcast();
+    }
+
+    fn step_out(&mut self, now: Duration, peer: &mut dyn Endpoint) {
+        self.bus.step_out(now, peer);
+        self.broadcast();
     }
 }
 
@@ -31,12 +59,19 @@ fn export() -> Export<SceneGame, Marbles> {
     Export::new()
 }
 
-fn open(mut options: Value) -> Result<Page, Error> {
+fn open(options: Value) -> Result<Page, Error> {
+    open_tab(options, &Channel::default())
+}
+
+fn open_tab(mut options: Value, channel: &Channel) -> Result<Page, Error> {
     let ball = json!({"id": 1, "tag": 7, "position": [0, 1, 0], "colliders": [{"shape": {"ball": {"radius": 0.5}}}]});
     let floor =
         json!({"id": 0, "kind": "fixed", "colliders": [{"shape": {"cuboid": {"half_extents": [99, 0.5, 99]}}}]});
     options["setup"] = json!({"bodies": [floor, ball]});
-    let connect = |_: &RoomOptions| Ok((Box::new(LoneTab(Bus::new(RoomSettings::new(), [1; 32]))) as _, [2; 32]));
+    let index = channel.borrow().len();
+    channel.borrow_mut().push(Vec::new());
+    let tab = Tab { bus: Bus::new(RoomSettings::new(), [index as u8; 32]), channel: channel.clone(), index };
+    let connect = |_: &RoomOptions| Ok((Box::new(tab) as _, [100 + index as u8; 32]));
     Ok(Page { host: play(export(), &Options::parse(&options.to_string())?, connect)?, now: Duration::ZERO })
 }
 
@@ -63,6 +98,33 @@ impl Page {
     fn settle(&mut self) -> Vec<Value> {
         self.until(|page| !page.host.bodies().is_empty() && !page.host.wants_frame()).1
     }
+}
+
+/// Gives `pages` frames of 10 ms for `seconds`, and returns the first one's notices.
+fn run_together(pages: &mut [&mut Page], seconds: u32) -> Vec<Value> {
+    let mut now = pages.iter().map(|page| page.now).max().unwrap();
+    let mut notices = Vec::new();
+    for _ in 0..seconds * 100 {
+        now += Duration::from_millis(10);
+        for (index, page) in pages.iter_mut().enumerate() {
+            page.now = now;
+            let frame: Vec<Value> = serde_json::from_str(&page.host.frame(now)).unwrap();
+            if index == 0 {
+                notices.extend(frame);
+            }
+        }
+    }
+    notices
+}
+
+/// Two tabs that play in one room, which the first leads.
+fn two_tabs() -> (Page, Page) {
+    let channel = Channel::default();
+    let mut first = open_tab(json!({"room": {"channel": "a"}}), &channel).unwrap();
+    run_together(&mut [&mut first], 3);
+    let mut second = open_tab(json!({"room": {"channel": "a"}}), &channel).unwrap();
+    run_together(&mut [&mut first, &mut second], 3);
+    (first, second)
 }
 
 #[test]
@@ -124,7 +186,7 @@ fn added_latency_delays_an_input_and_prediction_hides_it() {
         page.until(|page| page.status()["step"].as_u64() > Some(300));
         page.settle();
         let status = page.status();
-        assert_eq!(status["players"], json!([{"id": 0, "name": "Ann"}]));
+        assert_eq!(status["players"], json!([{"id": 0, "name": "Ann", "presence": "here"}]));
         assert!((300..=340).contains(&status["session"]["roundTripMs"].as_u64().unwrap()), "{status}");
         assert!(page.host.needs_timer());
 
@@ -133,4 +195,78 @@ fn added_latency_delays_an_input_and_prediction_hides_it() {
     };
     let (plain, predicted) = (lag(false), lag(true));
     assert!(plain >= 300 && predicted <= 40, "{plain} ms, and {predicted} ms with prediction");
+}
+
+#[test]
+fn the_blend_is_the_part_of_a_step_that_has_passed() {
+    let mut page = open(json!({"rate": 50})).unwrap();
+    page.host.frame(Duration::ZERO);
+    page.host.frame(Duration::from_millis(25));
+    assert_eq!((page.status()["step"].as_u64(), page.host.blend()), (Some(1), 0.25));
+}
+
+#[test]
+fn a_hidden_player_is_marked_and_announced_once() {
+    let (mut first, mut second) = two_tabs();
+    for (is_hidden, presence) in [(true, "hidden"), (false, "here")] {
+        second.host.set_hidden(is_hidden);
+        let notices = run_together(&mut [&mut first, &mut second], 2);
+
+        let [notice] = &notices[..] else { panic!("{notices:?}") };
+        assert_eq!(json!([notice["kind"], notice["player"], notice["presence"]]), json!(["presence", 1, presence]));
+        assert_eq!(first.status()["players"][1]["presence"], presence);
+    }
+}
+
+#[test]
+fn a_page_says_what_it_waits_for_until_it_plays() {
+    let mut page = open(json!({"room": {"channel": "a"}})).unwrap();
+    assert_eq!(page.status()["session"]["waitingFor"], Wait::Connection.to_string());
+    page.until(|page| page.status()["session"]["phase"] == "playing");
+    assert_eq!(page.status()["session"]["waitingFor"], Value::Null);
+}
+
+#[test]
+fn a_lagging_page_says_how_far_behind_it_is_and_keeps_drawing() {
+    let (mut first, mut slow) = two_tabs();
+    assert_eq!(slow.status()["session"]["laggingByMs"], Value::Null);
+    // A frame takes a second of steps at most, so one every two seconds falls behind.
+    for _ in 0..3 {
+        first.host.input(KICK).unwrap();
+        run_together(&mut [&mut first], 2);
+        slow.host.frame(first.now);
+    }
+
+    let session = &slow.status()["session"];
+    assert!((2000..=3200).contains(&session["laggingByMs"].as_u64().unwrap_or(0)), "{session}");
+    assert_eq!(session["phase"], "playing");
+    slow.host.bodies();
+    assert!(slow.host.wants_frame());
+}
+
+#[test]
+fn a_displaced_game_is_a_problem_and_can_be_watched() {
+    let channel = Channel::default();
+    let mut first = open_tab(json!({"room": {"channel": "a"}}), &channel).unwrap();
+    first.host.input(KICK).unwrap();
+    run_together(&mut [&mut first], 3);
+    let frozen_at = first.status()["step"].as_u64();
+
+    // While it is frozen, two others find no room, and play a game of their own.
+    first.host.step_out(first.now);
+    let [mut second, mut third] = [(); 2].map(|()| open_tab(json!({"room": {"channel": "a"}}), &channel).unwrap());
+    second.now = first.now;
+    run_together(&mut [&mut second, &mut third], 30);
+    channel.borrow_mut()[0].clear();
+    let notices = run_together(&mut [&mut first, &mut second, &mut third], 10);
+
+    assert_eq!(notices.iter().filter(|notice| notice["cause"] == "displaced").count(), 1, "{notices:?}");
+    let mut replay =
+        Page { host: watch(export(), &first.host.displaced_file(0).unwrap()).unwrap(), now: Duration::ZERO };
+    replay.settle();
+    assert_eq!(first.status()["session"]["displaced"], json!([{"steps": replay.status()["step"]}]));
+    assert!(replay.status()["step"].as_u64() >= frozen_at);
+    assert!(replay.ball_x() > 0.0);
+    assert_eq!([&replay, &first].map(|page| page.status()["players"].as_array().unwrap().len()), [1, 3]);
+    assert_eq!(first.host.displaced_file(1).unwrap_err().to_string(), "there is no displaced game 1");
 }
