@@ -18,10 +18,10 @@ pub struct GameNotice<G: Game>(pub Notice<G>);
 #[derive(Message)]
 pub struct GameForecast<G: Game>(pub Forecast<G>);
 
-/// Something that happened to the session, such as a desync or a resync.
+/// Something that happened to the session, such as a desync, a change of presence or a displaced game.
 #[derive(Message, Clone, Debug)]
 pub struct RoomEvent(pub SessionEvent);
 
-/// A [`SendInput`] that the session could not take, as when it only spectates.
+/// A [`SendInput`] that was not taken, as from a spectator or after the game was suspended.
 #[derive(Message, Clone, Debug)]
 pub struct InputDropped(pub InputError);

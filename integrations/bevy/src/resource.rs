@@ -1,11 +1,13 @@
 use std::sync::Arc;
+use std::time::Duration;
 
 use bevy_ecs::prelude::Resource;
 use lockstep3d::net::transport::{Transport, TransportError};
-use lockstep3d::net::{Peer, RecordError};
+use lockstep3d::net::{Peer, PeerSettings, RecordError, Suspended, Wait};
 use lockstep3d::replay::{self, Playback};
 use lockstep3d::{
-    Config, DefaultBackend, Game, Host, PhysicsBackend, PlayerId, Record, Refusal, Simulation, Solo, View,
+    Assets, Config, DefaultBackend, Game, Host, PhysicsBackend, PlayerId, Presence, Record, Refusal, ResumeError,
+    ShareError, Simulation, Solo, View,
 };
 
 /// A resource must be `Send` and `Sync`.
@@ -14,7 +16,7 @@ pub(crate) type SyncTransport = Box<dyn Transport + Send + Sync>;
 /// A running game. Insert it to start, replace it to start another, and remove it to stop.
 ///
 /// It lends the game only to be read. Dropping it leaves the room for good, and waits for the
-/// relay to hear so: a round trip, or a second at most.
+/// relay to hear so: a round trip, or a second at most. To keep the seat, [`suspend`](Self::suspend) first.
 #[derive(Resource)]
 pub struct Lockstep<G: Game, B: PhysicsBackend = DefaultBackend> {
     pub(crate) host: Host<G, B, SyncTransport>,
@@ -35,6 +37,12 @@ pub enum StartError {
     /// The replay is damaged, or is of another build.
     #[error(transparent)]
     Replay(#[from] replay::Error),
+    /// The suspended game cannot go on here.
+    #[error(transparent)]
+    Resume(#[from] ResumeError),
+    /// The game cannot be shared. It goes on as before.
+    #[error(transparent)]
+    Share(#[from] ShareError),
 }
 
 impl<G: Game, B: PhysicsBackend> Lockstep<G, B> {
@@ -49,7 +57,7 @@ impl<G: Game, B: PhysicsBackend> Lockstep<G, B> {
 
     /// Joins the room at `url`, such as `ws://127.0.0.1:8787/rooms/lobby`, or creates it with `config`.
     #[cfg(feature = "websocket")]
-    pub fn join(url: &str, config: &Config<G>, settings: lockstep3d::net::PeerSettings) -> Result<Self, StartError> {
+    pub fn join(url: &str, config: &Config<G>, settings: PeerSettings) -> Result<Self, StartError> {
         use lockstep3d::net::transport::{WebSocket, secret};
         Ok(Self::room(Peer::new(config, settings, secret())?, WebSocket::new(url)?))
     }
@@ -63,6 +71,56 @@ impl<G: Game, B: PhysicsBackend> Lockstep<G, B> {
     /// [`Playback`] with `into`.
     pub fn replay(record: impl Into<Arc<Record<G>>>) -> Result<Self, StartError> {
         Ok(Playback::new(record)?.into())
+    }
+
+    /// Carries a suspended game on alone, as its player. Any others leave at the next step.
+    pub fn resume_alone(suspended: &Suspended<G>, assets: &Assets) -> Result<Self, StartError> {
+        Ok(Self::new(Host::resume_alone(suspended, assets)?))
+    }
+
+    /// Carries a suspended game on in the room at `url`, which it rejoins or creates. For another
+    /// transport, give [`room`](Self::room) a peer from [`Peer::resume`].
+    #[cfg(feature = "websocket")]
+    pub fn resume_in_room(url: &str, suspended: &Suspended<G>, settings: PeerSettings) -> Result<Self, StartError> {
+        use lockstep3d::net::transport::{WebSocket, secret};
+        let transport: SyncTransport = Box::new(WebSocket::new(url)?);
+        Ok(Self::new(Host::resume_in_room(suspended, settings, secret(), transport)?))
+    }
+
+    /// Takes a solo game into a new room at `url`, where it stands. The entities stay. On an error
+    /// the game goes on as before.
+    #[cfg(feature = "websocket")]
+    pub fn share(&mut self, url: &str, settings: PeerSettings) -> Result<(), StartError> {
+        use lockstep3d::net::transport::{WebSocket, secret};
+        self.share_over(settings, secret(), WebSocket::new(url)?)
+    }
+
+    /// Takes a solo game into a new room over any transport, as [`Host::share`] does.
+    pub fn share_over(
+        &mut self,
+        settings: PeerSettings,
+        secret: [u8; 32],
+        transport: impl Transport + Send + Sync + 'static,
+    ) -> Result<(), StartError> {
+        Ok(self.host.share(settings, secret, Box::new(transport))?)
+    }
+
+    /// Stops, and returns the game to resume later. A room holds the seat, even once the resource is
+    /// removed. The entities stay until then.
+    #[must_use = "the game is lost unless this is kept"]
+    pub fn suspend(&mut self) -> Suspended<G> {
+        self.host.suspend()
+    }
+
+    /// Returns the game to resume later, and plays on, as [`Host::to_suspended`] does.
+    #[must_use]
+    pub fn to_suspended(&mut self) -> Suspended<G> {
+        self.host.to_suspended()
+    }
+
+    /// The games that were being played here when the room went on with another, oldest first.
+    pub fn displaced(&self) -> &[Suspended<G>] {
+        self.host.displaced()
     }
 
     /// The game's state, as it is drawn: predicted, if prediction is on.
@@ -80,9 +138,32 @@ impl<G: Game, B: PhysicsBackend> Lockstep<G, B> {
         self.host.simulation()
     }
 
+    /// How far the entities are between the last two steps, from 0 to 1. Use it to interpolate what
+    /// the game's own state holds.
+    #[doc(alias = "alpha", alias = "overstep_fraction")]
+    pub fn blend(&self) -> f64 {
+        self.host.blend()
+    }
+
     /// The local player. There is none in a replay, for a spectator, or before a seat is taken.
     pub fn player(&self) -> Option<PlayerId> {
         self.host.player()
+    }
+
+    /// Whether `player` is here, hidden or away, or `None` if they are not in the game.
+    pub fn presence(&self, player: PlayerId) -> Option<Presence> {
+        self.host.presence(player)
+    }
+
+    /// How far the game is behind its room, while that is over two seconds. The status stays
+    /// [`Playing`](crate::LockstepStatus::Playing).
+    pub fn lagging_by(&self) -> Option<Duration> {
+        self.host.lagging_by()
+    }
+
+    /// What a peer that is not playing yet waits for.
+    pub fn waiting_for(&self) -> Option<Wait> {
+        self.host.waiting_for()
     }
 
     /// The game so far. A late joiner has it once it has fetched the history. No check covers its

@@ -17,14 +17,14 @@ pub enum LockstepStatus {
     Connecting(Option<TransportError>),
     /// It is in the room, and is fetching the world or catching up.
     Joining,
-    /// The game or the replay is running.
+    /// The game or the replay is running. [`Lockstep::lagging_by`](crate::Lockstep::lagging_by) says if it is behind.
     Playing,
     /// It lost its connection, for this cause, and keeps trying. Its seat is held, and inputs wait.
     Reconnecting(Option<TransportError>),
     /// It has desynced, and is fetching the room's world to resync.
     #[doc(alias = "resync", alias = "desync")]
     Healing,
-    /// It was turned away for good, or has left.
+    /// It was turned away for good, has left, or was suspended.
     Closed(Reason),
     /// The replay is at its end, and met every check.
     ReplayEnded,
@@ -45,7 +45,8 @@ impl LockstepStatus {
         match host.status() {
             Status::Connecting => Self::Connecting(host.transport_error().cloned()),
             Status::Reconnecting => Self::Reconnecting(host.transport_error().cloned()),
-            Status::Playing => Self::Playing,
+            // Apps run their input systems on `Playing`, and a lagging player still plays.
+            Status::Playing | Status::Lagging => Self::Playing,
             Status::Healing => Self::Healing,
             Status::Closed(reason) => Self::Closed(reason.clone()),
             _ => Self::Joining,

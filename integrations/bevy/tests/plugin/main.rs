@@ -7,3 +7,4 @@ mod prediction;
 mod rain;
 mod replays;
 mod rooms;
+mod solo;

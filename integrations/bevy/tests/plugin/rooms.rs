@@ -4,7 +4,7 @@ use bevy_app::App;
 use bevy_lockstep3d::lockstep3d::net::transport::{Session, TransportError, WebSocket, secret};
 use bevy_lockstep3d::lockstep3d::net::{Peer, Reason, Role, Status};
 use bevy_lockstep3d::lockstep3d::testing::Marbles;
-use bevy_lockstep3d::lockstep3d::{DefaultBackend, Game, PhysicsBackend};
+use bevy_lockstep3d::lockstep3d::{DefaultBackend, Game, PhysicsBackend, PlayerId, Presence};
 use bevy_lockstep3d::prelude::*;
 use lockstep_relay::{Relay, RunningRelay};
 use lockstep_tabletop::{Input, Setup, Tabletop};
@@ -200,4 +200,30 @@ fn a_spectator_is_told_that_its_input_went_nowhere() {
     (0..2).for_each(|_| apps[1].update());
 
     assert!(matches!(heard::<String>(&apps[1]), [error] if error.contains("spectator")));
+}
+
+#[test]
+fn a_solo_game_is_shared_with_its_entities_and_a_suspended_friend_gets_the_seat_back() {
+    let relay = relay();
+    let (url, seat) = (relay.room_url("rain"), PlayerId::new(1));
+    let ball = |app: &App| app.world().resource::<BodyEntities<Rain>>().get(1.into());
+    let mut apps = vec![app(RainGame::solo(&Config::new(7)).unwrap())];
+    send::<Rain>(&mut apps[0], Move::Drop { id: 1, tag: 10 });
+    run_until(&mut apps, |app| ball(app).is_some());
+    let entity = ball(&apps[0]);
+
+    let mut lockstep = apps[0].world_mut().resource_mut::<RainGame>();
+    assert!(matches!(lockstep.share("127.0.0.1/rooms/a", PeerSettings::new()), Err(StartError::Transport(_))));
+    lockstep.share(&url, PeerSettings::new()).unwrap();
+    run_until(&mut apps, is_playing);
+    apps.push(rain(&relay, 8, PeerSettings::new()));
+    run_until(&mut apps, |app| is_playing(app) && app.world().resource::<RainGame>().presence(seat).is_some());
+    assert_eq!((ball(&apps[0]), ids_and_tags(&mut apps[1])), (entity, vec![(0, 7), (1, 10)]));
+
+    let suspended = apps.pop().unwrap().world_mut().resource_mut::<RainGame>().suspend();
+    run_until(&mut apps, |app| app.world().resource::<RainGame>().presence(seat) == Some(Presence::Away));
+    apps.push(app(RainGame::resume_in_room(&url, &suspended, PeerSettings::new()).unwrap()));
+    send::<Rain>(&mut apps[1], Move::Drop { id: 2, tag: 20 });
+    run_until(&mut apps, |app| drops(app) == 2);
+    assert_eq!(apps[1].world().resource::<RainGame>().player(), Some(seat));
 }
