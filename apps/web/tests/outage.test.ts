@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { after, before, test } from "node:test";
@@ -29,7 +30,7 @@ const countRequests = (blocksHealth: boolean): string => `{
 
 type Requests = { dials: number; checks: number };
 
-async function startRelay(listen: string) {
+async function startRelay(listen: string): Promise<{ relay: ChildProcess; address: string }> {
   const relay = site.spawn("relay", "--json", "--listen", listen, "--static", DIST);
   const [line] = await once(createInterface(relay.stdout), "line");
   return { relay, address: String(JSON.parse(line).address) };
