@@ -103,8 +103,10 @@ async fn handshake(url: &Uri, connector: Connector, stream: TcpStream) -> Result
             Some(tls_error) => Err(tls::explain(tls_error)),
             None => Err(unreachable(error)),
         },
-        Err(Error::Protocol(ProtocolError::HttparseError(_))) if url.scheme_str() == Some("ws") => {
-            Err(unreachable("the server does not answer in HTTP; if it uses TLS, start the address with wss://"))
+        // A server that expects TLS answers with an alert, or only closes the connection.
+        Err(Error::Protocol(ProtocolError::HttparseError(_) | ProtocolError::HandshakeIncomplete)) => {
+            let hint = if url.scheme_str() == Some("ws") { "; if it uses TLS, use wss://" } else { "" };
+            Err(unreachable(format!("the server gave no HTTP answer{hint}")))
         }
         Err(error) => Err(unreachable(describe(&error))),
     }
@@ -176,7 +178,6 @@ mod tests {
         if let Server::Answers(text) = server {
             assert!(stream.read(&mut [0; 4_096]).await.unwrap() > 0);
             stream.write_all(text.as_bytes()).await.unwrap();
-            keep(stream);
         } else {
             keep(tokio_tungstenite::accept_async(stream).await.unwrap());
         }
@@ -212,8 +213,15 @@ mod tests {
         assert_eq!(winner(&[Server::Refuses, Server::Hangs], limit).await, Err(TransportError::TimedOut));
         let refused = winner(&[Server::Refuses; 2], timeouts::ALL_ADDRESSES).await.unwrap_err();
         assert!(refused.to_string().contains("refused"), "{refused}");
-        let tls_alert = winner(&[Server::Answers("\x15\x03\x03\x00\x02\x02\x32")], limit).await.unwrap_err();
-        assert!(tls_alert.to_string().contains("wss://"), "{tls_alert}");
+    }
+
+    #[tokio::test]
+    async fn a_server_that_may_expect_tls_brings_a_hint() {
+        let tls_alert = "\x15\x03\x03\x00\x02\x02\x32";
+        for answer in [tls_alert, ""] {
+            let error = winner(&[Server::Answers(answer)], timeouts::ALL_ADDRESSES).await.unwrap_err();
+            assert!(error.to_string().ends_with("if it uses TLS, use wss://"), "{error}");
+        }
     }
 
     #[test]

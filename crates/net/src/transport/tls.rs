@@ -44,9 +44,10 @@ pub(super) fn client_config(extra: &Trust) -> Result<ClientConfig, TransportErro
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(trusted.iter().cloned());
     let provider = provider();
-    let standard = WebPkiServerVerifier::builder_with_provider(roots.into(), Arc::clone(&provider))
-        .build()
-        .map_err(|_| TransportError::Tls("this system has no root certificates".into()))?;
+    let standard =
+        WebPkiServerVerifier::builder_with_provider(roots.into(), Arc::clone(&provider)).build().map_err(|_| {
+            TransportError::Tls("this system has no root certificates; install some, or set SSL_CERT_FILE".into())
+        })?;
     let builder = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()
         .map_err(|error| TransportError::Tls(error.to_string()))?;
