@@ -38,7 +38,8 @@ pub fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 
-fn is_same_file(a: &Path, b: &Path) -> bool {
+/// Whether two paths name one file, whether it exists yet or not.
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
     // Comparing opens the files, and opening a pipe would wait for its other end.
     if is_stream(a) || is_stream(b) {
         return false;

@@ -52,10 +52,14 @@ impl Failure {
     }
 }
 
+/// A file's name, or a stranger's text, must not drive the terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}")
+}
+
 pub fn exit_code(outcome: Outcome) -> ExitCode {
     if let Err(failure) = &outcome {
-        // A file's name, or a stranger's text, must not drive the terminal.
-        let message = failure.to_string().replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}");
+        let message = printable(&failure.to_string());
         // With standard error closed, the status still says what happened.
         let _ = writeln!(std::io::stderr(), "error: {message}");
     }

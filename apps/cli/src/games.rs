@@ -8,9 +8,10 @@ use lockstep_arena::{Arena, Striker};
 use lockstep_bowling::{Bowler, Bowling};
 use lockstep_tabletop::{Tabletop, Thrower};
 use lockstep3d::limits::MAX_SCENE_BYTES;
-use lockstep3d::{Bot, Command, Config, Game, GameId, PlayerId, Scene, SceneGame, SceneInput, Step, View};
+use lockstep3d::{Bot, Command, Config, Game, GameId, Scene, SceneGame, Step};
 
 use crate::failure::{Failure, Outcome};
+use crate::script::{Past, Script};
 
 const SAMPLES: &str = "tabletop, bowling or arena";
 
@@ -23,8 +24,10 @@ pub struct Playable<G: Game> {
     pub steps: Step,
     /// The scene file that it was read from. A sample has none.
     pub file: Option<PathBuf>,
-    bots: Box<dyn Fn(BotSlot) -> Box<dyn Bot<G>>>,
+    bots: Box<MakeBot<G>>,
 }
+
+type MakeBot<G> = dyn Fn(BotSlot, Option<Past<G>>) -> Box<dyn Bot<G>>;
 
 /// Which of several bots this is. A scene's inputs are shared out among them.
 #[derive(Clone, Copy, Debug)]
@@ -41,7 +44,12 @@ impl<G: Game> Playable<G> {
     }
 
     pub fn bot(&self, slot: BotSlot) -> Box<dyn Bot<G>> {
-        (self.bots)(slot)
+        (self.bots)(slot, None)
+    }
+
+    /// A bot for a game that is resumed, which does not send again what has been sent.
+    pub fn bot_after(&self, slot: BotSlot, past: Past<G>) -> Box<dyn Bot<G>> {
+        (self.bots)(slot, Some(past))
     }
 }
 
@@ -82,7 +90,7 @@ fn sample<G: Game, B: Bot<G> + 'static>(setup: G::Setup, seed: u64, steps: Step,
         config: Config::new(setup).seed(seed),
         steps,
         file: None,
-        bots: Box::new(move |slot| Box::new(bot(slot.seed))),
+        bots: Box::new(move |slot, _| Box::new(bot(slot.seed))),
     }
 }
 
@@ -97,12 +105,11 @@ fn scene(path: &Path) -> Result<Playable<SceneGame>, Failure> {
         Failure::bad_input(format!("{name}{} {error}", if error.place().is_empty() { ":" } else { "," }))
     })?;
     inputs.sort_by_key(|input| input.step);
-    let bots = move |slot: BotSlot| -> Box<dyn Bot<SceneGame>> {
+    let bots = move |slot: BotSlot, past: Option<Past<SceneGame>>| -> Box<dyn Bot<SceneGame>> {
         // One bot gets all that concerns a body, so that its inputs keep their order.
         let owner = |command: &Command| command.body().map_or(0, |body| body.to_bits() % slot.count as u64);
-        Box::new(Script(
-            inputs.iter().rev().filter(|input| owner(&input.input) == slot.index as u64).cloned().collect(),
-        ))
+        let share = inputs.iter().filter(|input| owner(&input.input) == slot.index as u64);
+        Box::new(Script::new(share.cloned().collect(), past))
     };
     Ok(Playable {
         name,
@@ -111,13 +118,4 @@ fn scene(path: &Path) -> Result<Playable<SceneGame>, Failure> {
         file: Some(path.to_owned()),
         bots: Box::new(bots),
     })
-}
-
-/// Sends each of a scene's inputs once its step has come. The next is last.
-struct Script(Vec<SceneInput>);
-
-impl Bot<SceneGame> for Script {
-    fn act(&mut self, _: PlayerId, view: &View<SceneGame>, inputs: &mut Vec<Command>) {
-        inputs.extend(std::iter::from_fn(|| self.0.pop_if(|next| next.step <= view.step)).map(|due| due.input));
-    }
 }

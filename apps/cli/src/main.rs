@@ -12,6 +12,7 @@ mod output;
 mod progress;
 mod replays;
 mod run;
+mod script;
 mod sessions;
 
 use std::process::ExitCode;

@@ -6,6 +6,7 @@ mod inspect;
 mod source;
 mod verify;
 
+pub use self::source::read as read_source;
 use crate::failure::Outcome;
 use crate::output::Output;
 

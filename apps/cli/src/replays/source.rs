@@ -1,10 +1,11 @@
 //! A replay that the user named: a file, a link, or standard input.
 
 use std::ffi::OsStr;
+use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use lockstep3d::replay::{self, Error, Playback, Replay, limits::MAX_BYTES};
+use lockstep3d::replay::{Error, Playback, Replay, limits::MAX_BYTES};
 use lockstep3d::{DefaultBackend, Game, Record, Step};
 
 use crate::failure::{Failure, Outcome};
@@ -21,7 +22,7 @@ pub struct Source {
 
 impl Source {
     pub fn open(argument: &OsStr) -> Result<Self, Failure> {
-        let (name, bytes) = read(argument)?;
+        let (name, bytes) = read(argument, MAX_BYTES)?;
         match Replay::parse(bytes) {
             Ok(replay) => Ok(Self { name, replay }),
             Err(error @ Error::Unfinished { whole_steps: 1.. }) => {
@@ -33,7 +34,7 @@ impl Source {
 
     /// What is whole of it, and what is wrong with the rest.
     pub fn recover(argument: &OsStr) -> Result<(Self, Option<Error>), Failure> {
-        let (name, bytes) = read(argument)?;
+        let (name, bytes) = read(argument, MAX_BYTES)?;
         let (replay, fault) = Replay::recover(bytes).map_err(|error| Failure::of_replay(&name, &error))?;
         Ok((Self { name, replay }, fault))
     }
@@ -74,18 +75,36 @@ impl Source {
     }
 }
 
-fn read(argument: &OsStr) -> Result<(PathBuf, Vec<u8>), Failure> {
+/// What to call `argument` in messages, and its bytes.
+pub fn read(argument: &OsStr, max_bytes: usize) -> Result<(PathBuf, Vec<u8>), Failure> {
     let path = Path::new(argument);
     let (name, bytes) = if argument == "-" {
-        let mut bytes = Vec::new();
-        let result = std::io::stdin().take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes);
-        (Path::new("standard input"), result.map(|_| bytes).map_err(Error::from))
+        (Path::new("standard input"), read_at_most(std::io::stdin(), max_bytes))
     } else if !path.exists() && is_link(&argument.to_string_lossy()) {
         (Path::new("the link"), Ok(argument.as_encoded_bytes().to_vec()))
     } else {
-        (path, replay::read_file(path))
+        (path, read_file(path, max_bytes))
     };
     Ok((name.to_owned(), bytes.map_err(|error| Failure::of_replay(name, &error))?))
+}
+
+fn read_file(path: &Path, max_bytes: usize) -> Result<Vec<u8>, Error> {
+    let file = File::open(path)?;
+    if file.metadata()?.len() > max_bytes as u64 {
+        return Err(too_large(max_bytes));
+    }
+    read_at_most(file, max_bytes)
+}
+
+/// A pipe has no length, and may never end.
+fn read_at_most(source: impl Read, max_bytes: usize) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    source.take(max_bytes as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.len() > max_bytes { Err(too_large(max_bytes)) } else { Ok(bytes) }
+}
+
+fn too_large(max_bytes: usize) -> Error {
+    Error::TooLarge { what: "bytes", limit: max_bytes as u64 }
 }
 
 /// Anything else that is not there is reported as a missing file.

@@ -62,6 +62,10 @@ pub struct Report {
     pub steps_run_again: u64,
     /// Without those of peers that lost a tie and then proved right.
     pub divergences: Vec<Desync>,
+    /// Peers that found another machine replaying the same record to another result.
+    pub disagreements: Vec<Disagreement>,
+    /// Games that peers had, and that the room did not go on with.
+    pub displaced: Vec<Displaced>,
     pub peers: Vec<PeerReport>,
     pub lag_ms: Lag,
 }
@@ -74,6 +78,20 @@ pub struct Desync {
     pub bodies: Vec<BodyId>,
     pub healed: bool,
     pub differences: Vec<Difference>,
+}
+
+#[derive(Serialize)]
+pub struct Disagreement {
+    /// From 1.
+    pub peer: usize,
+    pub step: Step,
+}
+
+#[derive(Serialize)]
+pub struct Displaced {
+    /// From 1.
+    pub peer: usize,
+    pub steps: Step,
 }
 
 #[derive(Serialize)]
@@ -156,12 +174,13 @@ impl Plan {
         }
         let is_settled = session.settle(self.steps, STALL_TIMEOUT).is_some();
         let report = Report::of(&session, is_settled, &joined_at);
-        if !report.agreed && report.divergences.is_empty() && !is_settled {
+        let has_desynced = !report.divergences.is_empty() || !report.disagreements.is_empty();
+        if !is_settled && !has_desynced {
             return Err(stuck(reached));
         }
         if let Some(Status::Closed(reason)) =
-            session.peers().map(|peer| peer.status()).find(|status| **status != Status::Playing)
-            && report.divergences.is_empty()
+            session.peers().map(|peer| peer.status()).find(|status| matches!(status, Status::Closed(_)))
+            && !has_desynced
         {
             return Err(Failure::bad_input(format!("{}: a peer had to stop: {reason}", game.name)));
         }
@@ -239,7 +258,7 @@ impl Report {
 
     /// Whether nothing went wrong that a player would have noticed.
     pub fn is_clean(&self) -> bool {
-        self.agreed && self.divergences.is_empty() && self.has_every_input()
+        self.agreed && self.divergences.is_empty() && self.disagreements.is_empty() && self.has_every_input()
     }
 
     fn of<G: Game>(session: &Session<G>, is_settled: bool, joined_at: &[Duration]) -> Self {
@@ -249,6 +268,13 @@ impl Report {
         let lag_at = |percent: usize| lags.get(lags.len() * percent / 100).copied().map_or(0.0, millis);
         let desyncs = session.peers().zip(1..).flat_map(|(peer, number)| {
             peer.divergences().iter().filter(|report| !report.vindicated).map(move |report| Desync::of(number, report))
+        });
+        let disagreements = session
+            .peers()
+            .zip(1..)
+            .filter_map(|(peer, number)| Some(Disagreement { peer: number, step: peer.disagreement()? }));
+        let displaced = session.peers().zip(1..).flat_map(|(peer, number)| {
+            peer.displaced().iter().map(move |game| Displaced { peer: number, steps: game.steps() })
         });
         let peers = session.peers().zip(&stats).zip(joined_at).map(|((peer, stats), joined_at)| {
             let per_second = |bytes: u64| (bytes as f64 / (session.now() - *joined_at).as_secs_f64()).round();
@@ -270,6 +296,8 @@ impl Report {
             rollbacks: stats.iter().map(|stats| stats.rollbacks).sum(),
             steps_run_again: stats.iter().map(|stats| stats.steps_run_again).sum(),
             divergences: desyncs.collect(),
+            disagreements: disagreements.collect(),
+            displaced: displaced.collect(),
             peers: peers.collect(),
             lag_ms: Lag { median: lag_at(50), p99: lag_at(99) },
         }

@@ -10,7 +10,7 @@ use lockstep3d::limits::MAX_STEPS;
 use lockstep3d::net::{LinkModel, PeerSettings};
 use lockstep3d::{BodyId, Game, Step, replay};
 
-use super::plan::{Fault, Plan, Played, Session};
+use super::plan::{Disagreement, Displaced, Fault, Plan, Played, Session};
 use crate::destination;
 use crate::failure::{Failure, Finding, Outcome};
 use crate::games::{self, GameTask, Playable};
@@ -194,6 +194,12 @@ fn describe<G: Game>(played: &Played<G>, predicts: bool) -> String {
                 None => format!("  not resynced; it is {}", peer.status()),
             });
         }
+    }
+    for Disagreement { peer, step } in &report.disagreements {
+        line(format!("peer {peer} disagrees with another from step {step}, and each replays to its own result"));
+    }
+    for Displaced { peer, steps } in &report.displaced {
+        line(format!("peer {peer}'s game of {steps} steps was displaced: the room went on without it"));
     }
     line(if report.agreed { "all peers agree at the end" } else { "the peers DO NOT agree at the end" }.to_owned());
     text

@@ -1,6 +1,7 @@
 #![cfg(unix)]
 
 mod processes;
+mod resuming;
 
 use processes::{Process, Relay, report, stop_and_compare};
 use serde_json::Value;

@@ -9,6 +9,7 @@ mod random;
 use serde_json::{Value, json};
 
 use crate::command::{self, lockstep};
+use crate::nudges::{Folder, nudges_of};
 
 const TOWER: &str = "samples/scenes/tower.json";
 
@@ -45,6 +46,33 @@ fn simulated_peers_send_all_of_a_scenes_inputs_through_every_fault_and_the_repla
         (&json!(scene["inputs"].as_array().unwrap().len()), &json!([]))
     );
     assert_eq!(command::json(&["verify", record.to_str().unwrap()])["met"], true);
+}
+
+#[test]
+fn no_input_is_lost_to_a_restart() {
+    let folder = Folder::new();
+    let (scene, record) = (folder.scene(60, 900, 6), folder.path("record.replay"));
+    let cases = [
+        "--peers 2 --latency-ms 0 --join-at 600 --restart-at 600 --restart-at 613",
+        "--peers 2 --seed 94 --jitter-ms 50 --restart-at 1",
+    ];
+    for options in cases {
+        let report = command::json(&[vec!["simulate", &scene, "--record", &record], words(options)].concat());
+
+        assert_eq!((&report["inputs_sent"], &report["inputs_landed"]), (&json!(150), &json!(150)), "{options}");
+        let mut recorded = nudges_of(&folder.as_json(&record), None);
+        recorded.sort_unstable();
+        assert_eq!(recorded, Vec::from_iter(0..150), "{options}");
+    }
+}
+
+#[test]
+fn the_highest_rates_play_on_for_over_a_minute() {
+    for rate in [7_000, 10_000] {
+        let (folder, steps) = (Folder::new(), u64::from(rate) * 65);
+        let report = command::json(&["simulate", &folder.scene(rate, steps, rate.into()), "--peers", "2"]);
+        assert_agreement(&report, 2, steps);
+    }
 }
 
 #[test]

@@ -55,9 +55,13 @@ impl Process {
     /// Sends SIGTERM.
     #[cfg(unix)]
     pub fn ask_to_stop(&self) {
-        assert!(
-            Command::new("sh").args(["-c", &format!("kill -TERM {}", self.child.id())]).status().unwrap().success()
-        );
+        self.signal("TERM");
+    }
+
+    #[cfg(unix)]
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     }
 
     /// Waits for its end, and gives its exit status and its standard output.
