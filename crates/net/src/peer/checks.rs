@@ -44,8 +44,13 @@ pub(super) struct Agreement {
 }
 
 impl Checks {
-    pub(super) fn confirmed_to(confirmed: Step) -> Self {
-        Self { confirmed, ..Self::default() }
+    /// The checks of a suspended game, which may not all have had their verdict.
+    pub(super) fn resumed(confirmed: Step, earlier: impl Iterator<Item = Check>) -> Self {
+        let mut checks = Self { confirmed, ..Self::default() };
+        for check in earlier {
+            checks.push(check, false);
+        }
+        checks
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = Check> {

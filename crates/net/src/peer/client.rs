@@ -58,7 +58,7 @@ pub(super) struct Credentials {
 /// Where a resumed game stands.
 pub(super) struct Progress {
     pub(super) step: Step,
-    pub(super) confirmed: Step,
+    pub(super) checks: Checks,
     pub(super) coverage: Coverage,
 }
 
@@ -70,7 +70,10 @@ impl Client {
         room: Membership,
         progress: Option<Progress>,
     ) -> Self {
-        let (step, confirmed) = progress.as_ref().map_or((0, 0), |progress| (progress.step, progress.confirmed));
+        let (step, recovery, checks) = match progress {
+            Some(Progress { step, coverage, checks }) => (step, Recovery::resumed(coverage), checks),
+            None => (0, Recovery::new(), Checks::default()),
+        };
         Self {
             credentials,
             clock: SteadyClock::new(MAX_CLOCK_GAP),
@@ -78,9 +81,9 @@ impl Client {
             is_hidden: false,
             status: Status::Connecting,
             connection: Connection::default(),
-            recovery: progress.map_or_else(Recovery::new, |progress| Recovery::resumed(progress.coverage)),
+            recovery,
             stepper: Stepper::new(room.config(), &settings, step),
-            checks: Checks::confirmed_to(confirmed),
+            checks,
             desyncs: Desyncs::default(),
             snapshots: Snapshots::default(),
             events: Events::default(),

@@ -15,8 +15,8 @@ pub(super) struct Desyncs {
     reports: Vec<Divergence>,
     count: u64,
     futile_resyncs: u32,
-    /// The latest step at which another player was said to have desynced.
-    other_desynced_at: Step,
+    /// The last step at which the verdict was this peer's check, with no other vote for it.
+    alone_at: Option<Step>,
     standing: Standing,
 }
 
@@ -25,6 +25,8 @@ pub(super) struct Desyncs {
 enum Standing {
     #[default]
     InSync,
+    /// It won a tie, so the other side has no vote until it has replayed.
+    WonTie { since: Step },
     /// It failed the check of step `since`, and the cause is not known.
     Failed { since: Step },
     /// A replay gave its own result again, so the other side seems to be wrong.
@@ -33,6 +35,19 @@ enum Standing {
     Contested { since: Step },
     /// A replay gave its own result again even so: the machines compute different games.
     Disagreement { since: Step },
+}
+
+impl Standing {
+    fn since(self) -> Option<Step> {
+        match self {
+            Self::InSync => None,
+            Self::WonTie { since }
+            | Self::Failed { since }
+            | Self::Vindicated { since }
+            | Self::Contested { since }
+            | Self::Disagreement { since } => Some(since),
+        }
+    }
 }
 
 impl Desyncs {
@@ -61,20 +76,20 @@ impl Desyncs {
     }
 
     pub(super) fn on_other_desynced(&mut self, step: Step) {
-        self.other_desynced_at = self.other_desynced_at.max(step);
+        if self.standing == Standing::InSync && self.alone_at == Some(step) {
+            self.standing = Standing::WonTie { since: step };
+        }
     }
 
-    /// Opens a report. `confirmed` is the last step at which another peer agreed with this one.
-    pub(super) fn on_failure(&mut self, failure: Failure, confirmed: Step, build: &Build, player: Option<PlayerId>) {
+    /// Opens a report.
+    pub(super) fn on_failure(&mut self, failure: Failure, build: &Build, player: Option<PlayerId>) {
         let Failure { ours, theirs, votes } = failure;
         self.count += 1;
         self.futile_resyncs += 1;
-        // A peer that has desynced has no vote until it has resynced.
-        let has_other_resynced = self.other_desynced_at > confirmed;
         self.standing = match self.standing {
             _ if votes > 1 => Standing::Failed { since: ours.step },
             Standing::Vindicated { since } => Standing::Contested { since },
-            _ if has_other_resynced => Standing::Contested { since: ours.step },
+            Standing::WonTie { .. } => Standing::Contested { since: ours.step },
             _ => Standing::Failed { since: ours.step },
         };
         if self.reports.len() == REPORTS_KEPT {
@@ -126,17 +141,24 @@ impl Desyncs {
                 self.standing = Standing::Vindicated { since };
                 report.vindicated = true;
             }
-            Standing::InSync | Standing::Vindicated { .. } | Standing::Disagreement { .. } => {}
+            Standing::InSync
+            | Standing::WonTie { .. }
+            | Standing::Vindicated { .. }
+            | Standing::Disagreement { .. } => {}
         }
         None
     }
 
     pub(super) fn on_agreement(&mut self, agreement: Agreement) {
-        let Some(report) = self.reports.last().filter(|report| agreement.step >= report.step) else { return };
-        if agreement.is_confirmed {
-            self.standing = Standing::InSync;
+        let Agreement { step, is_confirmed } = agreement;
+        if !is_confirmed {
+            self.alone_at = Some(step);
         }
-        if agreement.is_confirmed || (agreement.step == report.step && report.vindicated) {
+        let is_vindicated_here = self.reports.last().is_some_and(|report| report.step == step && report.vindicated);
+        if is_confirmed && self.standing.since().is_none_or(|since| step >= since) {
+            self.standing = Standing::InSync;
+            self.futile_resyncs = 0;
+        } else if is_vindicated_here {
             self.futile_resyncs = 0;
         }
     }
@@ -150,7 +172,7 @@ impl Desyncs {
     /// What it knew of who is right was about other turns. The reports stay.
     pub(super) fn on_game_changed(&mut self) {
         self.standing = Standing::InSync;
-        self.other_desynced_at = 0;
+        self.alone_at = None;
         self.futile_resyncs = 0;
     }
 }
@@ -160,10 +182,10 @@ mod tests {
     use super::*;
     use crate::test_support::{check, config_at};
 
-    /// It fails the check of step 120, after one at 60 that was confirmed.
+    /// It fails the check of step 120.
     fn fail(desyncs: &mut Desyncs, votes: u32) {
         let failure = Failure { ours: check(120, 1), theirs: check(120, 2), votes };
-        desyncs.on_failure(failure, 60, &config_at(60).build, None);
+        desyncs.on_failure(failure, &config_at(60).build, None);
     }
 
     fn vindicated(desyncs: &Desyncs) -> Vec<bool> {
@@ -193,12 +215,21 @@ mod tests {
     #[test]
     fn the_second_to_replay_sees_it_at_once_and_a_confirmed_check_ends_it() {
         let mut desyncs = Desyncs::default();
+        desyncs.on_agreement(Agreement { step: 120, is_confirmed: false });
         desyncs.on_other_desynced(120);
         fail(&mut desyncs, 1);
         assert_eq!((desyncs.on_replayed(check(120, 1)), desyncs.disagreement()), (Some(120), Some(120)));
 
         desyncs.on_agreement(Agreement { step: 600, is_confirmed: true });
         assert_eq!(desyncs.disagreement(), None);
+    }
+
+    #[test]
+    fn losing_a_tie_together_with_another_is_no_disagreement() {
+        let mut desyncs = Desyncs::default();
+        desyncs.on_other_desynced(120);
+        fail(&mut desyncs, 1);
+        assert_eq!((desyncs.on_replayed(check(120, 1)), vindicated(&desyncs)), (None, vec![true]));
     }
 
     #[test]

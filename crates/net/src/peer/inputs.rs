@@ -56,6 +56,13 @@ pub(super) struct StoredInputs {
     inputs: Vec<(Step, Vec<u8>)>,
 }
 
+impl StoredInputs {
+    /// Those that the confirmed world had not applied.
+    pub(super) fn pending(&self) -> impl Iterator<Item = &[u8]> {
+        self.inputs.iter().skip(self.applied as usize).map(|(_, bytes)| bytes.as_slice())
+    }
+}
+
 impl InputQueue {
     /// If it had a seat, every input counts as sent: the program may have gone on after storing them.
     pub(super) fn from_stored(stored: StoredInputs, is_seated: bool) -> Self {

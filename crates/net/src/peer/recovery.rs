@@ -389,7 +389,7 @@ impl Recovery {
     /// Live to diagnosing, or straight to a resync if it has nothing to compare.
     fn diagnose(&mut self, failure: Failure, parts: &mut Parts) -> Result<(), Reason> {
         let config = parts.room.config();
-        parts.desyncs.on_failure(failure, parts.checks.confirmed(), &config.build, parts.room.player());
+        parts.desyncs.on_failure(failure, &config.build, parts.room.player());
         parts.replica.keep_desynced_record(self.record_state(parts.room).is_ok());
         if parts.desyncs.is_hopeless() {
             // It stops before it doubts its record, which so stays whole.

@@ -3,6 +3,7 @@
 use lockstep_core::{Check, Config, Game, Record, Refusal, ResumeError, SavedState, Simulation, Step, encode_data};
 use lockstep_physics_api::PhysicsBackend;
 
+use super::checks::Checks;
 use super::client::{Client, Credentials, Progress};
 use super::coverage::Coverage;
 use super::game::LocalGame;
@@ -45,7 +46,7 @@ pub(super) fn resume<G: Game, B: PhysicsBackend>(
             let token = seat_token(secret);
             let Imported { config, log, player } = import(&record, claim, &token, room_config(&record, &settings)?)?;
             let simulation = Simulation::resume(&record, state.as_ref(), &settings.assets)?;
-            let progress = Progress { step: steps, confirmed: 0, coverage: Coverage::Whole };
+            let progress = Progress { step: steps, checks: Checks::default(), coverage: Coverage::Whole };
             (simulation, token, Membership::resumed(config, log, player, InputQueue::default()), Some(progress))
         }
         Origin::Session(session) => {
@@ -61,7 +62,11 @@ pub(super) fn resume<G: Game, B: PhysicsBackend>(
                     if simulation.step() != steps {
                         coverage.doubt_from(0);
                     }
-                    let progress = Progress { step: steps, confirmed: confirmed.min(simulation.step()), coverage };
+                    let was_voted_on =
+                        |check: &Check| coverage.trusts_world() && check.step.is_multiple_of(config.vote_interval());
+                    let earlier = record.checks.iter().copied().filter(was_voted_on);
+                    let checks = Checks::resumed(confirmed.min(simulation.step()), earlier);
+                    let progress = Progress { step: steps, checks, coverage };
                     (simulation, token, Membership::resumed(config, log, player, inputs), Some(progress))
                 }
             }
@@ -73,7 +78,8 @@ pub(super) fn resume<G: Game, B: PhysicsBackend>(
     Ok(assemble(simulation, record, settings, token, room, progress))
 }
 
-/// The game at `steps` from its `state`, or with none at step 0. The record need not be whole.
+/// The game at `steps` from its `state`, or with none at step 0. The record need not be whole, and
+/// a state that had desynced is not refused: the room will find that out, and resync it.
 fn restore<G: Game, B: PhysicsBackend>(
     record: &Record<G>,
     steps: Step,
@@ -83,7 +89,6 @@ fn restore<G: Game, B: PhysicsBackend>(
     let mut bare = Record::new(record.identity.clone(), record.config.clone());
     bare.assets.clone_from(&record.assets);
     bare.steps = if state.is_some() { steps } else { 0 };
-    bare.checks.extend(record.checks.last().filter(|check| check.step == bare.steps));
     Simulation::resume(&bare, state, &settings.assets)
 }
 

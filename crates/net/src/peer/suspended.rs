@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use lockstep_core::{Game, PlayerId, Record, SavedState, Step};
+use lockstep_core::{Game, PlayerId, Record, SavedState, Step, decode_data};
 
 use super::coverage::Coverage;
 use super::inputs::StoredInputs;
@@ -88,6 +88,15 @@ impl<G: Game> Suspended<G> {
             Some(room) if room.log.is_too_long() => Err(RecordError::TooLong),
             Some(room) if room.coverage != Coverage::Whole => Err(RecordError::Incomplete),
             _ => Ok(&self.record),
+        }
+    }
+
+    /// The inputs that its peer had accepted and that are not in the record yet.
+    /// [`Peer::resume`](crate::Peer::resume) sends them; give them to a game that goes on alone.
+    pub fn pending_inputs(&self) -> Vec<G::Input> {
+        match &self.origin {
+            Origin::Session(session) => session.inputs.pending().filter_map(|bytes| decode_data(bytes).ok()).collect(),
+            Origin::Record(_) => Vec::new(),
         }
     }
 

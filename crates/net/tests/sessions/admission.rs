@@ -1,9 +1,10 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use lockstep_core::{Config, Game, PlayerId, Random, SceneGame};
+use lockstep_core::{Config, Context, Game, GameId, PlayerId, Random, Refusal, SceneGame};
 use lockstep_net::*;
 use lockstep_physics_api::{testing::Marbles, *};
+use serde::{Deserialize, Serialize};
 
 use crate::pit::{Fidget, Kind, Pit, moves_of};
 use crate::room::*;
@@ -312,4 +313,42 @@ fn damaged_messages_panic_neither_end_and_leave_the_others_in_step() {
             "seed {seed}"
         );
     }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Nest(Option<Box<Nest>>);
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Nesting;
+
+impl Game for Nesting {
+    const ID: GameId = GameId::new("nesting", 1);
+    type Setup = ();
+    type Input = Nest;
+    type Outcome = ();
+    type Effect = ();
+
+    fn start((): &(), _: &mut Context<Self>) -> Result<Self, Refusal> {
+        Ok(Self)
+    }
+
+    fn input(&mut self, _: PlayerId, _: &Nest, _: &mut Context<Self>) -> Result<(), Refusal> {
+        Ok(())
+    }
+}
+
+#[test]
+fn an_input_too_deep_for_a_file_is_neither_sent_nor_applied() {
+    let nest = |depth| (0..depth).fold(Nest(None), |inner, _| Nest(Some(Box::new(inner))));
+    let mut room = RoomOf::<Nesting>::new(&Config::new(()), RoomSettings::new(), 1);
+    join(&mut room, PeerSettings::new());
+    room.peer_mut(0).input(nest(60)).unwrap();
+    let error = room.peer_mut(0).input(nest(200)).unwrap_err();
+    assert_eq!(error.to_string(), "this input cannot be sent: it is nested too deeply: the limit is 128 levels");
+
+    let peer = Peer::<Nesting, Marbles>::new(&Config::new(()), PeerSettings::new(), [1; 32]).unwrap();
+    let outgoing = [hello(peer), input(&postcard::to_stdvec(&nest(200)).unwrap())].into();
+    let link = room.network_mut().add_link(steady());
+    run_beside(&mut room, link, &mut Stranger { outgoing, ..Stranger::default() }, secs(1), |_, _| {});
+    assert_eq!((finish(&mut room).entries.len(), room.peer(0).stats().inputs_skipped), (3, 1));
 }

@@ -1,4 +1,6 @@
+use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use lockstep_core::{Config, Context, Game, GameId, NoticeKind, PlayerId, Refusal};
 use lockstep_net::*;
@@ -219,4 +221,126 @@ fn a_game_that_cannot_be_healed_stops_and_says_so() {
     assert!(
         room.run_until(secs(60), |room| room.peers().any(|peer| *peer.status() == Status::Closed(Reason::OutOfStep)))
     );
+}
+
+#[test]
+fn a_peer_that_gives_up_keeps_its_whole_record() {
+    let mut room = RoomOf::<Leaky>::new(&Config::new(()), RoomSettings::new(), 1);
+    (0..2).for_each(|_| drop(room.add_peer(PeerSettings::new(), steady())));
+    let has_given_up = |peer: &&Peer<_, _>| *peer.status() == Status::Closed(Reason::OutOfStep);
+    wait_for(&mut room, |room| room.peers().any(|peer| has_given_up(&peer)));
+
+    let record = room.peers().find(has_given_up).unwrap().closed_record().unwrap();
+    assert!(record.steps >= 60 && record.entries.len() == 2, "{record:?}");
+}
+
+#[test]
+fn a_wrong_leader_that_won_a_tie_does_not_spoil_the_others_records() {
+    let mut room = still_room(3);
+    room.freeze(2, secs(2));
+    let check = flip_a_bit(&mut room, 0);
+    wait_for(&mut room, |room| step(room, 0) >= check);
+    // This hides the damage, so that the leader and the third would confirm a snapshot.
+    room.peer_mut(0).input(Kind::Rebuild.into()).unwrap();
+    room.run_for(secs(6));
+    finish(&mut room);
+
+    let [report] = room.peer(1).divergences() else { panic!("there should be one report") };
+    assert_eq!((report.step, report.votes, report.vindicated), (check, 1, true));
+    assert!(restores(&room, 1).is_empty() && room.peer(0).divergences().len() == 1);
+}
+
+thread_local! {
+    static LOCAL_SETTING: Cell<u64> = const { Cell::new(0) };
+}
+
+/// A game whose rules read a setting of their machine, so that each replays to its own result.
+#[derive(Clone, Serialize, Deserialize)]
+struct Parochial(u64);
+
+impl Game for Parochial {
+    const ID: GameId = GameId::new("parochial", 1);
+    type Setup = ();
+    type Input = ();
+    type Outcome = ();
+    type Effect = ();
+
+    fn start((): &(), _: &mut Context<Self>) -> Result<Self, Refusal> {
+        Ok(Self(0))
+    }
+
+    fn input(&mut self, _: PlayerId, (): &(), _: &mut Context<Self>) -> Result<(), Refusal> {
+        self.0 += LOCAL_SETTING.get();
+        Ok(())
+    }
+}
+
+/// Machines, each with its own setting, which is in force during its frames.
+struct Machines {
+    network: SimulatedNetwork,
+    peers: Vec<(u64, Peer<Parochial, Marbles>)>,
+}
+
+impl Machines {
+    fn add(&mut self, setting: u64) {
+        self.network.add_link(steady());
+        self.peers.push((setting, Peer::new(&Config::new(()), PeerSettings::new(), self.network.secret()).unwrap()));
+        self.run_for(secs(1));
+    }
+
+    fn run_for(&mut self, time: Duration) {
+        for _ in 0..time.as_millis() / 20 {
+            let now = self.network.now() + ms(20);
+            self.network.run_to(now);
+            for (link, (setting, peer)) in self.peers.iter_mut().enumerate() {
+                LOCAL_SETTING.set(*setting);
+                self.network.deliver(link, now, peer);
+                peer.frame_at(now);
+                self.network.collect(link, peer);
+            }
+        }
+    }
+}
+
+/// Two machines with other settings, some time after an input that reads them.
+fn disagreeing_machines(settings: [u64; 2], played_before: Duration) -> Machines {
+    let mut machines = Machines { network: SimulatedNetwork::new(RoomSettings::new(), 1), peers: Vec::new() };
+    settings.into_iter().for_each(|setting| machines.add(setting));
+    machines.run_for(played_before);
+    machines.peers[0].1.input(()).unwrap();
+    machines.run_for(secs(20) + played_before / 10);
+    machines
+}
+
+#[test]
+fn two_machines_that_disagree_are_both_told_and_both_keep_the_whole_record() {
+    // The longer game takes more time to replay than a vote stays open.
+    for played_before in [secs(5), secs(1_800)] {
+        let mut machines = disagreeing_machines([0, 1], played_before);
+        let frontier = machines.network.sequencer().frontier().unwrap();
+        for (setting, peer) in &mut machines.peers {
+            let told = std::iter::from_fn(|| peer.poll_event());
+            assert_eq!(told.filter(|event| matches!(event, SessionEvent::Disagreement { .. })).count(), 1);
+            assert!(*peer.status() == Status::Playing && peer.disagreement().is_some());
+            assert!(!peer.divergences().is_empty() && peer.divergences().iter().all(|report| !report.vindicated));
+
+            LOCAL_SETTING.set(*setting);
+            let record = peer.closed_record().unwrap();
+            assert!(record.steps + 10 > frontier && record.entries.len() == 3);
+            assert_eq!(Some(&replay::<_, Marbles>(&record).1), record.checks.last());
+        }
+    }
+}
+
+#[test]
+fn a_third_machine_settles_a_disagreement_either_way() {
+    for settings in [[0, 1], [1, 0]] {
+        let mut machines = disagreeing_machines(settings, secs(5));
+        machines.add(0);
+        machines.run_for(secs(30));
+
+        for (_, peer) in &machines.peers {
+            assert_eq!((peer.status(), peer.disagreement(), peer.simulation().game().0), (&Status::Playing, None, 0));
+        }
+    }
 }

@@ -340,3 +340,21 @@ fn a_room_of_64_agrees() {
     let record = finish(&mut room);
     assert!(comings_and_goings(&record).len() == 64 && inputs_in(&record) > 500);
 }
+
+#[test]
+fn a_newcomer_gets_no_notice_from_before_it_joined_however_young_the_room_is() {
+    for (age, join_by) in [(secs(3), JoinBy::Snapshot), (secs(8), JoinBy::Replay)] {
+        let mut room = room_of(1);
+        room.set_bot(0, Fidget::boxed(0, 1));
+        room.run_for(age);
+        let newcomer = room.add_peer(PeerSettings::new().join_by(join_by), steady()).unwrap();
+        wait_for(&mut room, |room| !room.peer(newcomer).notices().is_empty());
+
+        let notices = room.peer(newcomer).notices().to_vec();
+        let joined_at = comings_and_goings(&finish(&mut room))[1].0;
+        assert!(
+            notices[0].step == joined_at
+                && notices.iter().any(|notice| notice.kind == NoticeKind::Joined(PlayerId::new(1)))
+        );
+    }
+}

@@ -10,8 +10,12 @@ use serde::{Deserialize, Serialize};
 pub const MARKER: u32 = 1;
 const MAX_BALLS: usize = 6;
 
+pub type Pit = PitGame<false>;
+/// The same game, which lets go of the push of a player who is not there.
+pub type WatchfulPit = PitGame<true>;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Pit {
+pub struct PitGame<const HEARS_PRESENCE: bool> {
     /// Balls that lie about from the start.
     spare_balls: u32,
     balls: VecDeque<BodyId>,
@@ -53,7 +57,7 @@ fn runner(player: PlayerId, id: BodyId) -> BodyDesc {
     ball(id, [0.0, 0.5, 10.0 + 2.0 * f64::from(player.get())])
 }
 
-impl Pit {
+impl<const HEARS_PRESENCE: bool> PitGame<HEARS_PRESENCE> {
     fn build(&mut self, cx: &mut Context<Self>) -> Result<(), PhysicsError> {
         let floor = BodyDesc::fixed(0).position([0.0, -0.5, 0.0]).collider(ColliderDesc::cuboid([900.0, 0.5, 900.0]));
         let spare = (0..self.spare_balls).map(|index| ball(2 + index, [1.1 * f64::from(index), 0.5, -20.0]));
@@ -64,8 +68,9 @@ impl Pit {
     }
 }
 
-impl Game for Pit {
+impl<const HEARS_PRESENCE: bool> Game for PitGame<HEARS_PRESENCE> {
     const ID: GameId = GameId::new("pit", 1);
+    const HEARS_PRESENCE: bool = HEARS_PRESENCE;
     type Setup = u32;
     type Input = Move;
     type Outcome = u64;
@@ -119,6 +124,13 @@ impl Game for Pit {
         Ok(())
     }
 
+    fn presence(&mut self, player: PlayerId, presence: Presence, _: &mut Context<Self>) -> Result<(), Refusal> {
+        if presence != Presence::Here {
+            self.runners.get_mut(&player).unwrap().1 = 0;
+        }
+        Ok(())
+    }
+
     fn leave(&mut self, player: PlayerId, cx: &mut Context<Self>) -> Result<(), Refusal> {
         cx.apply(Command::remove(self.runners.remove(&player).unwrap().0))?;
         Ok(())
@@ -133,13 +145,13 @@ pub struct Fidget {
 }
 
 impl Fidget {
-    pub fn boxed(who: usize, seed: u64) -> Option<Box<dyn Bot<Pit>>> {
+    pub fn boxed<G: Game<Input = Move>>(who: usize, seed: u64) -> Option<Box<dyn Bot<G>>> {
         Some(Box::new(Self { random: Random::new(seed ^ (who as u64) << 32), who: who as u8, moves: 0 }))
     }
 }
 
-impl Bot<Pit> for Fidget {
-    fn act(&mut self, _: PlayerId, _: &View<Pit>, inputs: &mut Vec<Move>) {
+impl<G: Game<Input = Move>> Bot<G> for Fidget {
+    fn act(&mut self, _: PlayerId, _: &View<G>, inputs: &mut Vec<Move>) {
         while self.random.chance(0.08) {
             let kind = match self.random.below(100) {
                 0 => Kind::Rebuild,
@@ -162,8 +174,8 @@ pub fn replay<G: Game, B: PhysicsBackend>(record: &Record<G>) -> (Record<G>, Che
     (again, runner.simulation().check())
 }
 
-/// The numbers of one bot's moves, in the order in which they landed.
-pub fn moves_of(record: &Record<Pit>, who: usize) -> Vec<u32> {
+/// The numbers of one bot's moves, in the order in which they were applied.
+pub fn moves_of<G: Game<Input = Move>>(record: &Record<G>, who: usize) -> Vec<u32> {
     let numbers = record.entries.iter().filter_map(|(_, entry)| match entry.action {
         Action::Input(input) if usize::from(input.who) == who => Some(input.number),
         _ => None,

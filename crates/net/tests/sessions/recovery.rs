@@ -3,22 +3,15 @@ use std::time::Duration;
 use lockstep_core::PlayerId;
 use lockstep_net::*;
 
-use crate::pit::{Fidget, Kind, moves_of};
+use crate::pit::{Fidget, Kind};
 use crate::room::*;
 
 fn was_rewound(room: &Room, peer: usize) -> bool {
     events(room, peer).any(|event| matches!(event, SessionEvent::Rewound { .. }))
 }
 
-fn assert_each_input_landed_once(room: &mut Room) {
-    let record = finish(room);
-    for (index, peer) in room.peers().enumerate() {
-        assert_eq!(moves_of(&record, index), Vec::from_iter(0..peer.stats().inputs_sent as u32), "peer {index}");
-    }
-}
-
 #[test]
-fn an_input_lands_once_in_the_same_seat_whenever_the_link_drops() {
+fn an_input_is_applied_once_in_the_same_seat_whenever_the_connection_drops() {
     // From before the input has left, past its being sequenced, until its turn has come back.
     let mut cut_in_between = 0;
     for delay in (0..150).step_by(10) {
@@ -39,13 +32,13 @@ fn an_input_lands_once_in_the_same_seat_whenever_the_link_drops() {
 }
 
 #[test]
-fn the_room_is_founded_again_as_soon_as_every_seat_is_back() {
+fn the_room_is_created_again_as_soon_as_every_seat_is_back() {
     let mut room = busy_room(3);
     room.network_mut().restart_sequencer(ms(100));
     room.run_for(ms(900));
 
     assert!(room.peers().all(|peer| *peer.status() == Status::Playing));
-    assert_each_input_landed_once(&mut room);
+    assert_each_input_is_applied_once(&mut room);
     assert!((0..3).all(|peer| !was_rewound(&room, peer) && restores(&room, peer).is_empty()));
 }
 
@@ -59,7 +52,7 @@ fn a_new_sequencer_waits_two_seconds_for_a_seat_and_then_holds_it() {
     wait_for(&mut room, |room| room.network().sequencer().frontier().is_some());
 
     assert!((secs(2)..secs(3)).contains(&(room.now() - lost_at)));
-    assert_each_input_landed_once(&mut room);
+    assert_each_input_is_applied_once(&mut room);
     assert_eq!(room.peer(2).player(), Some(PlayerId::new(2)));
 }
 
@@ -73,7 +66,7 @@ fn a_peer_that_had_turns_which_the_room_lost_is_rewound_and_sends_its_inputs_aga
     room.network_mut().restart_sequencer(Duration::ZERO);
     room.network_mut().cut(2, secs(5));
 
-    assert_each_input_landed_once(&mut room);
+    assert_each_input_is_applied_once(&mut room);
     assert!(
         events(&room, 2)
             .any(|event| matches!(event, SessionEvent::Rewound { from, to, .. } if *to == fork && *from > fork + 100))
@@ -90,7 +83,7 @@ fn a_game_takes_its_room_back_from_a_newcomer_that_was_quicker_after_a_restart()
     assert!(step(&room, newcomer) < 60);
     room.run_for(secs(6));
 
-    assert_each_input_landed_once(&mut room);
+    assert_each_input_is_applied_once(&mut room);
     assert!(step(&room, newcomer) > 480 && was_rewound(&room, newcomer) && !was_rewound(&room, 0));
 }
 
@@ -123,7 +116,7 @@ fn a_lone_player_keeps_the_game_however_long_it_is_away() {
         let mut room = busy_room(1);
         room.freeze(0, away);
         room.run_for(away + secs(3));
-        assert_each_input_landed_once(&mut room);
+        assert_each_input_is_applied_once(&mut room);
         assert!(!was_rewound(&room, 0) && step(&room, 0) > 480);
     }
 }
@@ -135,7 +128,7 @@ fn a_link_that_dies_in_silence_is_dialled_again() {
     room.run_for(secs(6));
     assert!(events(&room, 1).any(|event| *event == SessionEvent::Disconnected(Some(Reason::Silent))));
     room.run_for(secs(20));
-    assert_each_input_landed_once(&mut room);
+    assert_each_input_is_applied_once(&mut room);
 }
 
 #[test]
@@ -149,7 +142,7 @@ fn a_clock_that_drifts_or_jumps_leaves_no_lag_behind() {
         let lags = &room.lags(1)[room.lags(1).len() - 50..];
         assert!(lags.iter().all(|lag| *lag < ms(170)), "{ppm} ppm, {jump} ms: {lags:?}");
         assert!(!events(&room, 1).any(|event| matches!(event, SessionEvent::Disconnected(_))));
-        assert_each_input_landed_once(&mut room);
+        assert_each_input_is_applied_once(&mut room);
     }
 }
 
@@ -191,7 +184,7 @@ fn play_passes_step_65_536_and_the_sequencer_keeps_only_a_minute() {
 
     assert!(early > 0 && late < 2 * early, "{early} bytes, then {late}");
     assert!(step(&room, newcomer) > 65_536);
-    assert_each_input_landed_once(&mut room);
+    assert_each_input_is_applied_once(&mut room);
 }
 
 #[test]

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use lockstep_core::{Action, Check, Config, Record, Step};
+use lockstep_core::{Action, Check, Config, Game, Record, Step};
 use lockstep_net::*;
 use lockstep_physics_api::testing::Marbles;
 
-use crate::pit::{Fidget, Pit, replay};
+use crate::pit::{Fidget, Pit, moves_of, replay};
 
-pub type Room = SimulatedSession<Pit, Marbles>;
+pub type RoomOf<G> = SimulatedSession<G, Marbles>;
+pub type Room = RoomOf<Pit>;
 pub type PitPeer = Peer<Pit, Marbles>;
 
 pub const fn ms(millis: u64) -> Duration {
@@ -59,39 +60,51 @@ pub fn lone_peer(settings: PeerSettings, secret: u8) -> PitPeer {
     Peer::new(&Config::new(2), settings, [secret; 32]).unwrap()
 }
 
-pub fn join(room: &mut Room, settings: PeerSettings) -> usize {
+pub fn join<G: Game>(room: &mut RoomOf<G>, settings: PeerSettings) -> usize {
     let peer = room.add_peer(settings, steady()).unwrap();
     wait_for(room, |room| *room.peer(peer).status() == Status::Playing);
     peer
 }
 
 #[track_caller]
-pub fn wait_for(room: &mut Room, condition: impl FnMut(&Room) -> bool) {
+pub fn wait_for<G: Game>(room: &mut RoomOf<G>, condition: impl FnMut(&RoomOf<G>) -> bool) {
     let came = room.run_until(secs(150), condition);
     assert!(came, "it never came: {:?}", room.peers().map(Peer::status).collect::<Vec<_>>());
 }
 
-pub fn step(room: &Room, peer: usize) -> Step {
+pub fn step<G: Game>(room: &RoomOf<G>, peer: usize) -> Step {
     room.peer(peer).simulation().step()
 }
 
 /// Ends the session. Every peer that is still in it must have the record that replays to its end.
 #[track_caller]
-pub fn finish(room: &mut Room) -> Record<Pit> {
+pub fn finish<G: Game>(room: &mut RoomOf<G>) -> Record<G> {
     let check: Check = room.settle(0, secs(150)).expect("the peers should agree");
     let mut records = room.peers().filter(|peer| *peer.status() == Status::Playing).map(|peer| peer.record().unwrap());
-    let (replayed, last) = replay::<Pit, Marbles>(records.next().unwrap());
+    let (replayed, last) = replay::<G, Marbles>(records.next().unwrap());
     assert_eq!(last, check);
     assert!(room.peers().filter(|peer| *peer.status() == Status::Playing).all(|peer| peer.record() == Ok(&replayed)));
     replayed
 }
 
-pub fn events(room: &Room, peer: usize) -> impl Iterator<Item = &SessionEvent> {
+#[track_caller]
+pub fn assert_each_input_is_applied_once(room: &mut Room) {
+    let record = finish(room);
+    for (index, peer) in room.peers().enumerate() {
+        assert_eq!(moves_of(&record, index), Vec::from_iter(0..peer.stats().inputs_sent as u32), "peer {index}");
+    }
+}
+
+pub fn was_displaced<G: Game>(room: &RoomOf<G>, peer: usize) -> bool {
+    events(room, peer).any(|event| matches!(event, SessionEvent::Displaced { .. }))
+}
+
+pub fn events<G: Game>(room: &RoomOf<G>, peer: usize) -> impl Iterator<Item = &SessionEvent> {
     room.events(peer).iter().map(|(_, event)| event)
 }
 
 /// The votes of each snapshot that a peer has restored.
-pub fn restores(room: &Room, peer: usize) -> Vec<u32> {
+pub fn restores<G: Game>(room: &RoomOf<G>, peer: usize) -> Vec<u32> {
     events(room, peer)
         .filter_map(|event| if let SessionEvent::Restored { votes, .. } = event { Some(*votes) } else { None })
         .collect()
@@ -112,8 +125,8 @@ pub fn inputs_in(record: &Record<Pit>) -> usize {
 }
 
 /// Runs the room with one more endpoint, which is not among its peers and has a link of its own.
-pub fn run_beside<E: Endpoint>(
-    room: &mut Room,
+pub fn run_beside<G: Game, E: Endpoint>(
+    room: &mut RoomOf<G>,
     link: usize,
     guest: &mut E,
     time: Duration,
