@@ -57,7 +57,7 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
 
     /// Carries a suspended game on alone, as its player. Any others leave at the next step.
     ///
-    /// A game from a room goes on from its confirmed step, without the inputs that were on their way.
+    /// A game from a room goes on from its confirmed step, and the inputs that were on their way are applied there.
     ///
     /// # Errors
     ///
@@ -66,7 +66,10 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
         let record = suspended.record().map_err(|_| ResumeError::Incomplete)?;
         // A room's first player has a seat some steps before the join is in the record.
         let player = suspended.player().filter(|_| !record.entries.is_empty());
-        let solo = Solo::resume(record.clone(), player, suspended.state(), assets)?;
+        let mut solo = Solo::resume(record.clone(), player, suspended.state(), assets)?;
+        for input in suspended.pending_inputs() {
+            solo.input(input);
+        }
         Ok(Self::solo(solo))
     }
 

@@ -153,12 +153,13 @@ fn a_room_is_suspended_and_carried_on_alone_by_its_own_player() {
     let mut time = Time::default();
     let (_ann, mut bo) = pair(&mut time, &TestRoom::new());
 
-    let mut bo = alone(&bo.host.suspend());
     bo.host.input(3).unwrap();
+    let mut bo = alone(&bo.host.suspend());
+    bo.host.input(4).unwrap();
     time.frames(100, [&mut bo]);
 
     assert_eq!((bo.host.player(), players(&bo)), (Some(PlayerId::new(1)), vec![1]));
-    assert_eq!(replayed(&bo.host.closed_record().unwrap()).log, [(0, 1), (1, 2), (1, 3)]);
+    assert_eq!(replayed(&bo.host.closed_record().unwrap()).log, [(0, 1), (1, 2), (1, 3), (1, 4)]);
 }
 
 #[test]

@@ -99,6 +99,8 @@ pub enum SessionEvent {
     /// From the check of this step on, this machine and another compute different games from the
     /// same inputs, and each gets its own result again by replay. Neither is known to be right, so
     /// each plays on in its own game and keeps its own record.
+    ///
+    /// A spectator cannot make a player replay, so it also gets this if the only voter has desynced.
     #[non_exhaustive]
     Disagreement { step: Step },
 }

@@ -27,7 +27,8 @@ pub fn judge<const HEARS_PRESENCE: bool, B: PhysicsBackend>(trial: &mut Trial<HE
     for (index, peer) in trial.session.peers().enumerate() {
         assert!(trial.corruptions > 0 || peer.divergences().is_empty(), "a false alarm on peer {index}");
         let has_disagreed = trial.session.events(index).iter().any(|(_, event)| name(event) == "disagreements");
-        assert!(!has_disagreed || std::env::var("DIS").is_err(), "DISAGREE");
+        // A player sees one only if the other side goes wrong again as it replays.
+        assert!(!has_disagreed || peer.player().is_none() || trial.corruptions == 2, "peer {index} saw a disagreement");
         counts.push(("rollbacks", peer.stats().rollbacks));
         counts.extend(trial.session.events(index).iter().map(|(_, event)| (name(event), 1)));
     }
