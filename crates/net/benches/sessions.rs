@@ -159,8 +159,42 @@ fn joining() {
     pairs.report("processor time of that join on all peers, after an hour against after a minute", Target::None);
 }
 
+/// A player shares a solo game of an hour, and a friend joins as soon as the room is open.
+fn joining_a_solo_game() {
+    let mut solo = Solo::<Sticks, Marbles>::new(&Config::new(())).expect("the game starts");
+    let mut thumb = Thumb { random: Random::new(1), chance: 0.1, last_step: None };
+    for _ in 0..3_600 * 60 {
+        solo.consult(&mut thumb);
+        solo.advance(1);
+    }
+    let state = solo.simulation().save().expect("the game saves");
+    let game = Suspended::from_record(solo.closed_record(), None).with_state(state);
+    let ways = [
+        ("by replay, the default", PeerSettings::new()),
+        ("by replay, at ten seconds of steps in a frame", PeerSettings::new().frame_cap(600)),
+        ("by the one player's snapshot", PeerSettings::new().join_by(JoinBy::AnySnapshot)),
+    ];
+    for (way, settings) in ways {
+        let mut room = Room::new(&Config::new(()), RoomSettings::new(), 1);
+        let owner = Peer::resume(game.clone(), PeerSettings::new(), [1; 32]).expect("the game resumes");
+        let time_to_play = |room: &mut Room, peer: usize| {
+            let started = room.now();
+            assert!(room.run_until(Duration::from_secs(600), |room| *room.peer(peer).status() == Status::Playing));
+            (room.now() - started).as_secs_f64()
+        };
+        let owner = room.add(owner, link(100));
+        let shared_in = time_to_play(&mut room, owner);
+        let friend = room.add_peer(settings, link(100)).expect("the game starts");
+        let joined_in = time_to_play(&mut room, friend);
+        assert!(room.settle(0, Duration::from_secs(60)).is_some(), "the two should agree");
+        let basis = format!("{} inputs; the room opened in {shared_in:.2} s", solo.record().entries.len() - 1);
+        Target::None.report(&format!("time to join a solo game of an hour {way}, in s"), joined_in, &basis);
+    }
+}
+
 fn main() {
     lag();
     bandwidth();
     joining();
+    joining_a_solo_game();
 }

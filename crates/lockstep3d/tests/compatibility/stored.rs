@@ -1,8 +1,11 @@
 //! Replays, snapshots, and the bits that they depend on.
 
+use std::time::Duration;
+
 use lockstep_arena::{Arena, Striker};
 use lockstep_bowling::{Bowler, Bowling};
-use lockstep_tabletop::{Tabletop, Thrower};
+use lockstep_tabletop::{Input, Setup, Tabletop, Thrower};
+use lockstep3d::net::{LinkModel, Peer, PeerSettings, RoomSettings, SimulatedSession, Suspended};
 use lockstep3d::prelude::*;
 use lockstep3d::{Checksum, RapierDet32, Runner, SavedState, Scene, Snapshot, Trimesh, replay};
 
@@ -90,6 +93,35 @@ fn a_saved_game_plays_on_and_is_saved_alike() {
     let mut restored = Runner::new(restored, record.timeline());
     restored.run_to(STEPS, |_| {});
     assert_eq!(Some(&restored.simulation().check()), record.checks.last());
+}
+
+#[test]
+fn a_suspended_game_resumes_in_its_seat_with_its_waiting_input() {
+    let room =
+        || SimulatedSession::<Tabletop, RapierDet32>::new(&Config::new(Setup { floors: 1 }), RoomSettings::new(), 1);
+    let suspend = || {
+        let mut room = room();
+        for seed in 0..2 {
+            let peer = room.add_peer(PeerSettings::new(), LinkModel::new()).unwrap();
+            room.set_bot(peer, Some(Box::new(Thrower::new(seed))));
+            room.run_for(Duration::from_secs(4));
+        }
+        room.settle(0, Duration::from_secs(9)).unwrap();
+        room.peer_mut(1).input(Input::Throw { bearing: 0, target: [0, 50, 0] }).unwrap();
+        room.peer_mut(1).suspend().to_bytes().unwrap()
+    };
+    let game = Suspended::<Tabletop>::from_bytes(&fixture("tabletop.suspended", suspend)).unwrap();
+    let before = game.record().unwrap().clone();
+
+    let mut room = room();
+    room.add(Peer::resume(game, PeerSettings::new(), [0; 32]).unwrap(), LinkModel::new());
+    room.add_peer(PeerSettings::new(), LinkModel::new()).unwrap();
+    room.settle(before.steps + 120, Duration::from_secs(20)).unwrap();
+
+    let record = verified::<Tabletop>(&replay::to_bytes(room.peer(1).record().unwrap()).unwrap());
+    let (earlier, later) = record.entries.split_at(before.entries.len());
+    assert_eq!(earlier, before.entries);
+    assert_eq!(Vec::from_iter(later.iter().map(|(_, entry)| entry.player.get())), [2, 1]);
 }
 
 #[test]

@@ -201,7 +201,10 @@ impl fmt::Display for Wait {
             Self::History => f.write_str("a player who can send the game so far"),
             Self::AbsentPlayer { player, at_most } => {
                 let seconds = at_most.as_millis().div_ceil(1_000);
-                write!(f, "player {player}, who has the game and is away; a new game starts in {seconds} s at most")
+                write!(
+                    f,
+                    "player {player}, who has the game and is away; if they are not back in {seconds} s, a new game starts"
+                )
             }
             Self::Inspection => f.write_str("another player's state, to compare"),
             Self::Seat => f.write_str("a seat"),

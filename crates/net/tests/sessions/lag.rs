@@ -76,11 +76,11 @@ fn a_newcomer_is_told_that_it_waits_for_the_only_player_and_for_how_long() {
         let seconds = at_most.as_secs_f64().ceil();
         assert_eq!(
             wait.to_string(),
-            format!("player 0, who has the game and is away; a new game starts in {seconds} s at most")
+            format!("player 0, who has the game and is away; if they are not back in {seconds} s, a new game starts")
         );
         room.run_for(at_most - secs(1));
         assert_eq!(*room.peer(newcomer).status(), Status::Joining);
-        room.run_for(secs(2));
+        room.run_for(secs(5));
         assert_eq!((room.peer(newcomer).status(), room.peer(newcomer).waiting_for()), (&Status::Playing, None));
     }
 }

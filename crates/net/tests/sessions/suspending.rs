@@ -2,7 +2,7 @@ use lockstep_core::{Action, Config, Entry, PlayerId, Record, ResumeError, SceneG
 use lockstep_net::*;
 use lockstep_physics_api::testing::Marbles;
 
-use crate::pit::{Fidget, Kind, Pit, WatchfulPit, moves_of};
+use crate::pit::{Fidget, Kind, Move, Pit, WatchfulPit, moves_of};
 use crate::room::*;
 
 fn another_room() -> Room {
@@ -61,10 +61,11 @@ fn three_suspend_and_two_of_them_go_on_with_a_newcomer_in_one_record() {
 #[test]
 fn a_copy_that_is_out_of_date_repeats_no_input() {
     let mut room = busy_room(2);
-    room.network_mut().cut(1, secs(3));
-    room.run_for(ms(2_900));
-    assert!(room.peer(1).has_inputs_on_their_way());
+    room.network_mut().cut(1, secs(1));
+    room.run_for(ms(100));
+    room.peer_mut(1).input(Move { who: 9, number: 0, kind: Kind::Score }).unwrap();
     let copy = room.peer(1).to_suspended();
+    assert_eq!(copy.pending_inputs().last().map(|input| input.who), Some(9));
     room.run_for(secs(5));
     room.set_bot(1, None);
     room.run_for(secs(1));
@@ -72,7 +73,8 @@ fn a_copy_that_is_out_of_date_repeats_no_input() {
     let again = resume(&mut room, copy);
     let record = finish(&mut room);
     assert_eq!(room.peer(again).player(), Some(PlayerId::new(1)));
-    assert_eq!(moves_of(&record, 1), Vec::from_iter(0..room.peer(1).stats().inputs_sent as u32));
+    assert_eq!(moves_of(&record, 9), [0]);
+    assert_eq!(moves_of(&record, 1), Vec::from_iter(0..room.peer(1).stats().inputs_sent as u32 - 1));
 }
 
 #[test]
