@@ -13,6 +13,8 @@ use crate::wire::{self, Digest, RecentTurns, RoomConfig};
 
 /// No room gets this far, and below it no sum of steps overflows.
 const MAX_TURN: u64 = 1 << 40;
+/// Likewise for the inputs of one seat.
+pub(crate) const MAX_INPUTS: u64 = u64::MAX / 2;
 
 // These are sent and hashed: their fields are frozen.
 
@@ -84,7 +86,7 @@ impl Chain {
         let is_valid = self.turn < MAX_TURN
             && u64::from(self.epoch) <= self.turn
             && self.seats.len() <= MAX_PLAYERS
-            && self.seats.iter().all(|(player, seat)| *player < self.next_player && seat.inputs < u64::MAX / 2);
+            && self.seats.iter().all(|(player, seat)| *player < self.next_player && seat.inputs < MAX_INPUTS);
         is_valid.then_some(()).ok_or(Reason::Malformed)
     }
 

@@ -10,7 +10,7 @@ use lockstep_physics_api::{AssetId, Checksum, Identity, Rate};
 use serde::{Deserialize, Serialize};
 
 use crate::abilities::Abilities;
-use crate::chain::Chain;
+use crate::chain::{Chain, MAX_INPUTS};
 use crate::{Limits, Reason};
 
 /// The version of the protocol that this release speaks.
@@ -313,6 +313,16 @@ impl Hello {
             Some((&peer, _)) => Err(Reason::Protocol { room: PROTOCOL_VERSION, peer }),
             None => Err(Reason::Malformed),
         }
+    }
+}
+
+impl Welcome {
+    /// Whether its counts are ones that a room could have reached.
+    pub(crate) fn validate(&self) -> Result<(), Reason> {
+        if self.seat.is_some_and(|seat| seat.inputs >= MAX_INPUTS) {
+            return Err(Reason::Malformed);
+        }
+        self.base.validate()
     }
 }
 

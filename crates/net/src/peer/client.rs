@@ -231,7 +231,7 @@ impl Client {
     }
 
     fn handle_welcome(&mut self, welcome: Welcome, replica: &mut dyn Replica) -> Result<(), Reason> {
-        welcome.base.validate()?;
+        welcome.validate()?;
         welcome.config.build.admits(&self.credentials.build)?;
         self.require_abilities_for(&welcome.config)?;
         self.connection.on_welcome();

@@ -163,10 +163,13 @@ impl Desyncs {
         }
     }
 
-    pub(super) fn on_resynced(&mut self, step: Step) {
+    /// The peer is live at `step`. Says whether that ends a desync.
+    pub(super) fn on_live(&mut self, step: Step) -> bool {
+        let was_desynced = self.reports.last().is_some_and(|report| report.healed_at.is_none());
         for report in &mut self.reports {
             report.healed_at.get_or_insert(step);
         }
+        was_desynced
     }
 
     /// What it knew of who is right was about other turns. The reports stay.

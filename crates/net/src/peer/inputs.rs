@@ -7,6 +7,7 @@ use lockstep_core::Step;
 use serde::{Deserialize, Serialize};
 
 use super::status::InputError;
+use crate::chain::MAX_INPUTS;
 use crate::time::{TokenBucket, time_for};
 use crate::wire::{PeerLimits, Up};
 
@@ -71,7 +72,7 @@ impl InputQueue {
         let numbered = if is_seated { inputs.len() } else { 0 };
         let applied = numbered.min(stored.applied as usize);
         Self {
-            first_number: stored.first_number.min(u64::MAX / 2),
+            first_number: stored.first_number.min(MAX_INPUTS),
             applied,
             sequenced: applied,
             sent: applied,

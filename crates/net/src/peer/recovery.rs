@@ -378,9 +378,8 @@ impl Recovery {
 
     /// Catching up to live.
     fn go_live(&mut self, parts: &mut Parts) {
-        if matches!(self.purpose(), Purpose::Resync { .. }) {
-            let step = parts.replica.step();
-            parts.desyncs.on_resynced(step);
+        let step = parts.replica.step();
+        if parts.desyncs.on_live(step) {
             parts.events.push(SessionEvent::Healed { step });
         }
         self.enter(Phase::Live);
