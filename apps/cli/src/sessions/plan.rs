@@ -315,3 +315,26 @@ impl Desync {
 fn millis(time: Duration) -> f64 {
     (time.as_secs_f64() * 1e4).round() / 10.0
 }
+
+#[cfg(test)]
+mod tests {
+    use lockstep3d::{Config, SceneGame, WorldDesc};
+
+    use super::*;
+
+    #[test]
+    fn a_session_whose_record_lacks_an_input_is_not_clean_though_its_peers_agree() {
+        let mut session = Session::<SceneGame>::new(&Config::new(WorldDesc::new()), roomy(), 0);
+        let peer = session.add_peer(PeerSettings::new(), LinkModel::new()).unwrap();
+        let input = Command::SetGravity { gravity: Vec3::ZERO };
+        let report = |session: &Session<SceneGame>| Report::of(session, true, &[Duration::ZERO]);
+        session.peer_mut(peer).input(input.clone()).unwrap();
+        session.settle(60, STALL_TIMEOUT).unwrap();
+        assert!(report(&session).is_clean());
+
+        session.peer_mut(peer).input(input).unwrap();
+
+        let report = report(&session);
+        assert_eq!((report.agreed, report.inputs_sent, report.inputs_landed, report.is_clean()), (true, 2, 1, false));
+    }
+}
