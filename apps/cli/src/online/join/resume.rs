@@ -40,9 +40,10 @@ pub fn resume<G: Game>(
     if game.is_scripted() && (&config.setup, config.rate) != (&game.config.setup, game.config.rate) {
         return Err(Failure::at(&name, format!("it was played with another world or rate than that of {}", game.name)));
     }
-    // Inputs that were still on their way are not in the record, and the peer sends those again itself.
-    let record = suspended.record().ok().filter(|_| !peer.has_inputs_on_their_way());
-    let past = record.map_or(Past::Until(suspended.steps()), Past::Recorded);
+    let past = match suspended.record() {
+        Ok(record) => Past::Known { record, pending: suspended.pending_inputs() },
+        Err(_) => Past::Until(suspended.steps()),
+    };
     Ok(Resumed { peer, bot: game.bot_after(slot, past), step: suspended.steps() })
 }
 
