@@ -10,19 +10,21 @@ use super::coverage::Coverage;
 use super::desyncs::Desyncs;
 use super::events::Events;
 use super::membership::{Continuity, Membership};
+use super::parts::Parts;
 use super::phase::{Phase, Purpose};
 use super::provider::{self, Snapshots};
-use super::recovery::{Parts, Recovery};
+use super::readout::Readout;
+use super::recovery::Recovery;
 use super::replica::Replica;
 use super::requester::ChosenSnapshot;
 use super::settings::PeerSettings;
-use super::status::{InputError, PeerStats, RecordError, SessionEvent, Status, Wait};
+use super::status::{InputError, RecordError, SessionEvent, Status};
 use super::stepper::{Frame, Stepper};
 use super::suspended::{SuspendedRoom, SuspendedSession};
 use crate::abilities::Abilities;
-use crate::time::{SteadyClock, steps_in, time_for};
+use crate::time::{SteadyClock, steps_in};
 use crate::timeouts::{MAX_CLOCK_GAP, SNAPSHOT_VOTE_MAX_LAG};
-use crate::wire::{self, Build, CHECKS_KEPT, Digest, Down, Hello, ProviderRequest, RoomConfig, Span, Up, Welcome};
+use crate::wire::{self, Build, CHECKS_KEPT, Digest, Down, Hello, ProviderRequest, RoomConfig, Up, Welcome};
 use crate::{Link, Reason, Role};
 
 /// A sequencer asks for no more at once.
@@ -314,9 +316,13 @@ impl Client {
     fn handle_provide(&mut self, id: u32, limit: usize, request: &ProviderRequest, replica: &dyn Replica) {
         let blob = match request {
             _ if self.connection.blobs_queued() >= MAX_BLOBS_QUEUED => None,
-            ProviderRequest::Offer => Some(self.offer(replica)),
+            ProviderRequest::Offer => {
+                Some(provider::offer(self.credentials.game_needs, &self.room, &self.recovery, replica))
+            }
             ProviderRequest::Snapshot { turn } => self.snapshots.blob(*turn),
-            ProviderRequest::History(span) => self.history(span, replica),
+            ProviderRequest::History(span) => {
+                provider::history(span, self.checks.confirmed(), &self.room, &self.recovery, replica)
+            }
             ProviderRequest::Inspection(step) => {
                 self.checks.agreed_inspection(*step).map(|ours| wire::compress(&wire::encode(ours)))
             }
@@ -325,26 +331,6 @@ impl Client {
             Some(blob) => self.connection.send_blob(id, blob),
             None => self.connection.send(&Up::Decline { id }),
         }
-    }
-
-    fn offer(&self, replica: &dyn Replica) -> Vec<u8> {
-        if self.room.is_in_room() && self.recovery.has_world(replica.step(), &self.room) {
-            return provider::offer(self.room.config().clone(), Some(self.room.log().window().to_recent()), replica);
-        }
-        let mut config = match self.recovery.phase() {
-            Phase::AwaitingSetup { own_config } => RoomConfig::clone(own_config),
-            _ => self.room.config().clone(),
-        };
-        config.set_needs(self.credentials.game_needs);
-        provider::offer(config, None, replica)
-    }
-
-    fn history(&self, span: &Span, replica: &dyn Replica) -> Option<Vec<u8>> {
-        // Turns prove themselves by their hash. Checks and outcomes do not, so it passes on only
-        // those that led to a check which another player has confirmed, if there is another.
-        let is_alone = self.room.log().head().seats.len() <= 1 && self.recovery.phase().is_stepping();
-        let vouched_to = if is_alone { replica.step() } else { self.checks.confirmed() };
-        provider::history(span, vouched_to, self.recovery.coverage(), &self.room, replica)
     }
 
     // Frames.
@@ -466,59 +452,13 @@ impl Client {
         SuspendedSession { token, player, inputs, room }
     }
 
+    pub(super) fn readout(&self) -> Readout<'_> {
+        let Self { clock, connection, room, recovery, stepper, checks, desyncs, .. } = self;
+        Readout { now: clock.now(), connection, room, recovery, stepper, checks, desyncs }
+    }
+
     fn refresh_status(&mut self) {
-        self.status = match (self.recovery.phase(), self.recovery.phase().purpose()) {
-            (Phase::Closed(reason), _) => Status::Closed(reason.clone()),
-            _ if !self.room.was_welcomed() => Status::Connecting,
-            _ if !self.connection.is_welcomed() => Status::Reconnecting,
-            (_, Some(Purpose::Join)) => Status::Joining,
-            (_, Some(Purpose::Resync { .. })) => Status::Healing,
-            (_, Some(Purpose::SkipAhead)) => Status::Lagging,
-            (_, None) if self.recovery.is_lagging() => Status::Lagging,
-            (_, None) => Status::Playing,
-        };
-    }
-
-    pub(super) fn waiting_for(&self, step: Step) -> Option<Wait> {
-        let hold = self.room.roster().longest_hold(self.clock.now()).filter(|_| self.recovery.is_stranded());
-        Some(match (self.recovery.phase(), hold) {
-            (Phase::Closed(_), _) => return None,
-            _ if !self.connection.is_open() => Wait::Connection,
-            _ if !self.connection.is_welcomed() => Wait::Welcome,
-            (_, Some((player, at_most))) => Wait::AbsentPlayer { player, at_most },
-            (Phase::AwaitingSetup { .. }, _) => Wait::Setup,
-            (Phase::FetchingSnapshot(_), _) if !self.recovery.is_stranded() => Wait::Snapshot,
-            (Phase::FetchingSnapshot(_) | Phase::FetchingHistory(_), _) => Wait::History,
-            (Phase::Diagnosing { .. }, _) => Wait::Inspection,
-            (Phase::CatchingUp(_), _) if self.stepper.is_near(step, self.room.known_frontier()) => Wait::Seat,
-            (Phase::CatchingUp(_), _) => Wait::CatchUp { behind: self.time_behind(step) },
-            (Phase::Outside | Phase::Live, _) => return None,
-        })
-    }
-
-    fn time_behind(&self, step: Step) -> Duration {
-        time_for(self.room.known_frontier().saturating_sub(step), self.room.config().rate.get())
-    }
-
-    /// The session in numbers, for a world at `step`, without those that only the game's part has.
-    pub(super) fn stats(&self, step: Step) -> PeerStats {
-        let inputs = self.room.inputs();
-        PeerStats {
-            round_trip: self.connection.round_trip(50),
-            lag: inputs.lag(),
-            steps_behind: self.room.frontier().saturating_sub(step),
-            time_behind: self.time_behind(step),
-            steps_predicted: self.stepper.predicted().map_or(0, |predicted| predicted.saturating_sub(step)),
-            bytes_sent: self.connection.bytes_sent(),
-            bytes_received: self.connection.bytes_received(),
-            inputs_sent: inputs.given_count(),
-            inputs_landed: inputs.applied_count(),
-            inputs_lost: inputs.lost_count(),
-            inputs_skipped: self.stepper.inputs_skipped(),
-            checks_agreed: self.checks.agreed_count(),
-            checks_failed: self.desyncs.count(),
-            ..PeerStats::default()
-        }
+        self.status = self.readout().status();
     }
 
     pub(super) fn status(&self) -> &Status {

@@ -14,9 +14,11 @@ mod lag;
 mod log;
 mod membership;
 mod pacing;
+mod parts;
 mod phase;
 mod predictor;
 mod provider;
+mod readout;
 mod recovery;
 mod replica;
 mod requester;
@@ -196,7 +198,7 @@ impl<G: Game, B: PhysicsBackend> Peer<G, B> {
 
     /// What it needs before it can play, if anything.
     pub fn waiting_for(&self) -> Option<Wait> {
-        self.client.waiting_for(self.step())
+        self.client.readout().waiting_for(self.step())
     }
 
     /// Its id in the game, once it has a seat.
@@ -311,7 +313,7 @@ impl<G: Game, B: PhysicsBackend> Peer<G, B> {
             inputs_refused: self.bot_inputs_refused,
             rollbacks: self.game.predictor().rollbacks(),
             steps_run_again: self.game.predictor().steps_run_again(),
-            ..self.client.stats(self.step())
+            ..self.client.readout().stats(self.step())
         }
     }
 

@@ -4,25 +4,19 @@
 //! Joining late, coming back after a long time, being rewound, resyncing and skipping ahead all go
 //! this one way.
 
-use std::time::Duration;
-
 use lockstep_core::{Inspection, SavedState, Step};
 
-use super::checks::{Checks, Failure};
-use super::connection::{Connection, MAX_BLOB_BYTES};
+use super::checks::Failure;
+use super::connection::MAX_BLOB_BYTES;
 use super::coverage::Coverage;
-use super::desyncs::Desyncs;
-use super::events::Events;
 use super::lag::LagMonitor;
 use super::membership::{Arrival, Membership};
+use super::parts::Parts;
 use super::phase::{Phase, Purpose};
-use super::replica::Replica;
 use super::requester::{ChosenSnapshot, Requester};
-use super::settings::{JoinBy, PeerSettings};
+use super::settings::JoinBy;
 use super::status::{RecordError, SessionEvent};
-use super::stepper::Stepper;
 use crate::Reason;
-use crate::time::time_for;
 use crate::wire::{self, History, RoomConfig, Span, StateRequest};
 
 /// Rounds of asking for a world before it gives up. They outlast the default hold on a seat, as the
@@ -36,41 +30,6 @@ pub(super) struct Recovery {
     coverage: Coverage,
     requester: Requester,
     lag: LagMonitor,
-}
-
-/// The other parts of the peer, which a transition acts on.
-pub(super) struct Parts<'a> {
-    pub(super) now: Duration,
-    pub(super) settings: &'a PeerSettings,
-    pub(super) connection: &'a mut Connection,
-    pub(super) room: &'a mut Membership,
-    pub(super) stepper: &'a mut Stepper,
-    pub(super) checks: &'a mut Checks,
-    pub(super) desyncs: &'a mut Desyncs,
-    pub(super) events: &'a mut Events,
-    pub(super) replica: &'a mut dyn Replica,
-}
-
-impl Parts<'_> {
-    /// How far the world is behind the room, beyond the two turns that a live one may be.
-    fn lag(&self) -> Duration {
-        let config = self.room.config();
-        time_for(self.room.frontier().saturating_sub(self.replica.step() + 2 * config.turn_steps()), config.rate.get())
-    }
-
-    fn on_world_replaced(&mut self) {
-        self.checks.next_generation();
-        self.stepper.on_world_replaced();
-    }
-
-    /// Verdicts may have been lost with an old connection, and votes with an old sequencer.
-    fn send_votes_again(&mut self) {
-        if self.connection.is_welcomed() {
-            for vote in self.checks.votes() {
-                self.connection.send(&vote);
-            }
-        }
-    }
 }
 
 impl Recovery {
