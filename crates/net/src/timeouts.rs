@@ -31,6 +31,8 @@ pub(crate) const MAX_REQUEST_BACKOFF: Duration = seconds(4);
 pub(crate) const SNAPSHOT_RETENTION: Duration = seconds(15);
 /// A peer this far behind does not vote on a snapshot, because the vote is over.
 pub(crate) const SNAPSHOT_VOTE_MAX_LAG: Duration = seconds(2);
+/// A room that goes back further than this has displaced the game, though every input is sent again.
+pub(crate) const LONG_REWIND: Duration = seconds(5);
 /// A peer that is further behind than this reports that it is lagging.
 pub(crate) const LAGGING: Duration = seconds(2);
 /// A peer that is further behind than this considers skipping ahead by snapshot.

@@ -13,7 +13,7 @@ use super::roster::Roster;
 use super::status::{InputError, SessionEvent};
 use crate::chain::{Change, Turn};
 use crate::time::steps_in;
-use crate::timeouts::YOUNG_GAME;
+use crate::timeouts::{LONG_REWIND, YOUNG_GAME};
 use crate::wire::{Absence, Digest, PeerLimits, Position, RoomConfig, SeatGrant, Turns, Welcome};
 use crate::{Limits, Reason};
 
@@ -181,8 +181,9 @@ impl Membership {
                 is_rewound && self.log.head().inputs_of(own.player) > welcome.base.inputs_of(own.player)
             }
         };
+        let rewind = self.frontier().saturating_sub(self.config.step_of(welcome.base.turn));
         match self.log.alignment(&welcome.base) {
-            _ if loses_inputs => Continuity::Displaced,
+            _ if loses_inputs || rewind > steps_in(LONG_REWIND, self.config.rate) => Continuity::Displaced,
             Alignment::OnChain => Continuity::Continues,
             Alignment::Behind(_) => Continuity::Unknown,
             Alignment::OffChain => Continuity::Displaced,

@@ -98,6 +98,19 @@ fn a_course_that_the_room_has_left_is_kept_whether_the_room_is_now_behind_it_or_
 }
 
 #[test]
+fn a_long_rewind_keeps_the_game_as_it_was_though_no_input_is_lost() {
+    let mut room = busy_room(2);
+    room.network_mut().cut(1, secs(20));
+    room.run_for(secs(20));
+    room.network_mut().restart_sequencer(Duration::ZERO);
+    room.network_mut().cut(0, secs(30));
+    let played = room.peer(0).simulation().step();
+
+    assert_each_input_is_applied_once(&mut room);
+    assert!(matches!(room.peer(0).displaced(), [kept] if kept.steps() >= played && kept.record().is_ok()));
+}
+
+#[test]
 fn a_long_absence_displaces_nothing() {
     let mut room = busy_room(3);
     room.network_mut().cut(2, secs(70));
