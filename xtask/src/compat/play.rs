@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
@@ -43,7 +44,15 @@ pub fn check(release: &Tree) -> Result<()> {
         for relays in orders {
             for [creator, joiner] in orders {
                 let name = format!("{game}-by-{}-on-{}", creator.name, relays[0].name);
-                scenarios.push(Scenario { folder: folder.join(name), game, relays, creator, joiner });
+                scenarios.push(Scenario {
+                    folder: folder.join(name),
+                    game,
+                    relays,
+                    creator,
+                    joiner,
+                    released: &released,
+                    today: &today,
+                });
             }
         }
         // They play in real time, and leave the machine mostly idle.
@@ -68,6 +77,8 @@ struct Scenario<'a> {
     relays: [&'a Lockstep; 2],
     creator: &'a Lockstep,
     joiner: &'a Lockstep,
+    released: &'a Lockstep,
+    today: &'a Lockstep,
 }
 
 struct Player<'a> {
@@ -75,6 +86,8 @@ struct Player<'a> {
     process: Process,
     /// The release that it is not of.
     verifier: &'a Lockstep,
+    /// The step that it resumed the game at, or 0.
+    first_step: u64,
 }
 
 impl<'a> Scenario<'a> {
@@ -116,12 +129,36 @@ impl<'a> Scenario<'a> {
         play_on(&relay, &mut players, TURNS_TOGETHER)?;
         ensure!(relay.metric("divergences_total")? == 0, "the second relay found a desync");
 
+        let reports = self.finish(players)?;
+        let checks = compare(&reports)?;
+        let steps = reports[0]["steps"].as_u64().context("the creator reported no steps")?;
+        self.resume(steps).context("after --resume")?;
+        Ok(checks)
+    }
+
+    /// The release cannot resume a game, but must be able to join one that has been resumed.
+    fn resume(&self, first_step: u64) -> Result<()> {
+        let relay = Relay::start(&self.relays[0].path, "127.0.0.1:0", &self.folder, "third-relay")?;
+        let mut command = self.join_command(&relay, "resumer", 4, self.today);
+        command.arg("--resume").arg(self.record_path("creator"));
+        let process = Process::start(&mut command, &self.folder, "resumer")?;
+        let mut players = vec![Player { name: "resumer", process, verifier: self.released, first_step }];
+        play_on(&relay, &mut players, 1)?;
+        players.push(self.join(&relay, "newcomer", 5, self.released, self.today)?);
+        play_on(&relay, &mut players, TURNS_TOGETHER)?;
+        let reports = self.finish(players)?;
+        ensure!(reports[1]["steps"].as_u64() > Some(first_step), "the newcomer is in another game");
+        compare_checks(&reports).map(drop)
+    }
+
+    /// Stops the players, verifies their records, and gives their reports.
+    fn finish(&self, mut players: Vec<Player>) -> Result<Vec<Value>> {
         players.iter().try_for_each(|player| player.process.signal("TERM"))?;
         let reports = players.iter_mut().map(|player| player.process.report()).collect::<Result<Vec<_>>>()?;
         for (player, report) in players.iter().zip(&reports) {
             self.verify_record(player, report).with_context(|| format!("the record of {}", player.name))?;
         }
-        compare(&reports)
+        Ok(reports)
     }
 
     fn join(
@@ -132,11 +169,16 @@ impl<'a> Scenario<'a> {
         lockstep: &Lockstep,
         verifier: &'a Lockstep,
     ) -> Result<Player<'a>> {
+        let process = Process::start(&mut self.join_command(relay, name, seed, lockstep), &self.folder, name)?;
+        Ok(Player { name, process, verifier, first_step: 0 })
+    }
+
+    fn join_command(&self, relay: &Relay, name: &str, seed: u32, lockstep: &Lockstep) -> Command {
         let mut command = shell::program(&lockstep.path);
         command.args(["join", &format!("ws://{}/rooms/compat", relay.address()), self.game]);
         command.args(["--seed", &seed.to_string(), "--timeout", &TIMEOUT.as_secs().to_string()]);
         command.arg("--record").arg(self.record_path(name));
-        Ok(Player { name, process: Process::start(&mut command, &self.folder, name)?, verifier })
+        command
     }
 
     fn record_path(&self, player: &str) -> PathBuf {
@@ -159,8 +201,10 @@ impl<'a> Scenario<'a> {
         ensure!(first_check == 60, "its first check is at step {first_check}");
         // A replay leaves out the player of an entry if that is player 0.
         let is_own = |entry: &&Value| report["player"] == entry["player"].as_u64().unwrap_or(0);
+        // A resumed player has inputs from before, too.
+        let is_new = |entry: &&Value| entry["step"].as_u64() >= Some(player.first_step);
         let entries = record["inputs"].as_array().into_iter().flatten();
-        let recorded = entries.filter(is_own).filter(|entry| entry.get("input").is_some()).count();
+        let recorded = entries.filter(is_own).filter(is_new).filter(|entry| entry.get("input").is_some()).count();
         let sent = &report["inputs_sent"];
         ensure!(recorded > 0 && *sent == recorded, "it holds {recorded} of the {sent} inputs sent");
         Ok(())
@@ -188,7 +232,11 @@ fn compare(reports: &[Value]) -> Result<usize> {
     ensure!(each("inputs_landed") == each("inputs_sent"), "not every input was applied");
     let restored = each("snapshots_restored");
     ensure!(restored[2].as_u64() > Some(0), "the last to join did not start from a snapshot");
+    compare_checks(reports)
+}
 
+/// Gives the number of checks that all of the peers made.
+fn compare_checks(reports: &[Value]) -> Result<usize> {
     let mut by_step: BTreeMap<Option<u64>, Vec<&Value>> = BTreeMap::new();
     for check in reports.iter().flat_map(|report| report["checks"].as_array()).flatten() {
         by_step.entry(check["step"].as_u64()).or_default().push(check);
