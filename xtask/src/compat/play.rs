@@ -145,7 +145,8 @@ impl<'a> Scenario<'a> {
         let mut players = vec![Player { name: "resumer", process, verifier: self.released, first_step }];
         play_on(&relay, &mut players, 1)?;
         players.push(self.join(&relay, "newcomer", 5, self.released, self.today)?);
-        play_on(&relay, &mut players, TURNS_TOGETHER)?;
+        // It has the whole game to replay first.
+        play_on(&relay, &mut players, 2 * TURNS_TOGETHER)?;
         let reports = self.finish(players)?;
         ensure!(reports[1]["steps"].as_u64() > Some(first_step), "the newcomer is in another game");
         compare_checks(&reports).map(drop)
