@@ -25,6 +25,9 @@ struct KeptCheck {
     check: Check,
     is_replayed: bool,
     is_agreed: bool,
+    is_confirmed: bool,
+    /// Whether another player has lost the vote on it.
+    is_contested: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,7 +70,7 @@ impl Checks {
 
     /// Keeps a check, and gives the vote for it.
     pub(super) fn push(&mut self, check: Check, is_replayed: bool) -> Up<'static> {
-        let kept = KeptCheck { check, is_replayed, is_agreed: false };
+        let kept = KeptCheck { check, is_replayed, is_agreed: false, is_confirmed: false, is_contested: false };
         let vote = self.vote(&kept);
         push_within(&mut self.kept, kept, CHECKS_KEPT);
         vote
@@ -109,10 +112,24 @@ impl Checks {
             self.agreed_count += 1;
         }
         let is_confirmed = votes > u32::from(is_voter);
+        kept.is_confirmed = is_confirmed;
         if is_confirmed {
             self.confirmed = self.confirmed.max(theirs.step);
         }
         Some(Agreement { step: theirs.step, is_confirmed })
+    }
+
+    pub(super) fn on_other_desynced(&mut self, step: Step) {
+        if let Some(kept) = self.kept.iter_mut().find(|kept| kept.check.step == step) {
+            kept.is_contested = true;
+        }
+    }
+
+    /// The last step whose results it can give to others. A check that it won in a tie may yet prove
+    /// wrong, even if later ones are confirmed, because a game may undo the damage.
+    pub(super) fn vouched_to(&self) -> Step {
+        let tie = self.kept.iter().find(|kept| kept.is_contested && !kept.is_confirmed);
+        tie.map_or(self.confirmed, |tie| self.confirmed.min(tie.check.step.saturating_sub(CHECK_INTERVAL)))
     }
 
     pub(super) fn failure(&self) -> Option<Failure> {
@@ -193,6 +210,17 @@ mod tests {
         let failure = checks.failure().unwrap();
         assert_eq!(failure, Failure { ours: check(120, 1), theirs: check(120, 2), votes: 2 });
         assert_eq!(checks.last_good_step(&failure), 60);
+    }
+
+    #[test]
+    fn it_vouches_for_nothing_past_a_tie_until_that_is_confirmed() {
+        let mut checks = three_checks();
+        checks.on_verdict(check(120, 1), 0, 1, true);
+        checks.on_other_desynced(120);
+        checks.on_verdict(check(180, 1), 0, 2, true);
+        assert_eq!(checks.vouched_to(), 60);
+        checks.on_verdict(check(120, 1), 0, 2, true);
+        assert_eq!(checks.vouched_to(), 180);
     }
 
     #[test]

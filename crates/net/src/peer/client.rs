@@ -307,6 +307,7 @@ impl Client {
         if self.room.player() == Some(player) {
             return;
         }
+        self.checks.on_other_desynced(step);
         self.desyncs.on_other_desynced(step);
         if self.desyncs.disagreement().is_none() {
             self.events.push(SessionEvent::PeerDiverged { player, step });
@@ -321,7 +322,7 @@ impl Client {
             }
             ProviderRequest::Snapshot { turn } => self.snapshots.blob(*turn),
             ProviderRequest::History(span) => {
-                provider::history(span, self.checks.confirmed(), &self.room, &self.recovery, replica)
+                provider::history(span, self.checks.vouched_to(), &self.room, &self.recovery, replica)
             }
             ProviderRequest::Inspection(step) => {
                 self.checks.agreed_inspection(*step).map(|ours| wire::compress(&wire::encode(ours)))

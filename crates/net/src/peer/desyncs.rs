@@ -173,7 +173,7 @@ impl Desyncs {
     }
 
     /// What it knew of who is right was about other turns. The reports stay.
-    pub(super) fn on_game_changed(&mut self) {
+    pub(super) fn on_turns_lost(&mut self) {
         self.standing = Standing::InSync;
         self.alone_at = None;
         self.futile_resyncs = 0;

@@ -62,8 +62,8 @@ pub(super) fn offer(game_needs: Abilities, room: &Membership, recovery: &Recover
     wire::encode(&Offer { config, setup: &wire::compress(&replica.setup()), recent })
 }
 
-/// The blob of `span`, if it has those turns and can vouch for those results. `confirmed` is the last
-/// check that another player has confirmed.
+/// The blob of `span`, if it has those turns and can vouch for those results. `confirmed` is the step
+/// up to which other players have confirmed its checks.
 pub(super) fn history(
     span: &Span,
     confirmed: Step,

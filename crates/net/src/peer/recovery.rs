@@ -107,6 +107,7 @@ impl Recovery {
             _ => {}
         }
         if parts.replica.step() > arrival.valid_to {
+            parts.desyncs.on_turns_lost();
             self.distrust_world(arrival.valid_to, parts);
             if !matches!(self.phase, Phase::Diagnosing { .. }) {
                 self.fetch_world(self.purpose(), parts);
@@ -239,7 +240,7 @@ impl Recovery {
             _ => Box::new(former_config),
         };
         parts.checks.forget_after(0);
-        parts.desyncs.on_game_changed();
+        parts.desyncs.on_turns_lost();
         if own_config.setup == parts.room.config().setup {
             return self.adopt_config(None, parts);
         }
@@ -416,6 +417,7 @@ impl Recovery {
         }
         parts.events.push(SessionEvent::Rewound { from: config.step_of(gap.turns.start), to: 0 });
         parts.checks.forget_after(0);
+        parts.desyncs.on_turns_lost();
         if self.phase.is_stepping() {
             // Its world came from a snapshot, after the gap.
             self.coverage.lose(0..config.step_of(gap.turns.end));

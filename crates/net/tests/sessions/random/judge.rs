@@ -13,8 +13,12 @@ use super::trial::{Trial, User};
 const PATIENCE: Duration = Duration::from_secs(180);
 
 pub fn judge<const HEARS_PRESENCE: bool, B: PhysicsBackend>(trial: &mut Trial<HEARS_PRESENCE, B>) {
-    // More than a check later, so that any damage has had its verdict and all have heard who is there.
-    let check = trial.session.settle(0, PATIENCE).and_then(|check| trial.session.settle(check.step + 180, PATIENCE));
+    // The last fault may outlast the first round. After it, any damage must have its verdict, and all
+    // must hear who is there.
+    let mut check = trial.session.settle(0, PATIENCE);
+    for _ in 0..2 {
+        check = check.and_then(|check| trial.session.settle(check.step + 120, PATIENCE));
+    }
     let check = check.expect("the peers never came to agree");
     let keeper = trial.session.peers().find(|peer| *peer.status() == Status::Playing).expect("nobody is playing");
     let (record, last) = replay::<PitGame<HEARS_PRESENCE>, B>(keeper.record().unwrap());
@@ -25,10 +29,13 @@ pub fn judge<const HEARS_PRESENCE: bool, B: PhysicsBackend>(trial: &mut Trial<HE
         judge_user(user, &trial.session, &record, &mut counts);
     }
     for (index, peer) in trial.session.peers().enumerate() {
-        assert!(trial.corruptions > 0 || peer.divergences().is_empty(), "a false alarm on peer {index}");
+        assert!(!trial.corrupted.is_empty() || peer.divergences().is_empty(), "a false alarm on peer {index}");
         let has_disagreed = trial.session.events(index).iter().any(|(_, event)| name(event) == "disagreements");
-        // A player sees one only if the other side goes wrong again as it replays.
-        assert!(!has_disagreed || peer.player().is_none() || trial.corruptions == 2, "peer {index} saw a disagreement");
+        // A player sees one only if the other side goes wrong as it replays.
+        assert!(
+            !has_disagreed || peer.player().is_none() || trial.corrupted.len() == 2,
+            "peer {index} saw a disagreement"
+        );
         counts.push(("rollbacks", peer.stats().rollbacks));
         counts.extend(trial.session.events(index).iter().map(|(_, event)| (name(event), 1)));
     }

@@ -23,7 +23,7 @@ pub struct Trial<const HEARS_PRESENCE: bool, B: PhysicsBackend> {
     story: Vec<String>,
     /// A session either has peers that take one player's word for a snapshot, or peers that go wrong.
     is_trusting: bool,
-    pub corruptions: u32,
+    pub corrupted: Vec<usize>,
     pub tally: Tally,
 }
 
@@ -101,7 +101,7 @@ impl<const HEARS_PRESENCE: bool, B: PhysicsBackend> Trial<HEARS_PRESENCE, B> {
             session: SimulatedSession::new(&config, RoomSettings::new().limits(limits), seed),
             users: Vec::new(),
             story: Vec::new(),
-            corruptions: 0,
+            corrupted: Vec::new(),
             tally: Tally::new(),
         }
     }
@@ -183,7 +183,7 @@ impl<const HEARS_PRESENCE: bool, B: PhysicsBackend> Trial<HEARS_PRESENCE, B> {
     /// Nothing corrects a player who has gone wrong alone.
     fn keep_a_witness(&mut self) {
         let players = self.present().into_iter().filter(|user| !self.users[*user].is_spectator).count();
-        if self.corruptions > 0 && players < 2 {
+        if !self.corrupted.is_empty() && players < 2 {
             self.add_user_as(false);
         }
     }
@@ -221,7 +221,7 @@ impl<const HEARS_PRESENCE: bool, B: PhysicsBackend> Trial<HEARS_PRESENCE, B> {
             Restart => self.session.network_mut().restart_sequencer(time / 4),
             RestartTwice => self.restart_twice(),
             JoinDuringRestart => self.join_during_restart(time),
-            Corrupt => self.corrupt(peer),
+            Corrupt => self.corrupt(user),
             Leave => self.leave(user),
             Resume => self.suspend_and_resume(&[user], time),
             ResumeRoom => self.suspend_and_resume(&present, time),
@@ -256,14 +256,15 @@ impl<const HEARS_PRESENCE: bool, B: PhysicsBackend> Trial<HEARS_PRESENCE, B> {
         }
     }
 
-    /// Two peers never go wrong in the same way, as they would then outvote a third.
-    fn corrupt(&mut self, peer: usize) {
-        if self.is_trusting || self.corruptions == 2 {
+    /// Two peers never go wrong in the same way, as they would then outvote a third. Nor does one go
+    /// wrong twice: a second fault in its replay cannot be told from a disagreement.
+    fn corrupt(&mut self, user: usize) {
+        if self.is_trusting || self.corrupted.len() == 2 || self.corrupted.contains(&user) {
             return;
         }
-        self.corruptions += 1;
-        self.count("second corruptions", u64::from(self.corruptions == 2));
-        let amount = self.corruptions;
+        self.corrupted.push(user);
+        let (peer, amount) = (self.users[user].peer(), self.corrupted.len() as u32);
+        self.count("second corruptions", u64::from(amount == 2));
         if self.random.chance(0.5) {
             self.session.peer_mut(peer).corrupt_game(|pit| pit.score += u64::from(amount));
         } else {
