@@ -1,7 +1,9 @@
 //! The bounds on a replay. Writing refuses what reading would.
 
-pub use lockstep_core::limits::{MAX_DEPTH, MAX_STEPS};
+pub use lockstep_core::limits::MAX_STEPS;
 
+/// Levels of nesting in a setup, an input or an outcome.
+pub const MAX_DEPTH: u32 = lockstep_core::limits::MAX_DEPTH;
 /// Bytes in a file or a link, and in its content once that is decompressed.
 pub const MAX_BYTES: usize = 128 << 20;
 /// Entries in a replay, and likewise its checks and its outcomes.
