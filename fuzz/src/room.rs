@@ -60,7 +60,7 @@ enum Cue {
     RestartSequencer,
 }
 
-struct Room {
+struct FuzzedRoom {
     network: SimulatedNetwork,
     machines: Vec<Machine>,
     /// Whether a peer has been kept from hearing what the others have.
@@ -77,7 +77,7 @@ struct Machine {
 impl Script {
     pub fn run(self, direction: Direction) {
         let network = SimulatedNetwork::new(RoomSettings::new().limits(self.limits()), 0);
-        let mut room = Room { network, machines: Vec::new(), has_stalled: false };
+        let mut room = FuzzedRoom { network, machines: Vec::new(), has_stalled: false };
         for _ in 0..u8::from(self.earlier_peers.0) + u8::from(self.earlier_peers.1) {
             room.join(&Newcomer { watches: false, predicts: false, replays: false, has_own_setup: false });
         }
@@ -100,7 +100,7 @@ impl Script {
     }
 }
 
-impl Room {
+impl FuzzedRoom {
     fn follow(&mut self, cue: Cue, suspect: usize) {
         let count = self.machines.len();
         let index = |peer: u8| usize::from(peer) % count;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use lockstep3d::net::{ConnectionId, Endpoint, Output, Peer, PeerSettings, Reason, RoomSettings, Sequencer};
 use lockstep3d::prelude::*;
 
-const FOUNDER: ConnectionId = ConnectionId(0);
+const CREATOR: ConnectionId = ConnectionId(0);
 const VISITOR: ConnectionId = ConnectionId(1);
 
 fn peer<B: PhysicsBackend>(secret: u8) -> Result<Peer<SceneGame, B>, Refusal> {
@@ -20,21 +20,21 @@ pub fn knock<B: PhysicsBackend>() -> Result<Vec<u8>, Box<dyn Error>> {
 }
 
 pub fn is_turned_away<B: PhysicsBackend>(knock: &[u8]) -> Result<bool, Box<dyn Error>> {
-    let (mut founder, mut room) = (peer::<B>(0)?, Sequencer::new(RoomSettings::new(), [2; 32]));
-    room.connect(Duration::ZERO, FOUNDER);
+    let (mut creator, mut room) = (peer::<B>(0)?, Sequencer::new(RoomSettings::new(), [2; 32]));
+    room.connect(Duration::ZERO, CREATOR);
     for now in (0..100).map(|tick| Duration::from_millis(50) * tick) {
         if now == Duration::from_secs(4) {
             room.connect(now, VISITOR);
             room.receive(now, VISITOR, knock);
         }
-        founder.frame_at(now);
-        while let Some(message) = founder.poll_transmit() {
-            room.receive(now, FOUNDER, &message);
+        creator.frame_at(now);
+        while let Some(message) = creator.poll_transmit() {
+            room.receive(now, CREATOR, &message);
         }
         room.tick(now);
         while let Some(output) = room.poll_output() {
             match output {
-                Output::Send { to: FOUNDER, message, .. } => founder.receive(now, &message),
+                Output::Send { to: CREATOR, message, .. } => creator.receive(now, &message),
                 Output::Close { connection: VISITOR, reason: Reason::OtherBuild(_), .. } => return Ok(true),
                 _ => {}
             }

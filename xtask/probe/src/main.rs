@@ -32,7 +32,7 @@ enum Ask {
     About,
     /// A link for each scene and sample, played on this build.
     Cases,
-    Play(Play),
+    Play(PlayRequest),
     Differences(Box<Inspection>, Box<Inspection>),
     /// Whether this build can verify a replay.
     Verify(String),
@@ -44,7 +44,7 @@ enum Ask {
 
 /// Plays a link and gives both hashes of each step, with the saved state's digest at each check.
 #[derive(Deserialize)]
-struct Play {
+struct PlayRequest {
     link: String,
     /// A saved state to start from.
     from: Option<String>,
@@ -93,7 +93,7 @@ fn answer<B: PhysicsBackend>(ask: Ask) -> Answer {
     })
 }
 
-impl Play {
+impl PlayRequest {
     fn run<G: Game, B: PhysicsBackend>(&self) -> Answer {
         let record = lockstep3d::replay::parse::<G>(&self.link)?;
         let mut simulation = Simulation::<G, B>::start(&record.config, &Assets::new())?;

@@ -26,7 +26,7 @@ pub enum Saving {
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct World {
+struct PlainWorld {
     islands: IslandManager,
     broad_phase: BroadPhaseBvh,
     narrow_phase: NarrowPhase,
@@ -39,7 +39,7 @@ struct World {
 
 enum Saved {
     Bytes(Vec<u8>),
-    Copy(Box<World>),
+    Copy(Box<PlainWorld>),
 }
 
 struct Types;
@@ -80,7 +80,7 @@ pub struct Rival {
     clock: Rc<Cell<Step>>,
     script: Script,
     saving: Saving,
-    world: World,
+    world: PlainWorld,
     handles: Vec<RigidBodyHandle>,
     pipeline: PhysicsPipeline,
     ccd_solver: CCDSolver,
@@ -97,8 +97,8 @@ fn session(me: usize, saving: Saving, socket: Socket) -> P2PSession<Types> {
     builder.start_p2p_session(socket).unwrap()
 }
 
-fn build(desc: &WorldDesc) -> (World, Vec<RigidBodyHandle>) {
-    let (mut world, mut handles) = (World::default(), Vec::new());
+fn build(desc: &WorldDesc) -> (PlainWorld, Vec<RigidBodyHandle>) {
+    let (mut world, mut handles) = (PlainWorld::default(), Vec::new());
     let vector = |vector: lockstep3d::Vec3| Vector::from_array(vector.to_array().map(|part| part as f32));
     for body in &desc.bodies {
         let Shape::Cuboid { half_extents } = body.colliders[0].shape else { panic!("a pile is of boxes") };
@@ -163,7 +163,7 @@ impl Rival {
     fn load(&mut self, saved: &Saved) {
         self.world = match saved {
             Saved::Bytes(bytes) => bincode::deserialize(bytes).unwrap(),
-            Saved::Copy(world) => World::clone(world),
+            Saved::Copy(world) => PlainWorld::clone(world),
         };
         // The old ones index the old world's bodies.
         (self.pipeline, self.ccd_solver) = (PhysicsPipeline::new(), CCDSolver::new());
