@@ -13,13 +13,19 @@ use super::trial::{Trial, User};
 const PATIENCE: Duration = Duration::from_secs(180);
 
 pub fn judge<const HEARS_PRESENCE: bool, B: PhysicsBackend>(trial: &mut Trial<HEARS_PRESENCE, B>) {
-    // The last fault may outlast the first round. After it, any damage must have its verdict, and all
-    // must hear who is there.
-    let mut check = trial.session.settle(0, PATIENCE);
-    for _ in 0..2 {
-        check = check.and_then(|check| trial.session.settle(check.step + 120, PATIENCE));
+    let settle = |trial: &mut Trial<HEARS_PRESENCE, B>, step| {
+        trial.session.settle(step, PATIENCE).expect("the peers never came to agree")
+    };
+    // The last fault may outlast the first round, and any damage must have its verdict after that.
+    let mut check = settle(trial, 0);
+    for round in 1.. {
+        check = settle(trial, check.step + 120);
+        // On a lossy link a player may really be away for a moment.
+        if round >= 2 && trial.users.iter().all(|user| is_presence_known(user, &trial.session)) {
+            break;
+        }
+        assert!(round < 6, "a host or the rules have a player's presence wrong");
     }
-    let check = check.expect("the peers never came to agree");
     let keeper = trial.session.peers().find(|peer| *peer.status() == Status::Playing).expect("nobody is playing");
     let (record, last) = replay::<PitGame<HEARS_PRESENCE>, B>(keeper.record().unwrap());
     assert_eq!(last, check, "the peers agree with each other, and not with the record");
@@ -64,16 +70,19 @@ fn judge_user<G: Game<Input = Move>, B: PhysicsBackend>(
     assert_eq!(*peer.status(), Status::Playing, "peer {index}");
     assert!(peer.record().unwrap() == record, "peer {index}'s record is not the game");
     assert!(peer.divergences().iter().all(|report| report.healed_at.is_some()) && peer.disagreement().is_none());
-    if let Some(player) = peer.player() {
-        let presence = if user.is_hidden { Presence::Hidden } else { Presence::Here };
-        for other in session.peers().filter(|other| *other.status() == Status::Playing) {
-            assert_eq!(other.presence(player), presence, "of peer {index}, as a host knows it");
-        }
-        if G::HEARS_PRESENCE {
-            assert_eq!(peer.simulation().presence(player), Some(presence), "of peer {index}, as the rules know it");
-        }
+    if peer.player().is_some() {
         judge_inputs(user, session, record, counts);
     }
+}
+
+fn is_presence_known<G: Game, B: PhysicsBackend>(user: &User, session: &SimulatedSession<G, B>) -> bool {
+    let is_playing = |peer: &&Peer<G, B>| *peer.status() == Status::Playing;
+    let Some(player) = Some(session.peer(user.peer())).filter(is_playing).and_then(Peer::player) else { return true };
+    let presence = if user.is_hidden { Presence::Hidden } else { Presence::Here };
+    session.peers().filter(is_playing).all(|peer| {
+        peer.presence(player) == presence
+            && (!G::HEARS_PRESENCE || peer.simulation().presence(player) == Some(presence))
+    })
 }
 
 /// Each input of a player who stayed is in the record, or in a displaced game that they were told of.
