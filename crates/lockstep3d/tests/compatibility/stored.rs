@@ -97,10 +97,10 @@ fn a_saved_game_plays_on_and_is_saved_alike() {
 
 #[test]
 fn a_suspended_game_resumes_in_its_seat_with_its_waiting_input() {
-    let room =
-        || SimulatedSession::<Tabletop, RapierDet32>::new(&Config::new(Setup { floors: 1 }), RoomSettings::new(), 1);
+    let config = Config::new(Setup { floors: 1 });
+    let room = |seed| SimulatedSession::<Tabletop, RapierDet32>::new(&config, RoomSettings::new(), seed);
     let suspend = || {
-        let mut room = room();
+        let mut room = room(1);
         for seed in 0..2 {
             let peer = room.add_peer(PeerSettings::new(), LinkModel::new()).unwrap();
             room.set_bot(peer, Some(Box::new(Thrower::new(seed))));
@@ -113,7 +113,8 @@ fn a_suspended_game_resumes_in_its_seat_with_its_waiting_input() {
     let game = Suspended::<Tabletop>::from_bytes(&fixture("tabletop.suspended", suspend)).unwrap();
     let before = game.record().unwrap().clone();
 
-    let mut room = room();
+    // The seed makes the secrets: with the same one, the newcomer would take the first player's seat.
+    let mut room = room(2);
     room.add(Peer::resume(game, PeerSettings::new(), [0; 32]).unwrap(), LinkModel::new());
     room.add_peer(PeerSettings::new(), LinkModel::new()).unwrap();
     room.settle(before.steps + 120, Duration::from_secs(20)).unwrap();
