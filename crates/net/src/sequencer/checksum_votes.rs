@@ -20,6 +20,9 @@ pub(super) struct ChecksumVotes {
     /// Players who lost a vote even with a replay. Their later replays get no weight, or one of
     /// them could keep the leader resyncing for ever.
     refuted: BTreeSet<u32>,
+    /// Players whose replay a majority has outvoted once. That replay went wrong by itself and put
+    /// no leader to the test, so their next one still has weight.
+    excused: BTreeSet<u32>,
     /// Desyncs announced since this was last taken.
     desyncs: u64,
 }
@@ -167,20 +170,26 @@ impl ChecksumVotes {
             }
         }
         for loser in losers {
+            if let Some(player) = loser.player.filter(|_| loser.vote.replayed) {
+                self.on_replay_lost(player, votes);
+            }
             self.discard_later_votes(&loser);
             self.announce_desync(&loser, connections);
+        }
+    }
+
+    fn on_replay_lost(&mut self, player: u32, votes_against: usize) {
+        let is_excused = votes_against > 1 && !self.excused.contains(&player);
+        let players = if is_excused { &mut self.excused } else { &mut self.refuted };
+        players.insert(player);
+        if players.len() > MAX_PLAYERS {
+            players.pop_first();
         }
     }
 
     /// A world that failed one check has no say in later ones.
     fn discard_later_votes(&mut self, loser: &Ballot) {
         let Vote { hashes, generation, replayed } = loser.vote;
-        if let Some(player) = loser.player.filter(|_| replayed) {
-            self.refuted.insert(player);
-            if self.refuted.len() > MAX_PLAYERS {
-                self.refuted.pop_first();
-            }
-        }
         for (_, tally) in self.by_step.range_mut(hashes.step + 1..) {
             tally.ballots.retain(|ballot| ballot.voter != loser.voter || ballot.vote.generation != generation);
             for ballot in tally.ballots.iter_mut().filter(|ballot| replayed && ballot.voter == loser.voter) {
@@ -225,6 +234,15 @@ mod tests {
         assert_eq!(winner(&[(1, true), (2, false), (2, false)]), (check(60, 2), 2));
         assert_eq!(winner(&[(1, false), (2, true)]), (check(60, 2), 1));
         assert_eq!(winner(&[(1, true), (2, true)]), (check(60, 1), 1));
+    }
+
+    #[test]
+    fn a_replay_may_lose_to_a_majority_once_and_a_tie_never() {
+        for (losses, is_refuted) in [(&[2][..], false), (&[2, 2], true), (&[1], true)] {
+            let mut votes = ChecksumVotes::default();
+            losses.iter().for_each(|votes_against| votes.on_replay_lost(7, *votes_against));
+            assert_eq!(votes.refuted.contains(&7), is_refuted, "{losses:?}");
+        }
     }
 
     #[test]

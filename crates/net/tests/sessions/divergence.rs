@@ -250,6 +250,21 @@ fn a_wrong_leader_that_won_a_tie_does_not_spoil_the_others_records() {
     assert!(restores(&room, 1).is_empty() && room.peer(0).divergences().len() == 1);
 }
 
+#[test]
+fn a_wrong_leader_is_resynced_even_if_the_others_first_replay_goes_wrong() {
+    let mut room = still_room(3);
+    room.peer_mut(2).leave();
+    let check = flip_a_bit(&mut room, 0);
+    wait_for(&mut room, |room| !room.peer(1).divergences().is_empty() && step(room, 1) < 300);
+    room.peer_mut(1).corrupt_game(|pit| pit.score += 1);
+    room.run_for(secs(6));
+    finish(&mut room);
+
+    assert!(room.peer(1).divergences().iter().any(|report| report.votes == 2), "no majority outvoted the replay");
+    let [report] = room.peer(0).divergences() else { panic!("there should be one report") };
+    assert_eq!((report.step, report.vindicated), (check, false));
+}
+
 thread_local! {
     static LOCAL_SETTING: Cell<u64> = const { Cell::new(0) };
 }
