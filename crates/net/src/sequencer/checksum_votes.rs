@@ -17,8 +17,8 @@ use crate::wire::{Digest, Down, Hashes, Vote};
 pub(super) struct ChecksumVotes {
     by_step: BTreeMap<Step, Tally>,
     desynced: BTreeMap<ConnectionId, Desynced>,
-    /// Players who lost a vote even with a replay. Their later replays get no weight, or one of
-    /// them could keep the leader resyncing for ever.
+    /// Players whose replays have lost a tie, or twice lost to a majority. Their later replays get
+    /// no weight, or one of them could keep the leader resyncing for ever.
     refuted: BTreeSet<u32>,
     /// Players whose replay a majority has outvoted once. That replay went wrong by itself and put
     /// no leader to the test, so their next one still has weight.
