@@ -24,7 +24,11 @@ enum Task {
     /// Test two relays behind the documented HAProxy configuration
     ProxyTest,
     /// Lint and test the Bevy plugin
-    BevyTest,
+    BevyTest {
+        /// Build the tests, and do not run them
+        #[arg(long)]
+        no_run: bool,
+    },
     /// Check the crates' edges, the modules' imports, the formatting, clippy and the docs
     Lint,
     /// Build a project and install the command from the packages and from git, on the oldest Rust
@@ -57,7 +61,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Test { suite } => suites::test(suite),
         Task::ProxyTest => shell::run(suites::Suite::Workspace.cargo_test().args(["--test", "proxy"])),
-        Task::BevyTest => bevy::test(),
+        Task::BevyTest { no_run } => bevy::test(no_run),
         Task::Lint => lint::run(),
         Task::Outside => outside::run(),
         Task::Compat(args) => compat::run(&args),

@@ -88,11 +88,14 @@ fn two_apps_on_different_frame_timings_and_a_plain_peer_agree() {
             last_throw.get_or_insert(plain.simulation().step());
         }
         // A second later, the balls have hit the blocks.
-        let checks = [peer(&quick), peer(&slow), &*plain]
-            .map(|peer| peer.checks().find(|check| last_throw.is_some_and(|step| check.step >= step + 60)));
-        let is_done = checks.iter().all(Option::is_some);
-        assert!(!is_done || checks == [checks[0]; 3], "{checks:?}");
-        is_done
+        let Some(first_step) = last_throw.map(|step| step + 60) else { return false };
+        // A peer that was starved of time may have skipped ahead, so find a step that all three have checked.
+        let peers = [peer(&quick), peer(&slow), &*plain];
+        let shared = plain.checks().filter(|check| check.step >= first_step).find_map(|own| {
+            let checks = peers.map(|peer| peer.checks().find(|check| check.step == own.step));
+            checks.iter().all(Option::is_some).then_some(checks)
+        });
+        shared.inspect(|checks| assert_eq!(*checks, [checks[0]; 3])).is_some()
     });
 
     for app in [&mut quick, &mut slow] {
