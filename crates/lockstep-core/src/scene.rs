@@ -1,8 +1,8 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use lockstep_physics_api::{BodyDesc, Command, JointDesc, PhysicsError, Rate, Vec3, WorldDesc};
-use serde::de::{self, Deserializer, SeqAccess};
+use lockstep_physics_api::{BodyDesc, Command, JointDesc, PhysicsError, Rate, Shape, Vec3, WorldDesc};
+use serde::de::{self, DeserializeOwned, Deserializer, SeqAccess};
 use serde::{Deserialize, Serialize};
 
 use crate::limits::{MAX_BODIES, MAX_JOINTS, MAX_SCENE_BYTES, MAX_SCENE_INPUTS, MAX_STEPS};
@@ -82,18 +82,7 @@ struct SceneFile {
 impl Scene {
     /// Reads and checks a scene file, in UTF-8 or UTF-16, with or without a byte-order mark.
     pub fn parse(bytes: &[u8]) -> Result<Self, SceneError> {
-        if bytes.len() > MAX_SCENE_BYTES {
-            return Err(SceneError::new("", format!("a scene file may have at most {} MiB", MAX_SCENE_BYTES >> 20)));
-        }
-        let text = decode_text(bytes).map_err(|error| SceneError::new("", error))?;
-        let text = without_zero_fractions(&text);
-        let mut json = serde_json::Deserializer::from_slice(&text);
-        let file: SceneFile = serde_path_to_error::deserialize(&mut json).map_err(|error| {
-            let path = error.path().to_string();
-            SceneError::new(path.trim_end_matches(['.', '?']), error.inner())
-        })?;
-        json.end().map_err(|error| SceneError::new("", error))?;
-
+        let file: SceneFile = parse_json(bytes)?;
         let mut world = WorldDesc::new().bodies(file.bodies.0).joints(file.joints.map_or(Vec::new(), |list| list.0));
         world.gravity = file.gravity.unwrap_or(world.gravity);
         world.length_unit = file.length_unit.unwrap_or(world.length_unit);
@@ -102,6 +91,15 @@ impl Scene {
         let inputs = file.inputs.map_or(Vec::new(), |list| list.0);
         let scene = Self { steps: file.steps, rate: file.rate, world, inputs };
         scene.validate().map(|()| scene)
+    }
+
+    /// Reads a file that holds one shape, written as in a scene, to [add](lockstep_physics_api::Assets::add) as an asset.
+    ///
+    /// # Errors
+    ///
+    /// It refuses JSON that is not a shape, and a file that is larger than a scene may be.
+    pub fn parse_shape(bytes: &[u8]) -> Result<Shape, SceneError> {
+        parse_json(bytes)
     }
 
     fn validate(&self) -> Result<(), SceneError> {
@@ -134,6 +132,21 @@ impl Scene {
         let inputs = self.inputs.iter().map(|input| (input.step, Entry::input(PlayerId::FIRST, input.input.clone())));
         std::iter::once((0, Entry::join(PlayerId::FIRST, []))).chain(inputs).collect()
     }
+}
+
+fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, SceneError> {
+    if bytes.len() > MAX_SCENE_BYTES {
+        return Err(SceneError::new("", format!("a scene file may have at most {} MiB", MAX_SCENE_BYTES >> 20)));
+    }
+    let text = decode_text(bytes).map_err(|error| SceneError::new("", error))?;
+    let text = without_zero_fractions(&text);
+    let mut json = serde_json::Deserializer::from_slice(&text);
+    let value = serde_path_to_error::deserialize(&mut json).map_err(|error| {
+        let path = error.path().to_string();
+        SceneError::new(path.trim_end_matches(['.', '?']), error.inner())
+    })?;
+    json.end().map_err(|error| SceneError::new("", error))?;
+    Ok(value)
 }
 
 impl SceneError {

@@ -4,6 +4,7 @@ use std::time::Duration;
 use lockstep_physics_api::{Assets, BodyState, PhysicsBackend};
 
 use crate::data::require_limits;
+use crate::limits::MAX_JOIN_PAYLOAD;
 use crate::runner::Purpose;
 use crate::{
     Action, Bot, Config, Entry, Game, Notice, NoticeKind, PlayerId, Presence, Record, Refusal, ResumeError, Runner,
@@ -85,6 +86,24 @@ impl<G: Game, B: PhysicsBackend> Solo<G, B> {
     ) -> Self {
         let runner = Runner::new(simulation, Timeline::new());
         Self { runner, record, player, pending, refusals: Vec::new() }
+    }
+
+    /// Sets what [`Game::join`] is given, such as a name, if its player has yet to join.
+    ///
+    /// # Errors
+    ///
+    /// It refuses more than [`MAX_JOIN_PAYLOAD`] bytes.
+    pub fn payload(mut self, payload: impl Into<Vec<u8>>) -> Result<Self, Refusal> {
+        let payload = payload.into();
+        if payload.len() > MAX_JOIN_PAYLOAD {
+            return Err(Refusal::new(format!("a join's payload may have at most {MAX_JOIN_PAYLOAD} bytes")));
+        }
+        let is_own_join =
+            |entry: &&mut Entry<_>| entry.player == self.player && matches!(entry.action, Action::Join(_));
+        if let Some(join) = self.pending.iter_mut().find(is_own_join) {
+            join.action = Action::Join(payload);
+        }
+        Ok(self)
     }
 
     /// Who plays it.

@@ -21,8 +21,10 @@ impl Abilities {
     pub(crate) const PRESENCE: Self = Self(1);
     /// A turn may hold inputs of a player who joins in that turn, as a solo game's first may.
     pub(crate) const INPUTS_WITH_JOIN: Self = Self(2);
+    /// The message `Nickname`, in both directions.
+    pub(crate) const NICKNAMES: Self = Self(4);
     /// All that this release has.
-    pub(crate) const ALL: Self = Self(3);
+    pub(crate) const ALL: Self = Self(7);
 
     pub(crate) fn contains(self, other: Self) -> bool {
         self.0 & other.0 == other.0

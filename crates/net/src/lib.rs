@@ -51,8 +51,8 @@ pub use divergence::{Divergence, DivergenceError};
 pub use endpoint::{Endpoint, Link, Role};
 pub use limits::Limits;
 pub use peer::{
-    InputError, JoinBy, MAX_SUSPENDED_BYTES, Peer, PeerSettings, PeerStats, RecordError, SessionEvent, Status,
-    Suspended, SuspendedError, Wait,
+    InputError, JoinBy, MAX_NICKNAME_BYTES, MAX_SUSPENDED_BYTES, NicknameTooLong, Peer, PeerSettings, PeerStats,
+    RecordError, SessionEvent, Status, Suspended, SuspendedError, Wait,
 };
 pub use reason::Reason;
 pub use sequencer::{Applicant, ConnectionId, Output, RoomSettings, RoomStats, Sequencer};

@@ -22,6 +22,8 @@ pub(crate) const YOUNG_GAME: Duration = seconds(10);
 // The peer.
 
 pub(crate) const PING_INTERVAL: Duration = millis(500);
+/// The least time between two changes of nickname that a peer sends.
+pub(crate) const NICKNAME_INTERVAL: Duration = millis(250);
 /// Every ping is answered, so a connection that has been quiet for this long is dead.
 pub(crate) const CONNECTION_TIMEOUT: Duration = seconds(5);
 /// Each failed state request adds this to the wait before the next.

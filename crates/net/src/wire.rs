@@ -228,6 +228,8 @@ pub(crate) enum Up<'a> {
     Leave,
     /// Needs [`Abilities::PRESENCE`].
     Hidden(bool),
+    /// Needs [`Abilities::NICKNAMES`].
+    Nickname(&'a str),
 }
 
 /// From the sequencer.
@@ -270,6 +272,11 @@ pub(crate) enum Down<'a> {
     },
     /// All of them, whenever they change. Needs [`Abilities::PRESENCE`].
     Absences(Vec<Absence>),
+    /// Needs [`Abilities::NICKNAMES`].
+    Nickname {
+        player: u32,
+        text: &'a str,
+    },
 }
 
 pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {

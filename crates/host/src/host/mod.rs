@@ -30,6 +30,7 @@ pub struct Host<G: Game, B, T = Box<dyn Transport>> {
     is_resting: bool,
     /// Kept for the room that a solo game may be shared in.
     is_hidden: bool,
+    is_stepping: bool,
 }
 
 enum Mode<G: Game, B, T> {
@@ -48,6 +49,7 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
             last_frame: None,
             is_resting: false,
             is_hidden: false,
+            is_stepping: true,
         }
     }
 
@@ -109,7 +111,7 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
                 session.frame_at(now);
                 self.feed.add_from_peer(session.notices(), session.forecasts());
             }
-            _ if is_closed => {}
+            _ if is_closed || !self.is_stepping => {}
             Mode::Solo(solo) => self.feed.add_confirmed(solo.frame(elapsed)),
             Mode::Replay(playback) => self.feed.add_confirmed(playback.frame(elapsed)),
         }
@@ -126,7 +128,7 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
             Mode::Room(session) => session.wants_frame(),
             Mode::Replay(playback) => playback.wants_frame(),
         };
-        (is_moving && self.is_playing()) || self.feed.has_held()
+        (is_moving && self.is_stepping && self.is_playing()) || self.feed.has_held()
     }
 
     /// Sends the local player's input. The rules may still refuse it, in a notice.
@@ -154,7 +156,7 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
     pub fn consult(&mut self, bot: &mut dyn Bot<G>) {
         let is_closed = self.is_closed();
         match &mut self.mode {
-            Mode::Solo(solo) if !is_closed => {
+            Mode::Solo(solo) if !is_closed && self.is_stepping => {
                 if !solo.simulation().is_finished() {
                     self.is_resting = false;
                 }
@@ -174,6 +176,17 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
         self.is_hidden = is_hidden;
         if let Mode::Room(session) = &mut self.mode {
             session.set_hidden(is_hidden);
+        }
+    }
+
+    /// Turns stepping off or on, as when nobody is looking. While it is off, time stands still in a
+    /// solo game or a replay. A room still needs frames, as [`Peer::set_stepping`] says.
+    #[doc(alias = "pause", alias = "background")]
+    pub fn set_stepping(&mut self, is_stepping: bool) {
+        self.is_resting |= is_stepping != self.is_stepping;
+        self.is_stepping = is_stepping;
+        if let Mode::Room(session) = &mut self.mode {
+            session.set_stepping(is_stepping);
         }
     }
 

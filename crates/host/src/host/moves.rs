@@ -105,6 +105,7 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
         let peer = Peer::resume(self.to_suspended(), settings, secret)?;
         let mut session = Session::new(peer, transport);
         session.set_hidden(self.is_hidden);
+        session.set_stepping(self.is_stepping);
         self.mode = Mode::Room(Box::new(session));
         Ok(())
     }

@@ -158,3 +158,21 @@ fn a_closed_host_stands_still_and_keeps_its_record() {
 fn _is_send_and_sync(host: Host<Kicks, Marbles, Box<dyn Transport + Send + Sync>>) -> impl Send + Sync {
     host
 }
+
+#[test]
+fn with_stepping_off_no_mode_moves_and_only_a_room_makes_the_time_up() {
+    let mut clients = [Client::solo(), TestRoom::new().join(PeerSettings::new(), 1), replay()];
+    let made_up = clients.each_mut().map(|client| {
+        let mut time = Time::default();
+        time.until([&mut *client], |client| client.step() > 0);
+        client.host.set_stepping(false);
+        let stopped_at = client.step();
+        time.frames(600, [&mut *client]);
+        assert_eq!((client.step(), client.host.wants_frame()), (stopped_at, false));
+
+        client.host.set_stepping(true);
+        time.frames(20, [&mut *client]);
+        client.step() - stopped_at > 300
+    });
+    assert_eq!(made_up, [false, true, false]);
+}

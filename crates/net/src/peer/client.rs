@@ -10,6 +10,7 @@ use super::coverage::Coverage;
 use super::desyncs::Desyncs;
 use super::events::Events;
 use super::membership::{Continuity, Membership};
+use super::nicknames::{NicknameTooLong, Nicknames};
 use super::parts::Parts;
 use super::phase::{Phase, Purpose};
 use super::provider::{self, Snapshots};
@@ -36,6 +37,7 @@ pub(super) struct Client {
     clock: SteadyClock,
     last_frame_at: Duration,
     is_hidden: bool,
+    is_stepping: bool,
     /// Read off the phase and the connection after every change, so that it can be lent.
     status: Status,
 
@@ -46,6 +48,7 @@ pub(super) struct Client {
     checks: Checks,
     desyncs: Desyncs,
     snapshots: Snapshots,
+    nicknames: Nicknames,
     events: Events,
 }
 
@@ -81,6 +84,7 @@ impl Client {
             clock: SteadyClock::new(MAX_CLOCK_GAP),
             last_frame_at: Duration::ZERO,
             is_hidden: false,
+            is_stepping: true,
             status: Status::Connecting,
             connection: Connection::default(),
             recovery,
@@ -88,6 +92,7 @@ impl Client {
             checks,
             desyncs: Desyncs::default(),
             snapshots: Snapshots::default(),
+            nicknames: Nicknames::default(),
             events: Events::default(),
             room,
             settings,
@@ -215,6 +220,7 @@ impl Client {
                 recovery.on_answer(id, None, &mut parts)?;
             }
             Down::Absences(absences) => self.room.on_absences(now, absences, &mut self.events),
+            Down::Nickname { player, text } => self.nicknames.on_nickname(player, text, self.room.log().head())?,
         }
         Ok(())
     }
@@ -243,6 +249,8 @@ impl Client {
         self.keep_game_if_at_risk(self.room.continuity(&welcome), replica);
         let arrival = self.room.on_welcome(welcome, &mut self.events);
         self.stepper.on_welcome(&arrival.notices);
+        let is_same_room = arrival.former_config.is_none();
+        self.nicknames.on_welcome(if is_same_room { self.room.log().head().next_player } else { 0 });
         let (recovery, mut parts) = self.split(replica);
         recovery.on_welcome(arrival, &mut parts)
     }
@@ -281,8 +289,8 @@ impl Client {
 
     fn handle_turn(&mut self, number: u64, bytes: &[u8]) -> Result<(), Reason> {
         let calls_vote = self.room.on_turn(number, bytes)?;
-        // A player with no world abstains at once, so that the vote need not wait for it.
-        if calls_vote && self.room.player().is_some() && !self.recovery.phase().is_stepping() {
+        // A player who will not reach that turn abstains at once, so that the vote need not wait for it.
+        if calls_vote && self.room.player().is_some() && !self.takes_steps() {
             self.connection.send(&Up::SnapshotVote { turn: number, digest: None });
         }
         Ok(())
@@ -346,6 +354,7 @@ impl Client {
         }
         self.connection.ping_if_due(now);
         self.room.send_inputs(now, &mut self.connection);
+        self.send_nickname(now);
         self.snapshots.expire(now);
         if let Err(reason) = self.run(elapsed, replica) {
             self.close(reason);
@@ -354,10 +363,28 @@ impl Client {
         elapsed
     }
 
+    fn send_nickname(&mut self, now: Duration) {
+        if self.connection.is_welcomed()
+            && self.connection.has(Abilities::NICKNAMES)
+            && let Some(text) = self.nicknames.poll_send(now)
+        {
+            self.connection.send(&Up::Nickname(text));
+        }
+    }
+
+    /// Whether it has a world to step, and its host wants it stepped.
+    fn takes_steps(&self) -> bool {
+        self.is_stepping && self.recovery.phase().is_stepping()
+    }
+
     fn run(&mut self, elapsed: Duration, replica: &mut dyn Replica) -> Result<(), Reason> {
+        let is_stepping = self.is_stepping;
         let (recovery, mut parts) = self.split(replica);
         let advanced = recovery.advance(&mut parts);
-        if advanced.is_err() || !self.recovery.phase().is_stepping() {
+        if !is_stepping {
+            recovery.on_not_stepped(&parts);
+        }
+        if advanced.is_err() || !self.takes_steps() {
             self.stepper.set_predicted(None);
             return advanced;
         }
@@ -428,6 +455,18 @@ impl Client {
             self.connection.send(&Up::Hidden(is_hidden));
         }
         self.is_hidden = is_hidden;
+    }
+
+    pub(super) fn set_stepping(&mut self, is_stepping: bool) {
+        self.is_stepping = is_stepping;
+    }
+
+    pub(super) fn set_nickname(&mut self, text: &str) -> Result<(), NicknameTooLong> {
+        self.nicknames.set_own(text)
+    }
+
+    pub(super) fn nickname(&self, player: PlayerId) -> Option<&str> {
+        if self.room.player() == Some(player) { self.nicknames.own() } else { self.nicknames.of(player.get()) }
     }
 
     pub(super) fn presence(&self, player: PlayerId) -> Presence {

@@ -13,6 +13,7 @@ mod inputs;
 mod lag;
 mod log;
 mod membership;
+mod nicknames;
 mod pacing;
 mod parts;
 mod phase;
@@ -40,6 +41,7 @@ use lockstep_core::{
     Simulation, Step, View, encode_data,
 };
 use lockstep_physics_api::{BodyState, Command, PhysicsBackend, PhysicsError};
+pub use nicknames::{MAX_NICKNAME_BYTES, NicknameTooLong};
 use predictor::Goal;
 pub use settings::{JoinBy, PeerSettings};
 pub use status::{InputError, PeerStats, RecordError, SessionEvent, Status, Wait};
@@ -135,6 +137,30 @@ impl<G: Game, B: PhysicsBackend> Peer<G, B> {
     /// Says whether the player can see the game, for the others to know.
     pub fn set_hidden(&mut self, is_hidden: bool) {
         self.client.set_hidden(is_hidden);
+    }
+
+    /// Turns stepping off or on. While it is off, frames cost next to nothing, and are still needed:
+    /// the peer keeps its seat and the room's turns, and hands those to a newcomer. It casts no
+    /// votes, and it is [lagging](Status::Lagging) until it has caught up again.
+    #[doc(alias = "pause", alias = "background")]
+    pub fn set_stepping(&mut self, is_stepping: bool) {
+        self.client.set_stepping(is_stepping);
+    }
+
+    /// Sets a name for the others to show. Unlike the join's payload it can change, and neither the
+    /// rules, the record nor a relay's admission hook see it.
+    ///
+    /// # Errors
+    ///
+    /// It refuses more than [`MAX_NICKNAME_BYTES`].
+    #[doc(alias = "rename")]
+    pub fn set_nickname(&mut self, nickname: &str) -> Result<(), NicknameTooLong> {
+        self.client.set_nickname(nickname)
+    }
+
+    /// A player's nickname, if they have set one. A relay of the first release passes none on.
+    pub fn nickname(&self, player: PlayerId) -> Option<&str> {
+        self.client.nickname(player)
     }
 
     /// Sends an input. Every peer applies it once and in order. It waits here while there is no connection.

@@ -183,6 +183,11 @@ impl Recovery {
         Ok(())
     }
 
+    /// A frame has taken no steps, because the host wants none.
+    pub(super) fn on_not_stepped(&mut self, parts: &Parts) {
+        self.lag.restart(parts.now, parts.lag());
+    }
+
     pub(super) fn close(&mut self, reason: Reason) {
         self.enter(Phase::Closed(reason));
     }

@@ -11,7 +11,7 @@ use crate::abilities::Abilities;
 use crate::timeouts::{AWAY, PROVIDER_IDLE_TIMEOUT, PROVIDER_TIMEOUT};
 use crate::transfer::BulkTransfer;
 use crate::wire::{self, BlobPart, Down, Hello};
-use crate::{Limits, Reason};
+use crate::{Limits, MAX_NICKNAME_BYTES, Reason};
 
 pub(super) struct Connection {
     phase: Phase,
@@ -25,6 +25,9 @@ pub(super) struct Connection {
     is_stranded: bool,
     /// The version of the room's absences that it was last sent.
     absences_sent: Option<u64>,
+    nickname: Option<String>,
+    /// It has been sent the room's nicknames up to this version.
+    nicknames_sent: u64,
     rate_limits: RateLimits,
     transfer: BulkTransfer,
     /// The blobs that it has been asked to provide, with the most bytes of each.
@@ -59,6 +62,8 @@ impl Connection {
             is_hidden: false,
             is_stranded: false,
             absences_sent: None,
+            nickname: None,
+            nicknames_sent: 0,
             rate_limits: RateLimits::default(),
             transfer: BulkTransfer::default(),
             blobs_owed: BTreeMap::new(),
@@ -174,6 +179,29 @@ impl Connection {
 
     pub(super) fn on_absences_sent(&mut self, version: u64) {
         self.absences_sent = Some(version);
+    }
+
+    pub(super) fn on_nickname(&mut self, text: &str) -> Result<(), Reason> {
+        if !self.has(Abilities::NICKNAMES) {
+            return Err(Reason::Malformed);
+        }
+        if text.len() > MAX_NICKNAME_BYTES {
+            return Err(Reason::too_large("a nickname", MAX_NICKNAME_BYTES));
+        }
+        self.nickname = Some(text.to_owned());
+        Ok(())
+    }
+
+    pub(super) fn nickname(&self) -> Option<&str> {
+        self.nickname.as_deref()
+    }
+
+    pub(super) fn lacks_nickname(&self, version: u64) -> bool {
+        self.is_admitted() && self.has(Abilities::NICKNAMES) && self.nicknames_sent < version
+    }
+
+    pub(super) fn on_nickname_sent(&mut self, version: u64) {
+        self.nicknames_sent = version;
     }
 
     pub(super) fn is_stranded(&self) -> bool {

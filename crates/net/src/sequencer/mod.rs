@@ -6,6 +6,7 @@ mod checksum_votes;
 mod connection;
 mod connections;
 mod gathering;
+mod nicknames;
 mod output;
 mod rate_limits;
 mod requests;
@@ -220,6 +221,10 @@ impl Sequencer {
             Up::Hidden(is_hidden) => {
                 connection.rate_limits().allow_control(now)?;
                 return connection.on_hidden(is_hidden);
+            }
+            Up::Nickname(text) => {
+                connection.rate_limits().allow_control(now)?;
+                return connection.on_nickname(text);
             }
             Up::Leave => return Err(Reason::Left),
             Up::Ack { read } => {

@@ -10,6 +10,7 @@ use super::admission::RoomSettings;
 use super::checksum_votes::{Ballot, ChecksumVotes};
 use super::connection::Connection;
 use super::connections::Connections;
+use super::nicknames::Nicknames;
 use super::output::{ConnectionId, RoomStats};
 use super::requests::{Requests, RoomState};
 use super::seats::{Occupancy, Seats};
@@ -32,6 +33,7 @@ pub(super) struct Room {
     window: Window,
     seats: Seats,
     absences: Absences,
+    nicknames: Nicknames,
     votes: ChecksumVotes,
     requests: Requests,
     /// The first turn that this sequencer closed.
@@ -46,6 +48,7 @@ impl Room {
         Self {
             seats: Seats::new(now, window.head(), config.needs().contains(Abilities::PRESENCE)),
             absences: Absences::default(),
+            nicknames: Nicknames::default(),
             votes: ChecksumVotes::default(),
             requests: Requests::default(),
             opening_turn: window.head().turn,
@@ -218,6 +221,7 @@ impl Room {
         self.seats.expire_held(now, limits.seat_hold);
         self.votes.on_timeout(now, connections);
         self.absences.update(now, &self.seats, connections, limits);
+        self.nicknames.update(&self.seats, connections, limits);
     }
 
     pub(super) fn advance_requests(&mut self, now: Duration, connections: &mut Connections, limits: &Limits) {

@@ -102,6 +102,10 @@ impl Seats {
         self.seats.iter().map(|(player, seat)| (*player, seat.occupancy))
     }
 
+    pub(super) fn contains(&self, player: u32) -> bool {
+        self.seats.contains_key(&player)
+    }
+
     /// The seats that are taken or held.
     pub(super) fn count(&self) -> usize {
         self.iter().filter(|(_, occupancy)| *occupancy != Occupancy::Leaving).count()

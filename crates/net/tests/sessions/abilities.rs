@@ -46,6 +46,7 @@ impl<G: Game> Endpoint for Unable<G> {
 fn visit<G: Game<Setup = u32>, R: Game>(room: &mut RoomOf<R>) -> Unable<G> {
     let mut peer = Peer::new(&Config::new(2), PeerSettings::new(), [7; 32]).unwrap();
     peer.set_hidden(true);
+    peer.set_nickname("Old").unwrap();
     let (link, mut guest) = (room.network_mut().add_link(steady()), Unable { peer, kinds: Vec::new(), farewell: None });
     run_beside(room, link, &mut guest, secs(6), |guest, now| _ = guest.peer.frame_at(now));
     guest
@@ -55,6 +56,7 @@ fn visit<G: Game<Setup = u32>, R: Game>(room: &mut RoomOf<R>) -> Unable<G> {
 fn an_end_with_no_abilities_is_sent_only_the_messages_of_the_first_release() {
     let mut room = room_of(2);
     room.freeze(1, secs(60));
+    room.peer_mut(0).set_nickname("New").unwrap();
     let guest = visit::<Pit, _>(&mut room);
 
     assert!(events(&room, 0).any(|event| matches!(event, SessionEvent::Presence { .. })));

@@ -7,6 +7,8 @@ mod divergence;
 mod joining;
 mod lag;
 mod network;
+mod nicknames;
+mod not_stepping;
 mod pit;
 mod prediction;
 mod presence;

@@ -17,7 +17,7 @@ use super::pit;
 
 /// What a thousand sessions must each have brought about many times.
 #[allow(dead_code)]
-pub const CASES: [&str; 15] = [
+pub const CASES: [&str; 16] = [
     "reconnections",
     "seats lost",
     "rewinds",
@@ -29,6 +29,7 @@ pub const CASES: [&str; 15] = [
     "first players who left",
     "second corruptions",
     "players who resumed",
+    "peers that stopped stepping",
     "rooms that resumed",
     "games displaced",
     "inputs found only in a displaced game",

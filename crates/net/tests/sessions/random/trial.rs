@@ -123,6 +123,9 @@ impl<const HEARS_PRESENCE: bool, B: PhysicsBackend> Trial<HEARS_PRESENCE, B> {
             self.strike();
             self.keep_a_witness();
         }
+        for user in &self.users {
+            self.session.peer_mut(user.peer()).set_stepping(true);
+        }
     }
 
     fn millis(&mut self, most: u64) -> Duration {
@@ -314,6 +317,9 @@ impl<const HEARS_PRESENCE: bool, B: PhysicsBackend> Trial<HEARS_PRESENCE, B> {
 
     fn change_settings(&mut self, user: usize) {
         let (link, predicts, delay) = (self.link(), self.random.chance(0.5), self.pick([0, 4]));
+        // Only a peer that steps can correct another, so the sessions in which peers go wrong keep theirs stepping.
+        let keeps_stepping = !self.is_trusting;
+        self.count("peers that stopped stepping", u64::from(!self.users[user].is_hidden && !keeps_stepping));
         let user = &mut self.users[user];
         user.is_hidden = !user.is_hidden;
         self.session.network_mut().set_model(user.peer(), link);
@@ -321,5 +327,6 @@ impl<const HEARS_PRESENCE: bool, B: PhysicsBackend> Trial<HEARS_PRESENCE, B> {
         peer.set_prediction(predicts);
         peer.set_input_delay(delay);
         peer.set_hidden(user.is_hidden);
+        peer.set_stepping(!user.is_hidden || keeps_stepping);
     }
 }
