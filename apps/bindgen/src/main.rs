@@ -1,13 +1,7 @@
-//! `lockstep-bindgen WASM OUT_DIR` does what `wasm-bindgen --target web --out-name games` does,
-//! and orders the wasm so that it compresses well.
+//! `lockstep-bindgen WASM OUT_DIR` does what `wasm-bindgen --target web --out-name games --remove-name-section` does.
 //!
 //! That command must match the `wasm-bindgen` crate's version exactly. This one always does, and
 //! builds in a fraction of the time.
-
-mod order;
-
-use std::fs;
-use std::path::Path;
 
 use anyhow::{Result, bail};
 use wasm_bindgen_cli_support::Bindgen;
@@ -21,7 +15,6 @@ fn main() -> Result<()> {
         .web(true)?
         .typescript(true)
         .omit_default_module_path(false)
-        .generate(out_dir)?;
-    let bound = Path::new(out_dir).join("games_bg.wasm");
-    Ok(fs::write(&bound, order::by_name(&fs::read(&bound)?)?)?)
+        .remove_name_section(true)
+        .generate(out_dir)
 }

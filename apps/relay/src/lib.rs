@@ -27,6 +27,7 @@
 
 mod admission;
 mod connection;
+mod files;
 mod inbox;
 mod metrics;
 mod origin;

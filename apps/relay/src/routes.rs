@@ -3,22 +3,18 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::ws::WebSocketUpgrade;
-use axum::extract::{Extension, Path, Request, State};
-use axum::http::header::{
-    ACCESS_CONTROL_ALLOW_ORIGIN, CACHE_CONTROL, CONTENT_TYPE, RETRY_AFTER, X_CONTENT_TYPE_OPTIONS,
-};
-use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri};
-use axum::middleware::{self, Next};
+use axum::extract::{Extension, Path, State};
+use axum::http::header::{ACCESS_CONTROL_ALLOW_ORIGIN, CONTENT_TYPE, RETRY_AFTER};
+use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use lockstep_net::ConnectionId;
 use tokio::sync::OwnedSemaphorePermit;
-use tower_http::services::ServeDir;
 use tracing::Instrument;
 
 use crate::admission::UpgradeRequest;
-use crate::connection;
 use crate::shared::Shared;
+use crate::{connection, files};
 
 /// tungstenite's default of 128 KiB for each buffer would be most of the relay's memory.
 const BUFFER_BYTES: usize = 4 << 10;
@@ -39,10 +35,7 @@ pub(crate) fn router(shared: &Arc<Shared>) -> Router {
         .route("/metrics", get(metrics))
         .with_state(Arc::clone(shared));
     match &shared.settings.static_files {
-        Some(folder) => {
-            let files = Router::new().fallback_service(ServeDir::new(folder));
-            router.fallback_service(files.layer(middleware::from_fn(guard_files)))
-        }
+        Some(folder) => router.fallback_service(files::router(folder)),
         None => router.fallback((StatusCode::NOT_FOUND, "This is a Lockstep relay. Its rooms are at /rooms/NAME.\n")),
     }
 }
@@ -77,17 +70,4 @@ async fn health() -> impl IntoResponse {
 async fn metrics(State(shared): State<Arc<Shared>>) -> impl IntoResponse {
     shared.metrics.connections.set(shared.open_websockets() as i64);
     ([(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], shared.metrics.encode())
-}
-
-async fn guard_files(request: Request, next: Next) -> Response {
-    // A project's folder holds `.git` and `.env`.
-    let path: String = percent_encoding::percent_decode_str(request.uri().path()).decode_utf8_lossy().into();
-    if path.split(['/', '\\']).any(|part| part.starts_with('.') && part != ".well-known") {
-        return StatusCode::NOT_FOUND.into_response();
-    }
-    let mut response = next.run(request).await;
-    // A cached page from before an upgrade would be another build, and be turned away.
-    response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-cache"));
-    response.headers_mut().insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
-    response
 }

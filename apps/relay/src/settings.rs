@@ -74,6 +74,7 @@ impl Relay {
     }
 
     /// Serves a folder's files at every path that is not the relay's own, but for hidden files.
+    /// They are compressed, and a browser's copy is never stale.
     pub fn static_files(self, folder: impl Into<PathBuf>) -> Self {
         Self { static_files: Some(folder.into()), ..self }
     }

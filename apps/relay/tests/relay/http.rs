@@ -1,28 +1,9 @@
-use std::fs;
 use std::io::{Read, Write};
 use std::time::Duration;
 
 use lockstep_relay::Relay;
 
 use crate::party::*;
-
-#[test]
-fn files_are_served_but_nothing_hidden_or_outside_the_folder() {
-    let root = tempfile::tempdir().unwrap();
-    let site = root.path().join("site");
-    fs::create_dir_all(site.join(".git")).unwrap();
-    for name in ["index.html", "game.wasm", ".git/config", "../outside.txt", "health"] {
-        fs::write(site.join(name), name).unwrap();
-    }
-    let relay = start(Relay::new().static_files(site));
-
-    assert!(get(&relay, "/?room=a").ends_with("\r\n\r\nindex.html"));
-    assert!(get(&relay, "/game.wasm").contains("content-type: application/wasm\r\n"));
-    assert!(get(&relay, "/health").ends_with("\r\n\r\nok\n"));
-    for path in ["/.git/config", "/%2egit/config", "/../outside.txt", "/%2e%2e%2foutside.txt", "/missing"] {
-        assert!(get(&relay, path).starts_with("HTTP/1.1 404"), "{path}");
-    }
-}
 
 #[test]
 fn a_page_of_any_origin_may_read_the_health_but_not_the_metrics() {
