@@ -1,34 +1,23 @@
-import { Host, Loop, type Types } from "lockstep-browser";
+import { Loop, type Types } from "lockstep-browser";
 
 import { byId } from "./dom.ts";
+import { mountActions } from "./hud/actions.ts";
+import { mountConnection } from "./hud/connection.ts";
 import { mountLagControls } from "./hud/lag.ts";
-import { cheer, showAlert } from "./hud/messages.ts";
+import { cheer, showAlert, showProblem } from "./hud/messages.ts";
 import { mountPeople } from "./hud/people.ts";
 import { mountReplayBar } from "./hud/replay-bar.ts";
-import { offerInvitation, offerReplay } from "./hud/share.ts";
-import { addressOf, type Place, relayRoom, roomAt, tabsRoom } from "./rooms.ts";
-import type { Sample } from "./sample.ts";
-import { type Screen, Stage } from "./scene/stage.ts";
-
-/** Each bot is a whole peer, with a world of its own. */
-const MAX_BOTS = 3;
-
-export interface Showing<T extends Types> {
-  sample: Sample<T>;
-  host: Host<T>;
-  screen: Screen;
-  place: Place | undefined;
-  /** Starts the game again in a room. */
-  moveTo(place: Place): void;
-  signal: AbortSignal;
-}
+import type { Sample, Showing } from "./sample.ts";
+import { Stage } from "./scene/stage.ts";
 
 /** Puts a running game on the page, until `signal` aborts. */
 export function present<T extends Types>(showing: Showing<T>): void {
-  const { sample, host, screen, signal } = showing;
-  let status = host.status();
-  const isReplay = status.replay !== null;
+  const { sample, host, screen, router, signal } = showing;
+  const isReplay = host.status().replay !== null;
   const [board, controls] = [byId("board", HTMLElement), byId("controls", HTMLElement)];
+  controls.hidden = isReplay;
+  label(sample, isReplay);
+
   const stage = new Stage(screen);
   const presenter = sample.mount({
     stage,
@@ -37,19 +26,21 @@ export function present<T extends Types>(showing: Showing<T>): void {
     signal,
     isReplay,
     send: (input) => {
-      if (isReplay || (status.session && status.me === null)) return;
       try {
-        host.input(input);
+        if (!isReplay) host.input(input);
       } catch (error) {
         showAlert(error, "That was not sent");
       }
     },
+    castRay: (ray) => host.castRay(ray),
     redraw: () => loop.redraw(),
+    startNewGame: () => byId("new-game", HTMLButtonElement).click(),
   });
-  const showPeople = mountPeople(sample.isShared);
-  const showReplay = mountReplayBar(host, signal);
-  if (sample.isSteered && status.session) mountLagControls(host, controls);
+  const showPeople = mountPeople(showing);
+  const showers = [mountActions(showing), mountConnection(showing), mountReplayBar(host, signal)];
+  if (sample.isSteered && !isReplay) mountLagControls(host, controls, signal);
 
+  const watchDisplaced = (): void => router.watch(host.displacedFile((host.status().session?.displaced.length ?? 0) - 1));
   const loop = new Loop(host, {
     canvas: screen.canvas,
     draw: (frame) => {
@@ -61,35 +52,24 @@ export function present<T extends Types>(showing: Showing<T>): void {
       return stage.draw(frame) || wantsMore;
     },
     notice: (notice) => {
-      if (notice.kind === "problem") showAlert(notice.message, "Something went wrong");
-      if (notice.kind === "failed") showAlert(notice.reason, "The game's rules failed");
+      showProblem(notice, watchDisplaced);
       presenter.notice(notice);
     },
     update: () => {
-      const state = host.state();
-      status = host.status();
+      const [state, status] = [host.state(), host.status()];
       presenter.update(state, status);
       showPeople(status, (player) => presenter.score(state, player));
-      showReplay(status);
+      for (const show of showers) show(status);
     },
   });
   screen.onChange = () => loop.redraw();
   signal.addEventListener("abort", () => {
-    leave(loop, host);
+    loop.stop();
     stage.dispose();
     board.replaceChildren();
     controls.replaceChildren();
     cheer("");
   });
-
-  controls.hidden = isReplay;
-  label(sample, isReplay);
-  mountActions(showing, isReplay);
-}
-
-function leave<T extends Types>(loop: Loop<T>, host: Host<T>): void {
-  loop.stop();
-  host.close();
 }
 
 function label<T extends Types>(sample: Sample<T>, isReplay: boolean): void {
@@ -99,40 +79,4 @@ function label<T extends Types>(sample: Sample<T>, isReplay: boolean): void {
   for (const link of document.querySelectorAll<HTMLAnchorElement>("nav a")) {
     link.ariaCurrent = link.search === `?game=${sample.name}` ? "page" : null;
   }
-}
-
-function mountActions<T extends Types>(showing: Showing<T>, isReplay: boolean): void {
-  const { sample, host, place, moveTo, signal } = showing;
-  const action = (id: string, isShown: boolean, act: () => void): HTMLButtonElement => {
-    const button = Object.assign(byId(id, HTMLButtonElement), { hidden: !isShown, disabled: false });
-    button.addEventListener("click", act, { signal });
-    return button;
-  };
-  Object.assign(byId("play-live", HTMLAnchorElement), { hidden: !isReplay, href: addressOf(sample.name) });
-  action("share", true, () => offerReplay(host, sample.name, signal)).textContent = isReplay ? "Share" : "Replay this game";
-
-  const invite = async (): Promise<void> => {
-    const next = place?.via === "room" ? place : ((await relayRoom()) ?? place ?? tabsRoom());
-    if (signal.aborted) return;
-    if (next.name !== place?.name) moveTo(next);
-    offerInvitation(addressOf(sample.name, next), next.via);
-  };
-  action("invite", sample.isShared && !isReplay, () => void invite());
-
-  let bots = 0;
-  const addBot = (): void => {
-    if (!place) {
-      // A bot needs a room. The game that starts there takes this button over.
-      moveTo(tabsRoom());
-      setTimeout(() => botButton.click());
-      return;
-    }
-    bots += 1;
-    botButton.disabled = bots === MAX_BOTS;
-    const room = { ...roomAt(place, sample), playerName: `Bot ${bots}`, prediction: false };
-    const bot = Host.play(sample.game, { setup: sample.setup, bot: Math.floor(Math.random() * 2 ** 32), room });
-    const loop = new Loop(bot, {});
-    signal.addEventListener("abort", () => leave(loop, bot));
-  };
-  const botButton = action("add-bot", sample.isShared && !isReplay, addBot);
 }

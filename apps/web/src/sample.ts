@@ -1,7 +1,7 @@
-import type { Frame, Game, Notice, Status, Types } from "lockstep-browser";
+import type { Frame, Game, Hit, Host, Notice, Ray, Router, Status, Types } from "lockstep-browser";
 import type { Object3D } from "three";
 
-import type { Stage } from "./scene/stage.ts";
+import type { Screen, Stage } from "./scene/stage.ts";
 
 /** One game on the page. It draws and takes input; the rules are in the wasm. */
 export interface Sample<T extends Types> {
@@ -17,6 +17,16 @@ export interface Sample<T extends Types> {
   mount(mount: Mount<T>): Presenter<T>;
 }
 
+/** A running game while it is on the page. */
+export interface Showing<T extends Types> {
+  sample: Sample<T>;
+  host: Host<T>;
+  screen: Screen;
+  router: Router;
+  /** Aborts when the game is taken off the page. */
+  signal: AbortSignal;
+}
+
 /** What the page lends a game. */
 export interface Mount<T extends Types> {
   stage: Stage;
@@ -26,9 +36,11 @@ export interface Mount<T extends Types> {
   /** Aborts when the game is taken off the page. */
   signal: AbortSignal;
   isReplay: boolean;
-  /** Sends an input, if this page has a seat. */
+  /** Sends an input. In a replay it does nothing. */
   send(input: T["input"]): void;
+  castRay(ray: Ray): Hit | null;
   redraw(): void;
+  startNewGame(): void;
 }
 
 export interface Presenter<T extends Types> {

@@ -27,6 +27,8 @@ export function launchChromium(): Promise<Browser> {
     executablePath: program("CHROMIUM", ["chromium", "chromium-browser", "google-chrome"]),
     protocolTimeout: PATIENCE_MS,
     timeout: PATIENCE_MS,
+    // Hidden pages are slowed, as a player's are.
+    ignoreDefaultArgs: ["--disable-background-timer-throttling", "--disable-renderer-backgrounding"],
     args: [
       // WebGL with no GPU.
       "--enable-unsafe-swiftshader",

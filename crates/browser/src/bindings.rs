@@ -4,7 +4,7 @@ use js_sys::Function;
 use lockstep_core::{Data, Game};
 use lockstep_net::RoomSettings;
 use lockstep_net::transport::{BrowserSocket, Tabs, Transport, secret};
-use lockstep_physics_api::PhysicsBackend;
+use lockstep_physics_api::{Assets, PhysicsBackend};
 use lockstep_replay::Replay;
 use wasm_bindgen::prelude::*;
 
@@ -24,16 +24,21 @@ pub struct RawHost(Box<dyn PageGame>);
 impl RawHost {
     /// Plays `replay` if there is one, and else a live game. A message from its room calls `wake`.
     pub fn open<G: Game, B: PhysicsBackend, L: Data>(
-        export: Export<G, B, L>,
+        mut export: Export<G, B, L>,
         options: &str,
         replay: Option<Vec<u8>>,
         wake: Function,
+        assets: Option<RuntimeAssets>,
     ) -> Result<Self, JsError> {
         // With no hook, a panic in a game's rules shows only as "unreachable".
         std::panic::set_hook(Box::new(|panic| log_error(&panic.to_string())));
+        if let Some(RuntimeAssets(loaded)) = assets {
+            export.assets = page::all_assets(loaded, &export.assets);
+        }
+        let connect = Box::new(move |room: &RoomOptions| Ok((connect(room, wake.clone())?, secret())));
         Ok(Self(match replay {
             Some(replay) => page::watch(export, &replay)?,
-            None => page::play(export, &Options::parse(options)?, |room| Ok((connect(room, wake)?, secret())))?,
+            None => page::play(export, Options::parse(options)?, connect)?,
         }))
     }
 }
@@ -51,6 +56,33 @@ impl RawHost {
 
     pub fn control(&mut self, json: &str) -> Result<(), JsError> {
         Ok(self.0.control(serde_json::from_str(json).map_err(Error::json("control"))?)?)
+    }
+
+    pub fn rename(&mut self, nickname: &str) -> Result<(), JsError> {
+        Ok(self.0.rename(nickname)?)
+    }
+
+    pub fn share(&mut self, room: &str) -> Result<(), JsError> {
+        Ok(self.0.share(&serde_json::from_str(room).map_err(Error::json("room"))?)?)
+    }
+
+    #[wasm_bindgen(js_name = playAlone)]
+    pub fn play_alone(&mut self) -> Result<(), JsError> {
+        Ok(self.0.play_alone()?)
+    }
+
+    pub fn save(&mut self) -> Result<String, JsError> {
+        Ok(self.0.save()?)
+    }
+
+    #[wasm_bindgen(js_name = setStepping)]
+    pub fn set_stepping(&mut self, is_stepping: bool) {
+        self.0.set_stepping(is_stepping);
+    }
+
+    #[wasm_bindgen(js_name = isCatchingUp)]
+    pub fn is_catching_up(&self) -> bool {
+        self.0.is_catching_up()
     }
 
     #[wasm_bindgen(js_name = setHidden)]
@@ -93,6 +125,16 @@ impl RawHost {
         Ok(self.0.state()?)
     }
 
+    #[wasm_bindgen(js_name = predictedState)]
+    pub fn predicted_state(&self) -> Result<String, JsError> {
+        Ok(self.0.predicted_state()?)
+    }
+
+    #[wasm_bindgen(js_name = castRay)]
+    pub fn cast_ray(&self, ray: &str) -> Result<String, JsError> {
+        Ok(self.0.cast_ray(ray)?)
+    }
+
     pub fn status(&self) -> String {
         self.0.status()
     }
@@ -111,10 +153,35 @@ impl RawHost {
     }
 }
 
+/// Assets that a page loads as it runs, for the `assets` option of a `Host`.
+#[wasm_bindgen]
+#[derive(Clone, Default)]
+pub struct RuntimeAssets(Assets);
+
+#[wasm_bindgen]
+impl RuntimeAssets {
+    /// With none yet.
+    #[wasm_bindgen(constructor)]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a shape from its file, which is JSON as a scene has it. It gives the id for `{ asset: id }`.
+    pub fn add(&mut self, file: &[u8]) -> Result<String, JsError> {
+        Ok(page::load_asset(&mut self.0, file)?.to_string())
+    }
+
+    /// Another set that shares these shapes.
+    #[wasm_bindgen(js_name = clone)]
+    pub fn duplicate(&self) -> Self {
+        self.clone()
+    }
+}
+
 /// The name of the game that a replay file or a link is of.
 #[wasm_bindgen(js_name = gameOfReplay)]
 pub fn game_of_replay(replay: &[u8]) -> Result<String, JsError> {
-    Ok(Replay::parse(replay)?.game().name().to_owned())
+    Ok(Replay::parse(replay).map_err(Error::Unplayable)?.game().name().to_owned())
 }
 
 fn connect(room: &RoomOptions, wake: Function) -> Result<Box<dyn Transport>, Error> {

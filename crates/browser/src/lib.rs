@@ -1,7 +1,7 @@
 //! Exports a [`Game`](lockstep_core::Game) to JavaScript, to be played alone, shared or replayed.
 //!
 //! [`export_game!`] is the Rust half. The other is the TypeScript package in this crate's `js`
-//! folder, which holds the frame loop, visibility and links.
+//! folder, which holds the frame loop, visibility, storage and links.
 //!
 //! ```
 //! use lockstep_core::SceneGame;
@@ -22,7 +22,10 @@ pub use export::Export;
 // For the expansion of `export_game!`.
 #[cfg(target_arch = "wasm32")]
 #[doc(hidden)]
-pub use {bindings::RawHost, js_sys, wasm_bindgen};
+pub use {
+    bindings::{RawHost, RuntimeAssets},
+    js_sys, wasm_bindgen,
+};
 
 /// Exports a game on a backend, as a JavaScript function of the given name.
 ///
@@ -48,8 +51,10 @@ macro_rules! export_game {
                 options: &str,
                 replay: Option<Vec<u8>>,
                 wake: $crate::js_sys::Function,
+                assets: Option<$crate::RuntimeAssets>,
             ) -> Result<$crate::RawHost, JsError> {
-                $crate::RawHost::open($crate::Export::<$game, $backend>::new() $($($setting)+)?, options, replay, wake)
+                let export = $crate::Export::<$game, $backend>::new() $($($setting)+)?;
+                $crate::RawHost::open(export, options, replay, wake, assets)
             }
         };
 

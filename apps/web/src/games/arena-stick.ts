@@ -35,7 +35,9 @@ export function mountStick(canvas: HTMLElement, overlay: HTMLElement, hooks: Sti
     hooks.steer([...held].reduce((sum, key) => sum.add(new Vector2(...(KEYS[key] ?? []))), new Vector2()).normalize());
   };
   const onKeyDown = (event: KeyboardEvent): void => {
-    const isForControl = event.target instanceof Element && event.target.closest("dialog, input:focus-visible");
+    // Space presses a button that the keyboard has reached, and the arrows move a slider.
+    const controls = event.code === "Space" ? "dialog, button, input" : "dialog, input:focus-visible";
+    const isForControl = event.target instanceof Element && event.target.closest(controls);
     if (isForControl || event.ctrlKey || event.metaKey || !(event.code in KEYS || event.code === "Space")) return;
     event.preventDefault();
     if (event.repeat) return;
@@ -71,6 +73,8 @@ export function mountStick(canvas: HTMLElement, overlay: HTMLElement, hooks: Sti
   addEventListener("click", ({ detail }) => detail > 0 && canvas.focus({ preventScroll: true }), { signal });
   // The key's release would go to another window.
   addEventListener("blur", letGo, { signal });
+  // The game may go on behind a replay, with the stick still pushed.
+  signal.addEventListener("abort", letGo);
   canvas.addEventListener("pointerdown", onDown, { signal });
   canvas.addEventListener("pointermove", onMove, { signal });
   canvas.addEventListener("lostpointercapture", ({ pointerId }) => pointerId === thumb?.id && letGo(), { signal });

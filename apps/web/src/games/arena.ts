@@ -42,10 +42,10 @@ function mount({ stage, board, controls, signal, isReplay, send, redraw }: Mount
   board.append(goals);
   if (!isReplay) mountStick(stage.screen.canvas, board, { steer, jump }, signal);
 
-  // A second finger makes no click while the first is steering.
+  // A second finger makes no click while the first is steering. A click with no count is a key's.
   const jumpButton = button("jump", "Jump", () => undefined, "primary");
   jumpButton.addEventListener("pointerdown", jump);
-  jumpButton.addEventListener("keydown", ({ key }) => key === "Enter" && jump());
+  jumpButton.addEventListener("click", ({ detail }) => detail === 0 && jump());
   controls.append(jumpButton);
 
   const marker = new Mesh(new ConeGeometry(0.24, 0.4, 12).rotateX(Math.PI), new MeshBasicMaterial());
@@ -62,9 +62,9 @@ function mount({ stage, board, controls, signal, isReplay, send, redraw }: Mount
   return {
     model,
     animate: () => {
-      stage.view = isUpright() ? { across: 33, up: 44 } : { across: 54, up: 38 };
+      stage.view = isUpright() ? { across: 35, up: 39 } : { across: 56, up: 28 };
       stage.camera.position.fromArray(isUpright() ? [-21, 27, 0] : [0, 21, 21]);
-      stage.camera.lookAt(isUpright() ? -2.4 : 0, 0, isUpright() ? 0 : 1.8);
+      stage.camera.lookAt(isUpright() ? -2.4 : 0, 0, isUpright() ? 0 : 0.4);
       for (const body of stage.bodies.children) face(body);
       const mine = stage.bodies.getObjectByName(`athlete ${me}`);
       marker.visible = mine !== undefined;

@@ -5,18 +5,29 @@ const FRAMES = 10;
 const PINS = 10;
 
 /** The score sheet. The totals are the rules' own. */
-export function sheet({ frames }: bowling.Sheet): HTMLElement {
+export function sheet({ frames }: bowling.Sheet, isFinished: boolean): HTMLElement {
+  const current = isFinished ? undefined : nextRollsFrame(frames);
   const boxes = Array.from({ length: FRAMES }, (_, index) => {
-    const { rolls, total } = frames[index] ?? { rolls: [], total: null };
+    const frame = frames[index];
     return element(
       "li",
-      { ariaCurrent: index === Math.max(frames.length - 1, 0) ? "step" : null },
+      { ariaCurrent: index === current ? "step" : null },
       element("small", {}, `${index + 1}`),
-      element("span", {}, marks(rolls).join(" ")),
-      element("b", {}, `${total ?? ""}`),
+      element("span", {}, marks(frame?.rolls ?? []).join(" ")),
+      element("b", {}, `${frame?.total ?? ""}`),
     );
   });
   return element("ol", { className: "sheet card", ariaLabel: "Score sheet" }, ...boxes);
+}
+
+export function total({ frames }: bowling.Sheet): number {
+  return frames.findLast((frame) => frame.total !== null)?.total ?? 0;
+}
+
+function nextRollsFrame(frames: bowling.Frame[]): number {
+  const rolls = frames.at(-1)?.rolls;
+  const isOpen = frames.length === FRAMES || (rolls?.length === 1 && rolls[0] !== PINS);
+  return isOpen ? frames.length - 1 : frames.length;
 }
 
 function marks(rolls: number[]): string[] {

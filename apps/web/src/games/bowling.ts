@@ -6,7 +6,7 @@ import { cheer } from "../hud/messages.ts";
 import type { Mount, Presenter, Sample } from "../sample.ts";
 import { easing } from "../scene/stage.ts";
 import { ball, hood, model } from "./bowling-models.ts";
-import { sheet } from "./bowling-sheet.ts";
+import { sheet, total } from "./bowling-sheet.ts";
 
 type Types = bowling.Types;
 
@@ -25,14 +25,16 @@ export const bowlingSample: Sample<Types> = {
   mount,
 };
 
-function mount({ stage, board, controls, signal, isReplay, send, redraw }: Mount<Types>): Presenter<Types> {
+function mount({ stage, board, controls, signal, isReplay, send, redraw, startNewGame }: Mount<Types>): Presenter<Types> {
   const [start, line, speed] = [slider("start", -450, 450, 180), slider("line", -800, 800, -95), slider("power", 400, 1100, 850)];
   let canRoll = false;
   let isRolling = false;
+  let isOver = false;
   const roll = (): void => {
     if (canRoll) send({ start: start.valueAsNumber, line: line.valueAsNumber, speed: speed.valueAsNumber });
   };
-  const rollButton = button("roll", "Roll", roll, "primary");
+  // One button that is never disabled, so that it keeps the keyboard's focus through the whole game.
+  const rollButton = button("roll", "Roll", () => (isOver ? startNewGame() : roll()), "primary");
   const labels = Object.entries({ Start: start, Line: line, Speed: speed });
   controls.append(...labels.map(([name, input]) => element("label", {}, name, input)), rollButton);
   controls.addEventListener("input", redraw, { signal });
@@ -40,7 +42,7 @@ function mount({ stage, board, controls, signal, isReplay, send, redraw }: Mount
   const { canvas } = stage.screen;
   const aim = (event: PointerEvent): void => {
     if (!canvas.hasPointerCapture(event.pointerId)) return;
-    const { ray } = stage.rayThrough(event);
+    const ray = stage.rayThrough(event);
     const onLane = ray.intersectPlane(new Plane(new Vector3(0, 1, 0)), new Vector3());
     const atPins = ray.intersectPlane(new Plane(new Vector3(0, 0, 1), -HEAD_PIN_Z), new Vector3());
     const point = onLane && onLane.z > HEAD_PIN_Z ? onLane : atPins;
@@ -57,9 +59,13 @@ function mount({ stage, board, controls, signal, isReplay, send, redraw }: Mount
 
   const guide = aimingGuide();
   stage.scene.add(guide, hood(HEAD_PIN_Z));
-  stage.view = { across: 24, up: 27 };
+  stage.view = { across: 21, up: 19 };
   let cameraZ = CAMERA.behind;
-  const showSheet = onChange((scores: bowling.Sheet) => board.replaceChildren(sheet(scores)));
+  const showSheet = onChange(({ scores, isFinished }: { scores: bowling.Sheet; isFinished: boolean }) => {
+    board.replaceChildren(sheet(scores, isFinished));
+    if (isFinished) board.append(element("p", { id: "ending", className: "card", role: "status" }, `Game over: ${count(total(scores), "point")}`));
+    rollButton.textContent = isFinished ? "New game" : "Roll";
+  });
 
   return {
     model: (look) => {
@@ -88,13 +94,11 @@ function mount({ stage, board, controls, signal, isReplay, send, redraw }: Mount
     update: (state, { takesInput, isFinished }) => {
       canRoll = takesInput && !isReplay;
       isRolling = state.rolling !== null || isFinished;
-      rollButton.disabled = !canRoll;
-      showSheet(state.sheet);
-      if (isFinished && rollButton.isConnected) {
-        rollButton.replaceWith(element("a", { className: "button primary", href: "?game=bowling" }, "New game"));
-      }
+      isOver = isFinished;
+      rollButton.ariaDisabled = `${!canRoll && !isOver}`;
+      showSheet({ scores: state.sheet, isFinished });
     },
-    score: ({ sheet: { frames } }) => `${frames.findLast(({ total }) => total !== null)?.total ?? 0}`,
+    score: (state) => `${total(state.sheet)}`,
   };
 }
 

@@ -15,6 +15,7 @@ const CENTRE = new Vector3(0, 0.45, 0);
 const CAMERA = { distance: 10, height: 4.4 };
 /** A pointer that moves further than this is turning the table, not throwing. */
 const TAP_PIXELS = 8;
+const RULE = "A block that falls scores for whoever threw last.";
 
 export const tabletopSample: Sample<Types> = {
   name: "tabletop",
@@ -26,9 +27,10 @@ export const tabletopSample: Sample<Types> = {
   mount,
 };
 
-function mount({ stage, board, controls, signal, send, redraw }: Mount<Types>): Presenter<Types> {
+function mount({ stage, board, controls, signal, send, castRay, redraw }: Mount<Types>): Presenter<Types> {
   let bearing = 0.5;
   let seat: number | null = null;
+  stage.view = { across: 42, up: 30 };
   stage.light(CENTRE, 4.6);
   stage.scene.fog = new Fog("#2c2857", 11, 19);
 
@@ -46,10 +48,10 @@ function mount({ stage, board, controls, signal, send, redraw }: Mount<Types>): 
     throwAt(blocks[Math.floor(Math.random() * blocks.length)]?.position ?? CENTRE);
   };
   const throwThrough = (event: PointerEvent): void => {
-    const caster = stage.rayThrough(event);
+    const ray = stage.rayThrough(event);
+    const hit = castRay({ origin: ray.origin.toArray(), direction: ray.direction.toArray() });
     const backdrop = new Plane(new Vector3(Math.sin(bearing), 0, Math.cos(bearing)));
-    const hit = caster.intersectObject(stage.bodies)[0]?.point ?? caster.ray.intersectPlane(backdrop, new Vector3());
-    throwAt(hit ?? CENTRE);
+    throwAt(hit ? new Vector3(...hit.point) : (ray.intersectPlane(backdrop, new Vector3()) ?? CENTRE));
   };
 
   const { canvas } = stage.screen;
@@ -83,10 +85,14 @@ function mount({ stage, board, controls, signal, send, redraw }: Mount<Types>): 
     button("rebuild", "Rebuild", () => send("rebuild")),
   );
 
+  const tally = element("p", { className: "tally" });
+  board.append(element("div", { className: "card" }, tally, element("p", { className: "rule" }, RULE)));
+  let leftBefore = 0;
   const showTally = onChange(({ left, throws }: { left: number; throws: number }) => {
     const rest = `${left === 1 ? "block" : "blocks"} left · ${count(throws, "throw")}`;
-    board.replaceChildren(element("p", { className: "tally" }, element("b", {}, `${left}`), rest));
-    if (left === 0) cheer(`Cleared in ${count(throws, "throw")}!`);
+    tally.replaceChildren(element("b", {}, `${left}`), rest);
+    if (left === 0 && leftBefore > 0) cheer(`Cleared in ${count(throws, "throw")}!`);
+    leftBefore = left;
   });
 
   return {

@@ -1,7 +1,9 @@
-import type { SessionStatus, Status } from "lockstep-browser";
+import type { Presence, SessionStatus, Status, Types } from "lockstep-browser";
 
-import { byId, count, element, onChange } from "../dom.ts";
+import { button, byId, count, element, onChange } from "../dom.ts";
+import type { Showing } from "../sample.ts";
 import { playerColour } from "../scene/palette.ts";
+import { askForName } from "./name.ts";
 
 interface Line {
   text: string;
@@ -17,28 +19,41 @@ const WAITING: Record<SessionStatus["phase"], string | undefined> = {
   playing: undefined,
 };
 
+interface Row {
+  id: number;
+  name: string;
+  isMe: boolean;
+  presence: Presence;
+  score: string;
+}
+
 /** The card that says who is here, and how the checks stand. */
-export function mountPeople(showsPlayers: boolean): (status: Status, score: (player: number) => string) => void {
+export function mountPeople<T extends Types>(showing: Showing<T>): (status: Status, score: (player: number) => string) => void {
+  const { sample, host, router, signal } = showing;
   const [card, list, checks] = [byId("people", HTMLElement), byId("players", HTMLElement), byId("checks", HTMLElement)];
-  const showRows = onChange((rows: { id: number; name: string; score: string }[]) => {
-    const items = rows.map(({ id, name, score }) => {
-      const item = element("li", {}, element("bdi", {}, name), element("b", {}, score));
-      item.style.setProperty("--colour", playerColour(id));
-      return item;
-    });
-    list.replaceChildren(...items);
+  const listRow = ({ id, name, isMe, presence }: Omit<Row, "score">): HTMLElement => {
+    const label = [element("bdi", {}, name), element("small", {}, isMe ? " (you)" : presence === "here" ? "" : " (away)")];
+    const who = isMe ? button("rename", "", () => askForName(host, router, signal)) : element("span");
+    who.append(...label);
+    who.title = isMe ? "Change your name" : name;
+    const item = element("li", { className: isMe ? "" : presence }, who, element("b"));
+    item.style.setProperty("--colour", playerColour(id));
+    return item;
+  };
+  // Apart from the scores, so that a point does not take the focus or a press from the player's own name.
+  const showNames = onChange((rows: Omit<Row, "score">[]) => list.replaceChildren(...rows.map(listRow)));
+  const showScores = onChange((rows: Row[]) => {
+    list.querySelectorAll("b").forEach((cell, index) => (cell.textContent = rows[index]?.score ?? ""));
   });
   const showLine = onChange(({ text, tone }: Line) => {
     checks.textContent = text;
     checks.dataset["tone"] = tone;
   });
   return (status, score) => {
-    card.hidden = !showsPlayers && !status.replay;
-    const rows = status.players.map(({ id, name }) => {
-      const isMe = id === status.me;
-      return { id, name: name ? `${name}${isMe ? " (you)" : ""}` : isMe ? "You" : `Player ${id + 1}`, score: score(id) };
-    });
-    showRows(rows);
+    card.hidden = !sample.isShared && !status.replay;
+    const rows = status.players.map(({ id, displayName, presence }) => ({ id, name: displayName, isMe: id === status.me, presence }));
+    showNames(rows);
+    showScores(rows.map((row) => ({ ...row, score: score(row.id) })));
     showLine(line(status));
     // For scripts and tests.
     card.dataset["status"] = JSON.stringify(status);
@@ -50,9 +65,7 @@ function line({ session, replay }: Status): Line {
   if (replay) return { text: `${replay.checksMet} of ${count(replay.checks, "check")} met`, tone: "good" };
   if (!session) return { text: "Playing alone", tone: "plain" };
   const waiting = WAITING[session.phase];
-  if (waiting && session.problem) return { text: `${waiting} (${session.problem})`, tone: "bad" };
-  if (waiting && session.waitingFor) return { text: `${waiting} (waiting for ${session.waitingFor})`, tone: "plain" };
-  if (waiting) return { text: waiting, tone: "plain" };
+  if (waiting) return { text: waiting, tone: session.problem ? "bad" : "plain" };
   if (session.disagreementStep !== null) return { text: "The players’ games differ", tone: "bad" };
   if (session.laggingByMs !== null) return { text: `${Math.round(session.laggingByMs / 1000)} s behind the others`, tone: "bad" };
   const agreed = `${count(session.checksAgreed, "check")} agreed`;

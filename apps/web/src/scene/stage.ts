@@ -8,6 +8,7 @@ import {
   NeutralToneMapping,
   type Object3D,
   PerspectiveCamera,
+  type Ray,
   Raycaster,
   Scene,
   Vector2,
@@ -19,22 +20,32 @@ import { Sparks } from "./sparks.ts";
 
 const MAX_PIXEL_RATIO = 2;
 
+/** In degrees. */
+interface FieldOfView {
+  across: number;
+  up: number;
+}
+
 /** The canvas and its renderer, which outlive any one game. With no WebGL it draws nothing. */
 export class Screen {
   readonly canvas: HTMLCanvasElement;
   /** Called when what was drawn has been lost. */
   onChange: (() => void) | undefined;
+  readonly #clear: Element;
   readonly #renderer: WebGLRenderer | undefined;
 
-  constructor(canvas: HTMLCanvasElement) {
+  /** `clear` marks the part of the canvas that no card covers. */
+  constructor(canvas: HTMLCanvasElement, clear: Element) {
     this.canvas = canvas;
+    this.#clear = clear;
     const context = canvas.getContext("webgl2", { alpha: true, antialias: true });
     if (context) {
       this.#renderer = new WebGLRenderer({ canvas, context, alpha: true });
       this.#renderer.shadowMap.enabled = true;
       this.#renderer.toneMapping = NeutralToneMapping;
     }
-    new ResizeObserver(() => this.onChange?.()).observe(canvas);
+    const observer = new ResizeObserver(() => this.onChange?.());
+    for (const box of [canvas, clear]) observer.observe(box);
     canvas.addEventListener("webglcontextrestored", () => this.onChange?.());
   }
 
@@ -44,6 +55,17 @@ export class Screen {
 
   get aspect(): number {
     return this.canvas.clientWidth / Math.max(this.canvas.clientHeight, 1);
+  }
+
+  /** Centres the camera's picture on the clear part, and zooms it so that `view` just fits there. */
+  frame(camera: PerspectiveCamera, view: FieldOfView): void {
+    const [whole, clear] = [this.canvas.getBoundingClientRect(), this.#clear.getBoundingClientRect()];
+    const span = (degrees: number): number => 2 * Math.tan(MathUtils.degToRad(degrees / 2));
+    const focalLength = Math.max(Math.min(clear.width / span(view.across), clear.height / span(view.up)), 1);
+    camera.fov = MathUtils.radToDeg(2 * Math.atan(whole.height / 2 / focalLength));
+    const offsetX = whole.left + whole.width / 2 - (clear.left + clear.width / 2);
+    const offsetY = whole.top + whole.height / 2 - (clear.top + clear.height / 2);
+    camera.setViewOffset(whole.width, whole.height, offsetX, offsetY, whole.width, whole.height);
   }
 
   render(scene: Scene, camera: PerspectiveCamera): void {
@@ -62,8 +84,8 @@ export class Stage {
   readonly sparks = new Sparks();
   /** The models of the bodies. */
   readonly bodies = new Group();
-  /** The least that must be seen, in degrees, whatever the shape of the screen. */
-  view = { across: 44, up: 40 };
+  /** The least that must be seen, whatever the shape of the screen. */
+  view: FieldOfView = { across: 44, up: 40 };
   readonly #sun = new DirectionalLight("#fff0dc", 2.2);
   readonly #placed = new Map<number, { tag: number; model: Object3D | undefined }>();
   /** A body's model is a clone of its tag's, and shares its geometry. */
@@ -112,22 +134,18 @@ export class Stage {
   }
 
   /** The ray from the camera through a pointer. */
-  rayThrough({ clientX, clientY }: MouseEvent): Raycaster {
+  rayThrough({ clientX, clientY }: MouseEvent): Ray {
     const { left, top, width, height } = this.screen.canvas.getBoundingClientRect();
     const point = new Vector2(((clientX - left) / width) * 2 - 1, 1 - ((clientY - top) / height) * 2);
     const caster = new Raycaster();
-    this.scene.updateMatrixWorld();
     this.camera.updateMatrixWorld();
     caster.setFromCamera(point, this.camera);
-    return caster;
+    return caster.ray;
   }
 
   /** Whether the decoration wants another frame. */
   draw(frame: Frame): boolean {
-    const { aspect } = this.screen;
-    const upToFitAcross = 2 * Math.atan(Math.tan(MathUtils.degToRad(this.view.across / 2)) / aspect);
-    Object.assign(this.camera, { aspect, fov: Math.max(this.view.up, MathUtils.radToDeg(upToFitAcross)) });
-    this.camera.updateProjectionMatrix();
+    this.screen.frame(this.camera, this.view);
     const hasSparks = this.sparks.animate(frame);
     this.screen.render(this.scene, this.camera);
     return hasSparks;

@@ -1,7 +1,12 @@
-import type { Control, Game, Notice, Options, Raw, Status, Types } from "./types.ts";
+import { Keeper } from "./keeper.ts";
+import { roomName } from "./links.ts";
+import { Slot } from "./storage.ts";
+import type { Assets, Control, Game, Hit, Notice, Options, Raw, Ray, Room, RoomSettings, Status, Types } from "./types.ts";
 
 /** The numbers for each body in the wasm's buffer. */
 const STRIDE = 12;
+/** A peer that is far behind its room steps for about this long in each frame. */
+const CATCH_UP_MS = 10;
 
 /** A body as it is to be drawn in this frame. Ids and tags are exact up to 2^53. */
 export interface Body {
@@ -14,24 +19,83 @@ export interface Body {
   velocity: Float64Array;
 }
 
+/** A game as it is saved. It is a stored format: add to it, and change nothing. */
+interface SavedGame {
+  /** What the wasm saved of this page's player, and of each of its bots. */
+  player: unknown;
+  bots: unknown[];
+  localRoom?: RoomSettings | undefined;
+}
+
 /** A running game: alone, in a room, or a replay. Each method throws an `Error` that says why it failed. */
 export class Host<T extends Types> {
   /** Called when the game needs a frame that it did not need before. A `Loop` sets it. */
   onWake: (() => void) | undefined;
+  readonly #game: Game<T>;
+  readonly #assets: Assets | undefined;
+  readonly #setup: T["setup"];
   readonly #raw: Raw;
+  #room: Room | undefined;
+  /** The settings of `#room`, if it is of this page alone. */
+  #localRoom: RoomSettings | undefined;
+  #bots: Raw[] = [];
+  /** The names of bots that have yet to start. */
+  #waitingBots: string[] = [];
+  #kept: { key: string; keeper: Keeper } | undefined;
+  /** For the next frame to deliver. */
+  #problems: Notice<T>[] = [];
+  #isHidden = false;
+  #isStepping = true;
+  #isClosed = false;
 
-  private constructor(game: Game<T>, options: string, replay: Uint8Array | undefined) {
-    this.#raw = game(options, replay, () => this.onWake?.());
+  private constructor(game: Game<T>, { assets, ...options }: Partial<Options<T>>, start?: Uint8Array | SavedGame) {
+    this.#game = game;
+    this.#assets = assets?.clone();
+    this.#setup = options.setup;
+    const saved = start instanceof Uint8Array ? undefined : start;
+    this.#localRoom = saved?.localRoom;
+    this.#room = this.#localRoom ? newLocalRoom(this.#localRoom) : options.room;
+    this.#raw = this.#open({ ...options, room: this.#room, saved: saved?.player }, start instanceof Uint8Array ? start : undefined);
+    try {
+      for (const bot of saved?.bots ?? []) this.#startBot({ saved: bot });
+    } catch (error) {
+      // Each has a connection open.
+      for (const raw of this.#all()) raw.free();
+      throw error;
+    }
   }
 
   /** Starts a live game. */
   static play<T extends Types>(game: Game<T>, options: Options<T>): Host<T> {
-    return new Host(game, JSON.stringify(options), undefined);
+    return new Host(game, options);
+  }
+
+  /**
+   * Starts a live game that outlasts a reload or a closed tab. It carries on the game that this browser
+   * has saved under `key` and the room's address, and starts one from `options` if there is none.
+   */
+  static async keep<T extends Types>(game: Game<T>, key: string, options: Options<T>): Promise<Host<T>> {
+    const name = slotName(key, options.room);
+    const slot = await Slot.find(name);
+    const problems: Notice<T>[] = [];
+    if (slot) {
+      try {
+        return new Host(game, options, slot.read() as SavedGame).#keepIn(key, slot);
+      } catch (error) {
+        // It stays in storage, for a page that can read it.
+        slot.release();
+        const message = `your saved game could not be opened (${messageOf(error)}), so this is a new one`;
+        problems.push({ kind: "problem", cause: "savedGame", message });
+      }
+    }
+    const host = new Host(game, options);
+    host.#problems = problems;
+    return host.#keepIn(key, Slot.create(name));
   }
 
   /** Starts a replay, from a link or from a file's bytes. */
-  static watch<T extends Types>(game: Game<T>, replay: string | Uint8Array): Host<T> {
-    return new Host(game, "", typeof replay === "string" ? new TextEncoder().encode(replay) : replay);
+  static watch<T extends Types>(game: Game<T>, replay: string | Uint8Array, { assets }: { assets?: Assets } = {}): Host<T> {
+    return new Host(game, { assets }, typeof replay === "string" ? new TextEncoder().encode(replay) : replay);
   }
 
   /** Sends an input. The rules may still refuse it, in a notice. */
@@ -45,9 +109,68 @@ export class Host<T extends Types> {
     this.#wakeSoon();
   }
 
+  /** The room that others can join, if it is in one. */
+  room(): Room | undefined {
+    return this.#localRoom ? undefined : this.#room;
+  }
+
+  /** Takes the game and its bots into a new room, where it stands. It waits until the room is reached. */
+  share(room: Room): void {
+    this.#moveTo(room, undefined);
+  }
+
+  /** The same, for a room of this page alone: for bots, or to try prediction and latency. */
+  shareLocally(settings: RoomSettings = {}): void {
+    this.#moveTo(newLocalRoom(settings), settings);
+  }
+
+  /** Leaves the room for good, and carries its game on alone. */
+  playAlone(): void {
+    this.#raw.playAlone();
+    this.#closeBots();
+    this.#onMoved(undefined, undefined);
+  }
+
+  /** Sets this player's `displayName`, for everyone. At most 256 bytes of UTF-8. */
+  rename(name: string): void {
+    this.#raw.rename(name);
+    this.#wakeSoon();
+  }
+
+  /** Seats the game's bot beside this player. It runs in this page, and goes where the game goes. */
+  addBot(): void {
+    if (!this.#room) this.shareLocally();
+    const taken = new Set([...this.status().players.map(({ displayName }) => displayName), ...this.#waitingBots]);
+    let number = this.botCount() + 1;
+    while (taken.has(`Bot ${number}`)) number += 1;
+    this.#waitingBots.push(`Bot ${number}`);
+    this.#wakeSoon();
+  }
+
+  /** How many bots this page runs. */
+  botCount(): number {
+    return this.#bots.length + this.#waitingBots.length;
+  }
+
+  /** Why a game from `keep` is not being saved, as when storage is blocked or full. */
+  storageProblem(): string | null {
+    return this.#kept?.keeper.problem ?? null;
+  }
+
   /** Takes the steps that are due at `now`, in milliseconds, and says what happened. */
   frame(now: number): Notice<T>[] {
-    return JSON.parse(this.#raw.frame(now));
+    const deadline = performance.now() + CATCH_UP_MS;
+    const frameOf = (raw: Raw): Notice<T>[] => {
+      const frames: Notice<T>[][] = [];
+      do frames.push(JSON.parse(raw.frame(now)));
+      while (raw.isCatchingUp() && performance.now() < deadline);
+      return frames.flat();
+    };
+    const notices = frameOf(this.#raw);
+    this.#startWaitingBots();
+    for (const bot of this.#bots) frameOf(bot);
+    this.#kept?.keeper.saveSoon();
+    return [...this.#problems.splice(0), ...notices];
   }
 
   /** Every body, in ascending id, posed between the last two steps. */
@@ -74,6 +197,16 @@ export class Host<T extends Types> {
   /** The game's confirmed state. */
   state(): T["state"] {
     return JSON.parse(this.#raw.state());
+  }
+
+  /** The state of the game that is drawn. Without prediction it is the confirmed one. */
+  predictedState(): T["state"] {
+    return JSON.parse(this.#raw.predictedState());
+  }
+
+  /** The first collider along a ray, in the world that is drawn, as it was at its last step. */
+  castRay(ray: Ray): Hit | null {
+    return JSON.parse(this.#raw.castRay(JSON.stringify(ray)));
   }
 
   status(): Status {
@@ -107,23 +240,107 @@ export class Host<T extends Types> {
 
   /** Says that frames will be rare, or are regular again. The others see this player as `hidden`, and another tab leads. */
   setHidden(isHidden: boolean): void {
-    this.#raw.setHidden(isHidden);
+    this.#isHidden = isHidden;
+    for (const raw of this.#all()) raw.setHidden(isHidden);
+  }
+
+  /** Turns stepping off or on. While it is off a session still needs frames, to keep its seat and the room's turns. */
+  setStepping(isStepping: boolean): void {
+    this.#isStepping = isStepping;
+    for (const raw of this.#all()) raw.setStepping(isStepping);
   }
 
   /** Says that no frames will come for a while. The next one steps back in. */
   stepOut(now: number): void {
-    this.#raw.stepOut(now);
+    for (const raw of this.#all()) raw.stepOut(now);
   }
 
-  /** Leaves the room for good and frees the game. Stop its `Loop` first. */
+  /** Leaves the room for good, deletes any saved game, and frees the game. Stop its `Loop` first. */
   close(): void {
     this.onWake = undefined;
+    this.#isClosed = true;
+    this.#kept?.keeper.forget();
+    this.#closeBots();
     this.#raw.close();
     this.#raw.free();
+    this.#assets?.free();
+  }
+
+  #open(options: object, replay?: Uint8Array): Raw {
+    return this.#game(JSON.stringify(options), replay, () => this.onWake?.(), this.#assets?.clone());
+  }
+
+  #all(): Raw[] {
+    return this.#isClosed ? [] : [this.#raw, ...this.#bots];
+  }
+
+  #keepIn(key: string, slot: Slot): this {
+    const save = (): SavedGame => ({
+      player: JSON.parse(this.#raw.save()),
+      bots: this.#bots.map((bot): unknown => JSON.parse(bot.save())),
+      localRoom: this.#localRoom,
+    });
+    this.#kept = { key, keeper: new Keeper(slot, save) };
+    return this;
+  }
+
+  #moveTo(room: Room, localRoom: RoomSettings | undefined): void {
+    this.#raw.share(JSON.stringify(room));
+    for (const bot of this.#bots) bot.share(JSON.stringify(forBot(room)));
+    this.#onMoved(room, localRoom);
+  }
+
+  #onMoved(room: Room | undefined, localRoom: RoomSettings | undefined): void {
+    this.#room = room;
+    this.#localRoom = localRoom;
+    this.#kept?.keeper.moveTo(slotName(this.#kept.key, this.room()));
+    this.#wakeSoon();
+  }
+
+  #startBot(options: object): void {
+    const bot = this.#open({ setup: this.#setup, room: this.#room && forBot(this.#room), ...options });
+    bot.setHidden(this.#isHidden);
+    bot.setStepping(this.#isStepping);
+    this.#bots.push(bot);
+  }
+
+  /** A bot that reached the room before this player would create it with a game of its own. */
+  #startWaitingBots(): void {
+    if (this.#waitingBots.length === 0 || this.status().session?.phase !== "playing") return;
+    try {
+      for (const playerName of this.#waitingBots.splice(0)) this.#startBot({ playerName, bot: Math.floor(Math.random() * 2 ** 32) });
+    } catch (error) {
+      this.#problems.push({ kind: "problem", message: messageOf(error) });
+    }
+  }
+
+  #closeBots(): void {
+    this.#waitingBots = [];
+    for (const bot of this.#bots.splice(0)) {
+      bot.close();
+      bot.free();
+    }
   }
 
   /** Not at once: the caller may be one of the loop's own hooks. */
   #wakeSoon(): void {
     queueMicrotask(() => this.onWake?.());
   }
+}
+
+function slotName(key: string, room: Room | undefined): string {
+  const { url, channel }: { url?: string; channel?: string } = room ?? {};
+  return JSON.stringify({ key, url, channel });
+}
+
+function newLocalRoom(settings: RoomSettings): Room {
+  return { ...settings, channel: roomName(), trustLoneSnapshots: true };
+}
+
+function forBot(room: Room): Room {
+  return { ...room, playerName: "", spectate: false, prediction: false };
+}
+
+function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
 }

@@ -1,4 +1,5 @@
 export { type Body, Host } from "./host.ts";
-export { replayIn, replayUrl, roomName, roomUrl, saveFile } from "./links.ts";
+export { relayAnswers, replayIn, replayUrl, roomName, roomUrl, saveFile } from "./links.ts";
 export { type Frame, Loop, type LoopHooks } from "./loop.ts";
+export { Router, type RouterHooks, type View } from "./router.ts";
 export type * from "./types.ts";

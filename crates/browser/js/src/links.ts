@@ -1,6 +1,8 @@
 import type { Host } from "./host.ts";
 import type { Types } from "./types.ts";
 
+const RELAY_PATIENCE_MS = 5000;
+
 /** The replay that an address carries, for `Host.watch`, if it has one. */
 export function replayIn(address: string = location.href): string | undefined {
   const { hash } = new URL(address);
@@ -26,6 +28,15 @@ export function roomUrl(name: string, relay: string = location.origin): string {
   url.protocol = url.protocol.replace("http", "ws");
   url.pathname = `${url.pathname.replace(/\/$/, "")}/rooms/${encodeURIComponent(name)}`;
   return url.href;
+}
+
+/** Whether a relay seems to be there, to ask before `host.share`. By default it is whatever served the page. */
+export async function relayAnswers(relay: string = location.origin): Promise<boolean> {
+  const health = `${relay.replace(/^ws/, "http").replace(/\/$/, "")}/health`;
+  const options = { mode: "no-cors", cache: "no-store", signal: AbortSignal.timeout(RELAY_PATIENCE_MS) } as const;
+  const answer = await fetch(health, options).catch(() => undefined);
+  // Another origin's answer cannot be read, and a static host may answer any path with the page.
+  return answer?.type === "opaque" || (answer?.ok === true && !answer.headers.get("content-type")?.includes("html"));
 }
 
 /** Downloads the game so far as a replay file. */

@@ -3,8 +3,6 @@ import type { Notice, Types } from "./types.ts";
 
 /** How often a game that is not being drawn is stepped. A turn of a session is 50 ms by default. */
 const TIMER_MS = 20;
-/** A hidden page stays this long beside other players, who may have just come and need its world. */
-const HANDOVER_MS = 5000;
 /** A longer frame would make a decoration jump. */
 const LONGEST_FRAME_SECONDS = 0.1;
 
@@ -19,6 +17,8 @@ export interface Frame {
 export interface LoopHooks<T extends Types> {
   /** Nothing is drawn while this is off screen. With none, as for a bot, nothing is ever drawn. */
   canvas?: Element;
+  /** Runs the game as in a hidden page, whether or not the page is: for one that waits behind another. */
+  isBackground?: boolean;
   /** Draws a frame. Return true to get another even if the world is at rest. */
   draw?(frame: Frame): boolean;
   notice?(notice: Notice<T>): void;
@@ -30,8 +30,8 @@ export interface LoopHooks<T extends Types> {
  * Steps and draws a game, and no more often than it needs.
  *
  * A resting world asks for no frames. While the canvas is off screen a timer steps the game, so it
- * is up to date when seen. A hidden page steps out of its session, and back in when shown. While it
- * is the only player it stays, so that the game is there for the friend who has been invited.
+ * is up to date when seen. A hidden page neither steps nor draws. In a session it keeps its seat and
+ * the room's turns, which it can hand to a newcomer, and it catches up when it is shown.
  */
 export class Loop<T extends Types> {
   readonly #host: Host<T>;
@@ -41,8 +41,6 @@ export class Loop<T extends Types> {
   readonly #observer: IntersectionObserver;
   #isOnScreen = false;
   #isOut = false;
-  /** Since when the page has been hidden with other players in its game. */
-  #hiddenInCompanySince: number | undefined;
   #owesDrawing = true;
   #lastDrawn: number | undefined;
   #frameRequest: number | undefined;
@@ -59,6 +57,7 @@ export class Loop<T extends Types> {
     const { signal } = this.#stopped;
     document.addEventListener("visibilitychange", () => this.#followVisibility(), { signal });
     document.addEventListener("freeze", () => this.#stepOut(), { signal });
+    document.addEventListener("resume", () => this.#stepIn(), { signal });
     addEventListener("pagehide", () => this.#stepOut(), { signal });
     host.onWake = () => this.#tick();
     queueMicrotask(() => signal.aborted || this.#followVisibility());
@@ -70,8 +69,10 @@ export class Loop<T extends Types> {
     if (this.#isRunning()) this.#schedule();
   }
 
-  /** Stops for good. The host stays as it is. */
+  /** Stops for good. The host stays open. */
   stop(): void {
+    if (this.#stopped.signal.aborted) return;
+    this.#host.setStepping(true);
     this.#stopped.abort();
     this.#observer.disconnect();
     this.#host.onWake = undefined;
@@ -82,9 +83,13 @@ export class Loop<T extends Types> {
     return !this.#isOut && !this.#stopped.signal.aborted;
   }
 
+  #isHidden(): boolean {
+    return document.hidden || this.#hooks.isBackground === true;
+  }
+
   #followVisibility(): void {
-    this.#host.setHidden(document.hidden);
-    this.#hiddenInCompanySince = undefined;
+    this.#host.setHidden(this.#isHidden());
+    this.#host.setStepping(!this.#isHidden());
     this.#owesDrawing = true;
     this.#isOut &&= document.hidden;
     this.#tick();
@@ -96,12 +101,9 @@ export class Loop<T extends Types> {
     this.#host.stepOut(performance.now());
   }
 
-  /** Whether a hidden page is still needed. */
-  #mustStay(now: number): boolean {
-    const { session, players } = this.#host.status();
-    const hasCompany = session?.phase === "playing" && players.length > 1;
-    this.#hiddenInCompanySince = hasCompany ? (this.#hiddenInCompanySince ?? now) : undefined;
-    return session !== null && now - (this.#hiddenInCompanySince ?? now) < HANDOVER_MS;
+  #stepIn(): void {
+    this.#isOut = false;
+    this.#followVisibility();
   }
 
   #tick(): void {
@@ -115,7 +117,6 @@ export class Loop<T extends Types> {
       if (this.#isRunning()) this.#hooks.notice?.(notice);
     }
     if (this.#isRunning()) this.#hooks.update?.();
-    if (this.#isRunning() && document.hidden && !this.#mustStay(performance.now())) this.#stepOut();
   }
 
   #draw(now: number): void {
@@ -130,7 +131,7 @@ export class Loop<T extends Types> {
   }
 
   #schedule(): void {
-    if (this.#isOnScreen && (this.#owesDrawing || this.#host.wantsFrame())) {
+    if (this.#isOnScreen && !this.#isHidden() && (this.#owesDrawing || this.#host.wantsFrame())) {
       this.#frameRequest ??= requestAnimationFrame((now) => this.#draw(now));
     }
     // Beside the frames too, as a slow screen must not slow a session.

@@ -13,7 +13,13 @@ export interface Raw {
   frame(now: number): string;
   input(json: string): void;
   control(json: string): void;
+  rename(name: string): void;
+  share(room: string): void;
+  playAlone(): void;
+  save(): string;
   setHidden(isHidden: boolean): void;
+  setStepping(isStepping: boolean): void;
+  isCatchingUp(): boolean;
   stepOut(now: number): void;
   close(): void;
   wantsFrame(): boolean;
@@ -22,6 +28,8 @@ export interface Raw {
   blend(): number;
   look(tag: number): string;
   state(): string;
+  predictedState(): string;
+  castRay(ray: string): string;
   status(): string;
   link(): string;
   file(): Uint8Array;
@@ -34,7 +42,14 @@ export type Game<T extends Types> = (
   options: string,
   replay: Uint8Array | undefined,
   wake: () => void,
+  assets?: Assets,
 ) => Raw & { readonly types?: T };
+
+/** A `RuntimeAssets`, which the game's wasm exports. */
+export interface Assets {
+  clone(): Assets;
+  free(): void;
+}
 
 /** How a live game starts. In a room that is there already, the room's setup, seed and rate win. */
 export interface Options<T extends Types> {
@@ -45,12 +60,18 @@ export interface Options<T extends Types> {
   rate?: number;
   /** Lets the game's bot play this seat, from this seed. */
   bot?: number;
+  /** What the player joins with, unless the room has a name of its own. At most 256 bytes of UTF-8. */
+  playerName?: string;
+  /** Assets beside those that the game was exported with. */
+  assets?: Assets;
   /** With none, the game is played alone. */
   room?: Room;
 }
 
 /** A room on a relay, by its `url`, or among this browser's tabs, by a `channel` name. */
-export type Room = ({ url: string } | { channel: string }) & {
+export type Room = ({ url: string } | { channel: string }) & RoomSettings;
+
+export type RoomSettings = {
   /** At most 256 bytes of UTF-8. */
   playerName?: string;
   password?: string;
@@ -71,6 +92,28 @@ export type Control =
   | { inputDelay: number }
   | { addedLatencyMs: number };
 
+export interface Ray {
+  origin: [number, number, number];
+  /** Of any length. */
+  direction: [number, number, number];
+  /** Unlimited by default. */
+  maxDistance?: number;
+  /** The id of a body to pass through. */
+  exclude?: number;
+  /** Whether sensors stop it too. */
+  sensors?: boolean;
+}
+
+export interface Hit {
+  /** The body's id and tag, and the index of its collider. */
+  body: number;
+  tag: number;
+  collider: number;
+  distance: number;
+  point: [number, number, number];
+  normal: [number, number, number];
+}
+
 /** Something that happened in a frame. */
 export type Notice<T extends Types> =
   | { kind: "outcome"; step: number; outcome: T["outcome"] }
@@ -81,15 +124,17 @@ export type Notice<T extends Types> =
   | { kind: "joined" | "left"; step: number; player: number }
   | { kind: "presence"; step: number; player: number; presence: Presence }
   | { kind: "restarted" | "finished"; step: number }
-  | { kind: "problem"; message: string; cause?: "desync" | "disagreement" | "displaced" | "closed" };
+  | { kind: "problem"; message: string; cause?: "desync" | "disagreement" | "displaced" | "seatLost" | "savedGame" | "closed" };
 
 /** A player is `hidden` while their page is, and `away` while they have no connection and their seat is held. */
 export type Presence = "here" | "hidden" | "away";
 
 export interface Player {
   id: number;
-  /** A stranger's text: put it in `textContent`, never in HTML. */
+  /** What they joined with. It is a stranger's text: put it in `textContent`, never in HTML. */
   name: string;
+  /** Their latest name, never empty, and numbered if another player has it too. It is a stranger's text too. */
+  displayName: string;
   presence: Presence;
 }
 
@@ -114,6 +159,8 @@ export interface SessionStatus {
   waitingFor: string | null;
   /** How far it is behind the room, while that is over two seconds. The phase stays `playing`. */
   laggingByMs: number | null;
+  /** Inputs that have been given, and not yet applied. They wait while the connection is down. */
+  inputsWaiting: number;
   /** The step at which two machines were found to compute different results. Both play on. */
   disagreementStep: number | null;
   /** The games that this page was playing when the room went on with another, oldest first. */

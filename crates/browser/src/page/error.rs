@@ -1,6 +1,8 @@
-use lockstep_core::Refusal;
+use lockstep_core::{Refusal, ResumeError};
+use lockstep_host::ShareError;
 use lockstep_net::transport::TransportError;
-use lockstep_net::{InputError, RecordError};
+use lockstep_net::{InputError, MAX_NICKNAME_BYTES, NicknameTooLong, RecordError, SuspendedError};
+use lockstep_physics_api::PhysicsError;
 
 /// Why a page's request was not done.
 #[derive(Debug, thiserror::Error)]
@@ -23,6 +25,23 @@ pub(crate) enum Error {
     /// The status lists no displaced game at this index.
     #[error("there is no displaced game {0}")]
     NoDisplacedGame(usize),
+    #[error("a name may have at most {MAX_NICKNAME_BYTES} bytes")]
+    LongName,
+    #[error("bad ray: {0}")]
+    Ray(PhysicsError),
+    #[error("bad asset: {0}")]
+    Asset(String),
+    /// A link or a file cannot be watched. A player reads this one.
+    #[error("{}", in_a_players_words(.0))]
+    Unplayable(lockstep_replay::Error),
+    #[error(transparent)]
+    Nickname(#[from] NicknameTooLong),
+    #[error(transparent)]
+    Resume(#[from] ResumeError),
+    #[error(transparent)]
+    Share(#[from] ShareError),
+    #[error(transparent)]
+    Suspended(#[from] SuspendedError),
     #[error(transparent)]
     Transport(#[from] TransportError),
     #[error(transparent)]
@@ -40,5 +59,18 @@ impl Error {
 
     pub(crate) fn json(what: &'static str) -> impl Fn(serde_json::Error) -> Self {
         move |cause| Self::Json { what, cause }
+    }
+}
+
+/// `lockstep verify` gives the details that these leave out.
+fn in_a_players_words(error: &lockstep_replay::Error) -> String {
+    const ASK_AGAIN: &str = "Ask whoever shared it to send the whole of it again.";
+    match error {
+        lockstep_replay::Error::Damaged(_) => {
+            format!("this replay is damaged, as part of it was lost or changed on the way. {ASK_AGAIN}")
+        }
+        lockstep_replay::Error::Unfinished { .. } => format!("this replay was cut short. {ASK_AGAIN}"),
+        _ if error.is_incompatible() => format!("{error}. Open it on the page where it was made."),
+        _ => error.to_string(),
     }
 }

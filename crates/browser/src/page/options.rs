@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::Error;
+use super::saved::Saved;
 
 /// How a page starts a game. It is the `Options` of the TypeScript package, as JSON.
 #[derive(Debug, Deserialize)]
@@ -15,7 +16,11 @@ pub(crate) struct Options {
     #[serde(default)]
     pub(super) rate: Rate,
     pub(super) bot: Option<u64>,
+    #[serde(default)]
+    player_name: String,
     pub(super) room: Option<RoomOptions>,
+    /// A game to carry on, in place of a new one.
+    pub(super) saved: Option<Saved>,
 }
 
 /// Where a shared game is, and how to join it.
@@ -26,7 +31,7 @@ pub(crate) struct RoomOptions {
     pub(crate) url: Option<String>,
     /// Its name among the tabs of this browser.
     pub(crate) channel: Option<String>,
-    player_name: String,
+    pub(super) player_name: String,
     password: Option<String>,
     spectate: bool,
     trust_lone_snapshots: bool,
@@ -39,12 +44,17 @@ impl Options {
     pub(crate) fn parse(json: &str) -> Result<Self, Error> {
         serde_json::from_str(json).map_err(Error::json("options"))
     }
+
+    pub(super) fn player_name(&self) -> &str {
+        let in_room = self.room.as_ref().map(|room| &room.player_name);
+        in_room.filter(|name| !name.is_empty()).unwrap_or(&self.player_name)
+    }
 }
 
 impl RoomOptions {
-    pub(super) fn settings(&self) -> PeerSettings {
+    pub(super) fn settings(&self, player_name: &str) -> PeerSettings {
         let mut settings = PeerSettings::new()
-            .payload(self.player_name.as_bytes())
+            .payload(player_name)
             .role(if self.spectate { Role::Spectator } else { Role::Player })
             .join_by(if self.trust_lone_snapshots { JoinBy::AnySnapshot } else { JoinBy::Snapshot })
             .prediction(self.prediction);

@@ -1,131 +1,6 @@
-//! A game as a page uses it, on the small test backend and on virtual time.
-
-use std::cell::RefCell;
-use std::rc::Rc;
-use std::time::Duration;
-
-use lockstep_core::SceneGame;
-use lockstep_net::transport::Transport;
-use lockstep_net::{Bus, Endpoint, RoomSettings, Wait};
-use lockstep_physics_api::testing::Marbles;
-use serde_json::{Value, json};
+use lockstep_net::Wait;
 
 use super::*;
-
-const KICK: &str = r#"{"impulse": {"body": 1, "impulse": [1, 0, 0]}}"#;
-
-/// Each tab's inbox, as a `BroadcastChannel` keeps them.
-type Channel = Rc<RefCell<Vec<Vec<Vec<u8>>>>>;
-
-struct Tab {
-    bus: Bus,
-    channel: Channel,
-    index: usize,
-}
-
-impl Tab {
-    fn broadcast(&mut self) {
-        while let Some(message) = self.bus.poll_broadcast() {
-            for (index, inbox) in self.channel.borrow_mut().iter_mut().enumerate() {
-                if index != self.index {
-                    inbox.push(message.clone());
-                }
-            }
-        }
-    }
-}
-
-impl Transport for Tab {
-    fn exchange(&mut self, now: Duration, peer: &mut dyn Endpoint) {
-        for message in self.channel.borrow_mut()[self.index].drain(..) {
-            self.bus.receive(now, &message, peer);
-        }
-        self.bus.tick(now, peer);
-        self.broadcast();
-    }
-
-    fn step_out(&mut self, now: Duration, peer: &mut dyn Endpoint) {
-        self.bus.step_out(now, peer);
-        self.broadcast();
-    }
-}
-
-struct Page {
-    host: Box<dyn PageGame>,
-    now: Duration,
-}
-
-fn export() -> Export<SceneGame, Marbles> {
-    Export::new()
-}
-
-fn open(options: Value) -> Result<Page, Error> {
-    open_tab(options, &Channel::default())
-}
-
-fn open_tab(mut options: Value, channel: &Channel) -> Result<Page, Error> {
-    let ball = json!({"id": 1, "tag": 7, "position": [0, 1, 0], "colliders": [{"shape": {"ball": {"radius": 0.5}}}]});
-    let floor =
-        json!({"id": 0, "kind": "fixed", "colliders": [{"shape": {"cuboid": {"half_extents": [99, 0.5, 99]}}}]});
-    options["setup"] = json!({"bodies": [floor, ball]});
-    let index = channel.borrow().len();
-    channel.borrow_mut().push(Vec::new());
-    let tab = Tab { bus: Bus::new(RoomSettings::new(), [index as u8; 32]), channel: channel.clone(), index };
-    let connect = |_: &RoomOptions| Ok((Box::new(tab) as _, [100 + index as u8; 32]));
-    Ok(Page { host: play(export(), &Options::parse(&options.to_string())?, connect)?, now: Duration::ZERO })
-}
-
-impl Page {
-    fn status(&self) -> Value {
-        serde_json::from_str(&self.host.status()).unwrap()
-    }
-
-    fn ball_x(&mut self) -> f64 {
-        self.host.bodies()[BODY_STRIDE + 2]
-    }
-
-    /// Takes frames of 10 ms until `is_done`, and gives how long that took and its notices.
-    fn until(&mut self, mut is_done: impl FnMut(&mut Self) -> bool) -> (Duration, Vec<Value>) {
-        let (start, mut notices) = (self.now, Vec::new());
-        while !is_done(self) {
-            assert!(self.now - start < Duration::from_secs(60), "{}", self.status());
-            self.now += Duration::from_millis(10);
-            notices.extend(serde_json::from_str::<Vec<Value>>(&self.host.frame(self.now)).unwrap());
-        }
-        (self.now - start, notices)
-    }
-
-    fn settle(&mut self) -> Vec<Value> {
-        self.until(|page| !page.host.bodies().is_empty() && !page.host.wants_frame()).1
-    }
-}
-
-/// Gives `pages` frames of 10 ms for `seconds`, and returns the first one's notices.
-fn run_together(pages: &mut [&mut Page], seconds: u32) -> Vec<Value> {
-    let mut now = pages.iter().map(|page| page.now).max().unwrap();
-    let mut notices = Vec::new();
-    for _ in 0..seconds * 100 {
-        now += Duration::from_millis(10);
-        for (index, page) in pages.iter_mut().enumerate() {
-            page.now = now;
-            let frame: Vec<Value> = serde_json::from_str(&page.host.frame(now)).unwrap();
-            if index == 0 {
-                notices.extend(frame);
-            }
-        }
-    }
-    notices
-}
-
-/// Two tabs that play in one room, which the first leads.
-fn two_tabs() -> (Page, Page) {
-    let channel = Channel::default();
-    let mut first = open_tab(json!({"room": {"channel": "a"}}), &channel).unwrap();
-    run_together(&mut [&mut first], 3);
-    let mut second = open_tab(json!({"room": {"channel": "a"}}), &channel).unwrap();
-    run_together(&mut [&mut first, &mut second], 3);
-    (first, second)
-}
 
 #[test]
 fn a_rest_asks_for_nothing_and_its_length_is_not_made_up() {
@@ -186,7 +61,7 @@ fn added_latency_delays_an_input_and_prediction_hides_it() {
         page.until(|page| page.status()["step"].as_u64() > Some(300));
         page.settle();
         let status = page.status();
-        assert_eq!(status["players"], json!([{"id": 0, "name": "Ann", "presence": "here"}]));
+        assert_eq!(status["players"], json!([{"id": 0, "name": "Ann", "displayName": "Ann", "presence": "here"}]));
         assert!((300..=340).contains(&status["session"]["roundTripMs"].as_u64().unwrap()), "{status}");
         assert!(page.host.needs_timer());
 
@@ -246,18 +121,18 @@ fn a_lagging_page_says_how_far_behind_it_is_and_keeps_drawing() {
 
 #[test]
 fn a_displaced_game_is_a_problem_and_can_be_watched() {
-    let channel = Channel::default();
-    let mut first = open_tab(json!({"room": {"channel": "a"}}), &channel).unwrap();
+    let browser = Browser::default();
+    let mut first = open_tab(json!({"room": {"channel": "a"}}), &browser).unwrap();
     first.host.input(KICK).unwrap();
     run_together(&mut [&mut first], 3);
     let frozen_at = first.status()["step"].as_u64();
 
     // While it is frozen, two others find no room, and play a game of their own.
     first.host.step_out(first.now);
-    let [mut second, mut third] = [(); 2].map(|()| open_tab(json!({"room": {"channel": "a"}}), &channel).unwrap());
+    let [mut second, mut third] = [(); 2].map(|()| open_tab(json!({"room": {"channel": "a"}}), &browser).unwrap());
     second.now = first.now;
     run_together(&mut [&mut second, &mut third], 30);
-    channel.borrow_mut()[0].clear();
+    browser.borrow()["a"].borrow_mut()[0].clear();
     let notices = run_together(&mut [&mut first, &mut second, &mut third], 10);
 
     assert_eq!(notices.iter().filter(|notice| notice["cause"] == "displaced").count(), 1, "{notices:?}");

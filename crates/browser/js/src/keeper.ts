@@ -1,0 +1,69 @@
+import { Slot } from "./storage.ts";
+
+/** A page saves as it is hidden or closed, so the saves in between matter only in a crash. */
+const MIN_INTERVAL_MS = 5000;
+/** A save blocks the page, so one that takes longer is made less often. */
+const INTERVAL_PER_SAVE_TIME = 1000;
+
+/** Saves a game to its slot whenever the page may be about to go. */
+export class Keeper {
+  /** Why the last save failed. */
+  problem: string | null = null;
+  readonly #save: () => unknown;
+  readonly #stopped = new AbortController();
+  #slot: Slot;
+  #intervalMs = MIN_INTERVAL_MS;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(slot: Slot, save: () => unknown) {
+    this.#slot = slot;
+    this.#save = save;
+    const { signal } = this.#stopped;
+    document.addEventListener("visibilitychange", () => document.hidden && this.saveNow(), { signal });
+    document.addEventListener("freeze", () => this.saveNow(), { signal });
+    addEventListener("pagehide", () => this.#handOver(), { signal });
+    this.saveNow();
+  }
+
+  /** The game may have changed. */
+  saveSoon(): void {
+    this.#timer ??= setTimeout(() => this.saveNow(), this.#intervalMs);
+  }
+
+  saveNow(isOpen = true): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    if (this.#stopped.signal.aborted) return;
+    const start = performance.now();
+    try {
+      this.#slot.write(this.#save(), isOpen);
+      this.problem = null;
+    } catch (error) {
+      this.problem = error instanceof Error ? error.message : String(error);
+    }
+    this.#intervalMs = Math.max(MIN_INTERVAL_MS, (performance.now() - start) * INTERVAL_PER_SAVE_TIME);
+  }
+
+  /** Keeps the game under another name from now on. */
+  moveTo(name: string): void {
+    const former = this.#slot;
+    this.#slot = Slot.create(name);
+    former.erase();
+    this.saveNow();
+  }
+
+  /** Stops, and deletes the saved game. */
+  forget(): void {
+    this.#stopped.abort();
+    this.#slot.erase();
+  }
+
+  #handOver(): void {
+    this.saveNow(false);
+    if (this.problem !== null) return;
+    this.#stopped.abort();
+    this.#slot.release();
+    // Another page may play on from the save, so a copy that the Back button revives is out of date.
+    addEventListener("pageshow", () => location.reload());
+  }
+}

@@ -1,0 +1,300 @@
+//! The one implementation of [`PageGame`].
+
+use std::mem::discriminant;
+use std::time::Duration;
+
+use lockstep_core::{Bot, Data, Game, Step};
+use lockstep_host::Host;
+use lockstep_net::{MAX_NICKNAME_BYTES, Peer, SessionEvent};
+use lockstep_physics_api::{BodyState, Checksum, PhysicsBackend};
+use lockstep_replay::Playback;
+
+use super::latency::Delayed;
+use super::notices::{self, PageNotice};
+use super::saved::{Saved, Seat};
+use super::start::Connect;
+use super::{BODY_STRIDE, Control, Error, PageGame, RoomOptions, picking, status};
+
+/// A seek takes at most this many steps in a frame, so that the page stays responsive.
+const SEEK_STEPS: u64 = 300;
+
+pub(super) struct TypedGame<G: Game, B, L> {
+    host: Host<G, B, Delayed>,
+    seat: Seat,
+    bot: Option<Box<dyn Bot<G>>>,
+    looks: fn(u64) -> Option<L>,
+    connect: Connect,
+    /// The last of each control of a session, to apply again in another room.
+    session_controls: Vec<Control>,
+    is_hidden: bool,
+    is_stepping: bool,
+    is_catching_up: bool,
+    /// The steps before this one were played while the page was not stepping.
+    unseen_until: Step,
+    /// The step that a seek is on its way to.
+    seeking: Option<Step>,
+    /// The poses that were last drawn, if they were at rest.
+    drawn: Option<Checksum>,
+    snapshots_restored: u32,
+}
+
+impl<G: Game, B: PhysicsBackend, L: Data> TypedGame<G, B, L> {
+    pub(super) fn new(
+        host: Host<G, B, Delayed>,
+        seat: Seat,
+        bot: Option<Box<dyn Bot<G>>>,
+        looks: fn(u64) -> Option<L>,
+        connect: Connect,
+    ) -> Result<Self, Error> {
+        let mut game = Self {
+            host,
+            seat,
+            bot,
+            looks,
+            connect,
+            session_controls: Vec::new(),
+            is_hidden: false,
+            is_stepping: true,
+            is_catching_up: false,
+            unseen_until: 0,
+            seeking: None,
+            drawn: None,
+            snapshots_restored: 0,
+        };
+        game.apply_settings()?;
+        Ok(game)
+    }
+
+    /// Tells a host that has just started or moved all that the page has set.
+    fn apply_settings(&mut self) -> Result<(), Error> {
+        self.host.set_hidden(self.is_hidden);
+        self.host.set_stepping(self.is_stepping);
+        let Some(peer) = self.host.peer_mut() else { return Ok(()) };
+        if let Some(nickname) = &self.seat.nickname {
+            peer.set_nickname(nickname)?;
+        }
+        self.session_controls.clone().into_iter().try_for_each(|control| self.control(control))
+    }
+
+    fn require_live(&self) -> Result<(), Error> {
+        if self.host.playback().is_some() { Err(Error::NOT_LIVE) } else { Ok(()) }
+    }
+
+    fn is_moving(&self) -> bool {
+        (self.seeking.is_some() && self.is_stepping) || self.host.wants_frame()
+    }
+
+    fn playback(&mut self) -> Result<&mut Playback<G, B>, Error> {
+        self.host.playback_mut().ok_or(Error::NOT_A_REPLAY)
+    }
+
+    fn peer(&mut self) -> Result<&mut Peer<G, B>, Error> {
+        self.host.peer_mut().ok_or(Error::NOT_SHARED)
+    }
+
+    fn play_frame(&mut self, now: Duration) -> Vec<PageNotice<G>> {
+        let step_before = self.host.simulation().step();
+        self.host.frame_at(now);
+        let (step, rate) = (self.host.simulation().step(), self.host.simulation().config().rate);
+        let is_far_behind = self.host.peer().is_some_and(|peer| peer.frontier() > step + Step::from(rate.get()));
+        self.is_catching_up = is_far_behind && step > step_before;
+
+        let mut notices: Vec<_> = self.host.forecasts().iter().filter_map(PageNotice::from_forecast).collect();
+        notices.retain(|notice| match notice {
+            // A room reports presence for every game, in its events, and these would repeat those.
+            PageNotice::Presence { .. } => self.host.peer().is_none(),
+            // Minutes of sounds and sparks would all come at once.
+            PageNotice::Effect { step, .. } => *step >= self.unseen_until,
+            _ => true,
+        });
+        let events: Vec<_> = std::iter::from_fn(|| self.host.poll_event()).collect();
+        for event in &events {
+            match event {
+                SessionEvent::Restored { .. } => self.snapshots_restored += 1,
+                SessionEvent::Rewound { to, .. } => self.unseen_until = self.unseen_until.min(*to),
+                _ => {}
+            }
+        }
+        notices.extend(PageNotice::from_events(events, step));
+        if let Some(bot) = &mut self.bot {
+            self.host.consult(bot.as_mut());
+        }
+        notices
+    }
+
+    /// Does one frame's share of a seek. The seek ends when it arrives or fails.
+    fn seek_frame(&mut self, now: Duration, step: Step) -> Result<(), Error> {
+        // The time that a seek takes is not played afterwards.
+        self.host.step_out(now);
+        self.seeking = None;
+        let has_arrived = self.playback()?.seek_toward(step, SEEK_STEPS)?;
+        if !has_arrived {
+            self.seeking = Some(step);
+        }
+        Ok(())
+    }
+}
+
+impl<G: Game, B: PhysicsBackend, L: Data> PageGame for TypedGame<G, B, L> {
+    fn frame(&mut self, now: Duration) -> String {
+        let notices = match self.seeking.filter(|_| self.is_stepping) {
+            None => self.play_frame(now),
+            Some(step) => match self.seek_frame(now, step) {
+                Ok(()) => Vec::new(),
+                Err(error) => vec![PageNotice::problem(error)],
+            },
+        };
+        notices::to_json(&notices)
+    }
+
+    fn input(&mut self, json: &str) -> Result<(), Error> {
+        let input = serde_json::from_str(json).map_err(Error::json("input"))?;
+        self.require_live()?;
+        Ok(self.host.input(input)?)
+    }
+
+    fn control(&mut self, control: Control) -> Result<(), Error> {
+        match control {
+            Control::Paused(paused) => self.playback()?.set_paused(paused),
+            Control::Speed(speed) => self.playback()?.set_speed(speed),
+            Control::Seek(step) => {
+                self.playback()?;
+                self.seeking = Some(step);
+            }
+            Control::Prediction(is_on) => self.peer()?.set_prediction(is_on),
+            Control::InputDelay(steps) => self.peer()?.set_input_delay(steps),
+            Control::AddedLatencyMs(ms) => {
+                let transport = self.host.transport().ok_or(Error::NOT_SHARED)?;
+                transport.set_round_trip(Duration::from_millis(ms.into()));
+            }
+        }
+        if self.host.peer().is_some() {
+            self.session_controls.retain(|earlier| discriminant(earlier) != discriminant(&control));
+            self.session_controls.push(control);
+        }
+        Ok(())
+    }
+
+    fn rename(&mut self, nickname: &str) -> Result<(), Error> {
+        self.require_live()?;
+        if nickname.len() > MAX_NICKNAME_BYTES {
+            return Err(Error::LongName);
+        }
+        self.seat.nickname = Some(nickname.to_owned());
+        self.apply_settings()
+    }
+
+    fn share(&mut self, room: &RoomOptions) -> Result<(), Error> {
+        self.require_live()?;
+        // The player has joined already, so another name can only be a nickname.
+        if !room.player_name.is_empty() {
+            self.rename(&room.player_name)?;
+        }
+        let (transport, secret) = (self.connect)(room)?;
+        let (settings, transport) = (room.settings(&self.seat.player_name), Delayed::new(transport));
+        if self.host.peer().is_none() {
+            self.host.share(settings, secret, transport)?;
+        } else {
+            let settings = settings.assets(self.host.simulation().assets().clone());
+            let moved = Host::resume_in_room(&self.host.to_suspended(), settings, secret, transport)?;
+            // It does not leave, or a player who moves after it would bring a game without it.
+            drop(std::mem::replace(&mut self.host, moved).suspend());
+        }
+        self.apply_settings()
+    }
+
+    fn play_alone(&mut self) -> Result<(), Error> {
+        self.peer()?;
+        let alone = Host::resume_alone(&self.host.to_suspended(), self.host.simulation().assets())?;
+        std::mem::replace(&mut self.host, alone).close();
+        self.unseen_until = 0;
+        self.apply_settings()
+    }
+
+    fn save(&mut self) -> Result<String, Error> {
+        self.require_live()?;
+        let saved = Saved::new(self.seat.clone(), &self.host.to_suspended())?;
+        Ok(serde_json::to_string(&saved).expect("a saved game is plain data"))
+    }
+
+    fn set_stepping(&mut self, is_stepping: bool) {
+        if is_stepping && !self.is_stepping {
+            self.unseen_until = self.host.peer().map_or(0, Peer::frontier);
+        }
+        self.is_stepping = is_stepping;
+        self.host.set_stepping(is_stepping);
+    }
+
+    fn is_catching_up(&self) -> bool {
+        self.is_catching_up
+    }
+
+    fn set_hidden(&mut self, is_hidden: bool) {
+        self.is_hidden = is_hidden;
+        self.host.set_hidden(is_hidden);
+    }
+
+    fn step_out(&mut self, now: Duration) {
+        self.host.step_out(now);
+    }
+
+    fn close(&mut self) {
+        self.host.close();
+    }
+
+    fn wants_frame(&self) -> bool {
+        self.is_moving() || self.drawn != Some(self.host.drawn_simulation().checksum())
+    }
+
+    fn needs_timer(&self) -> bool {
+        let has_active_bot = self.bot.is_some() && self.is_stepping && !self.host.simulation().is_finished();
+        !self.host.is_closed() && (self.is_moving() || self.host.peer().is_some() || has_active_bot)
+    }
+
+    fn bodies(&mut self) -> Vec<f64> {
+        self.drawn = (!self.is_moving()).then(|| self.host.drawn_simulation().checksum());
+        self.host.drawn_bodies().flat_map(numbers).collect()
+    }
+
+    fn blend(&self) -> f64 {
+        self.host.blend()
+    }
+
+    fn look(&self, tag: u64) -> String {
+        serde_json::to_string(&(self.looks)(tag)).unwrap_or_else(|_| "null".into())
+    }
+
+    fn state(&self) -> Result<String, Error> {
+        serde_json::to_string(self.host.simulation().game()).map_err(Error::json("state"))
+    }
+
+    fn predicted_state(&self) -> Result<String, Error> {
+        serde_json::to_string(self.host.drawn_simulation().game()).map_err(Error::json("state"))
+    }
+
+    fn cast_ray(&self, ray: &str) -> Result<String, Error> {
+        picking::cast_ray(self.host.drawn_simulation().world(), ray)
+    }
+
+    fn status(&self) -> String {
+        status::to_json(&self.host, &self.seat, self.seeking, self.snapshots_restored)
+    }
+
+    fn link(&self) -> Result<String, Error> {
+        Ok(lockstep_replay::to_link(&self.host.closed_record()?)?)
+    }
+
+    fn file(&self) -> Result<Vec<u8>, Error> {
+        Ok(lockstep_replay::to_bytes(&self.host.closed_record()?)?)
+    }
+
+    fn displaced_file(&self, index: usize) -> Result<Vec<u8>, Error> {
+        let displaced = self.host.displaced().get(index).ok_or(Error::NoDisplacedGame(index))?;
+        Ok(lockstep_replay::to_bytes(displaced.record()?)?)
+    }
+}
+
+fn numbers(body: BodyState) -> [f64; BODY_STRIDE] {
+    let BodyState { id, tag, position: p, rotation: r, velocity: v, .. } = body;
+    [id.to_bits() as f64, tag as f64, p.x, p.y, p.z, r.x, r.y, r.z, r.w, v.x, v.y, v.z]
+}
