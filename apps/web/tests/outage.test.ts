@@ -3,14 +3,11 @@ import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { after, before, test } from "node:test";
-import { fileURLToPath } from "node:url";
 
 import type { Page } from "puppeteer-core";
 
-import { launchFirefox, Site } from "./site.ts";
+import { DIST, launchFirefox, Site } from "./site.ts";
 import { until, Visitor } from "./visitor.ts";
-
-const DIST = fileURLToPath(new URL("../dist", import.meta.url));
 
 const site = new Site();
 before(() => site.start());

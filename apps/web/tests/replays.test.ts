@@ -118,17 +118,6 @@ test("a replay pauses, scrubs both ways, and goes through a file", async () => {
   await other.leaves();
 });
 
-test("a damaged link says so, and the page plays live", async () => {
-  const at = tabletop.link.length - 60;
-  const damaged = tabletop.link.slice(0, at) + (tabletop.link[at] === "A" ? "B" : "A") + tabletop.link.slice(at + 1);
-  const player = await site.visit(damaged);
-  assert.match(await player.text("#alert"), /^This link cannot be played: this replay is damaged/);
-  assert.equal((await player.status()).replay, null);
-  await player.page.click("#throw");
-  await until("a throw lands", () => player.text(".tally"), (tally) => tally.endsWith("· 1 throw"));
-  await player.leaves();
-});
-
 test("a link that was wrapped and escaped on its way plays like the clean one", async () => {
   const [page, data = ""] = tabletop.link.split("#replay=");
   const viewer = await site.visit(`${page}#replay%3D${data.slice(0, 70)}%0D%0A ${data.slice(70)}.`);

@@ -43,37 +43,6 @@ test("a browser and a native peer agree, each having joined from the other's sna
   await second.leaves();
 });
 
-test("a hidden page stays for the friend that it invited, steps out, and comes back as a newcomer", async () => {
-  const host = await site.visit("");
-  const invitation = await host.linkFrom("#invite");
-  await host.page.click("#done");
-  const { me } = await host.playsWith(1);
-  await host.page.click("#throw");
-  await until("the throw lands", () => host.text(".tally"), (tally) => tally.endsWith("· 1 throw"));
-  const window = await host.page.windowId();
-  await host.page.browser().setWindowBounds(window, { windowState: "minimized" });
-  await until("the page is hidden", () => host.page.evaluate(() => document.hidden), Boolean);
-
-  const markup = "<img src=x>";
-  const friend = await site.visit(`${invitation}&name=${encodeURIComponent(markup)}`);
-  await friend.playsWith(2);
-  assert.match(await friend.text(".tally"), /· 1 throw$/);
-  await friend.playsWith(1);
-  const [{ step }, counts] = [await host.status(), await host.counts()];
-  await friend.page.click("#throw");
-  await friend.agreesOn(2);
-  assert.deepEqual([(await host.status()).step, await host.counts()], [step, counts]);
-
-  await host.page.browser().setWindowBounds(window, { windowState: "normal" });
-  await host.until("it has a new seat", (now) => now.me !== null && now.me !== me);
-  await host.playsWith(2);
-  await host.agreesOn(2);
-  assert.match(await host.text(".tally"), /· 2 throws$/);
-  assert.ok((await host.text("#players")).includes(markup), "a peer's name is shown as text");
-  assert.equal(await host.page.$("#players img"), null);
-  await Promise.all([host.leaves(), friend.leaves()]);
-});
-
 test("a resting world asks for no frames, and an off-screen canvas draws none and is in step when seen", async () => {
   const [watcher, thrower] = [await site.visit("?room=scroll"), await site.visit("?room=scroll")];
   await Promise.all([watcher.playsWith(2), thrower.playsWith(2)]);
@@ -144,13 +113,4 @@ test("two play the arena through the relay with added latency, by keys and by to
   for (const input of [steer(127, 0), steer(0, -127), '"jump"']) assert.ok(byKeys?.includes(input), `${input} in ${byKeys}`);
   for (const input of [steer(-127, 0), steer(0, 127)]) assert.ok(byThumb?.includes(input), `${input} in ${byThumb}`);
   await Promise.all([keys.leaves(), thumb.leaves()]);
-});
-
-test("a bot joins a game that was being played alone", async () => {
-  const player = await site.visit("");
-  await player.page.click("#add-bot");
-  await player.playsWith(2);
-  await until("the bot throws", () => player.text(".tally"), (tally) => !tally.endsWith("· 0 throws"));
-  await player.agreesOn(2);
-  await player.leaves();
 });

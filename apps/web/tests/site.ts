@@ -10,9 +10,9 @@ import { fileURLToPath } from "node:url";
 
 import { type Browser, type BrowserContext, launch } from "puppeteer-core";
 
-import { PATIENCE_MS, Visitor } from "./visitor.ts";
+import { PATIENCE_MS, until, Visitor } from "./visitor.ts";
 
-const DIST = fileURLToPath(new URL("../dist", import.meta.url));
+export const DIST = fileURLToPath(new URL("../dist", import.meta.url));
 
 /** The path in the environment variable `setting`, or else the first of `names` on the PATH. */
 function program(setting: string, names: string[]): string {
@@ -44,12 +44,17 @@ export function launchFirefox(): Promise<Browser> {
   return launch({ browser: "firefox", executablePath, protocolTimeout: PATIENCE_MS, timeout: PATIENCE_MS });
 }
 
-/** The built page behind a relay on loopback, with a Chromium to visit it and a folder for files. */
+/** The built page behind a relay on loopback, with a browser to visit it and a folder for files. */
 export class Site {
   readonly folder = mkdtempSync(join(tmpdir(), "lockstep-web-"));
   readonly #commands: ChildProcessWithoutNullStreams[] = [];
   #address = "";
+  readonly #launch: () => Promise<Browser>;
   #browser: Browser | undefined;
+
+  constructor(launchBrowser = launchChromium) {
+    this.#launch = launchBrowser;
+  }
 
   async start(...relayOptions: string[]): Promise<void> {
     const relay = this.spawn("relay", "--listen", "127.0.0.1:0", "--static", DIST, ...relayOptions);
@@ -59,7 +64,7 @@ export class Site {
       complaints.then((said) => [`the relay stopped: ${said}`]),
     ]);
     this.#address = /ws:\/\/([^/]+)/.exec(line)?.[1] ?? assert.fail(line);
-    this.#browser = await launchChromium();
+    this.#browser = await this.#launch();
   }
 
   async stop(): Promise<void> {
@@ -79,13 +84,24 @@ export class Site {
   /** A context shares no storage and no channel with any other. */
   context(): Promise<BrowserContext> {
     assert.ok(this.#browser, "the site has not started");
-    return this.#browser.createBrowserContext({ downloadBehavior: { policy: "allow", downloadPath: this.folder } });
+    const downloadBehavior = { policy: "allow", downloadPath: this.folder } as const;
+    return this.#browser.createBrowserContext(this.#launch === launchChromium ? { downloadBehavior } : {});
   }
 
   /** Opens an address in a window of its own, by default in a fresh context. */
   async visit(rest: string, context?: BrowserContext): Promise<Visitor> {
     const page = await (context ?? (await this.context())).newPage({ type: "window" });
     return Visitor.open(page, this.url(rest));
+  }
+
+  /** Opens an address in a new tab beside `neighbour`'s, which that hides. */
+  async visitBeside(neighbour: Visitor, rest: string): Promise<Visitor> {
+    await neighbour.page.bringToFront();
+    const page = await neighbour.page.browserContext().newPage({ type: "tab" });
+    await page.bringToFront();
+    const visitor = await Visitor.open(page, this.url(rest));
+    await until("the other tab is hidden", () => neighbour.page.evaluate(() => document.hidden), Boolean);
+    return visitor;
   }
 
   /** Starts the `lockstep` command. */

@@ -5,7 +5,7 @@ import type { SessionStatus, Status } from "lockstep-browser";
 import type { Page } from "puppeteer-core";
 
 /** Nothing waits this long unless it has failed, however loaded the machine is. */
-export const PATIENCE_MS = 240_000;
+export const PATIENCE_MS = Number(process.env["PATIENCE_MS"] ?? 240_000);
 /** Small, as every pixel is drawn in software. */
 const VIEWPORT = { width: 480, height: 360, deviceScaleFactor: 0.5 };
 
@@ -44,9 +44,78 @@ export class Visitor {
     const visitor = new Visitor(page);
     await page.setViewport(VIEWPORT);
     await page.evaluateOnNewDocument(COUNTERS);
-    await page.goto(url);
-    await until("the game starts", () => visitor.#statusText(), Boolean);
+    await visitor.goesTo(url);
     return visitor;
+  }
+
+  async goesTo(url: string): Promise<void> {
+    await this.page.goto(url);
+    await this.#starts();
+  }
+
+  async reloads(): Promise<void> {
+    await this.page.reload();
+    await this.#starts();
+  }
+
+  async #starts(): Promise<void> {
+    const hasStarted = (text: string | null): boolean => text !== null && (JSON.parse(text).players.length > 0 || JSON.parse(text).session || JSON.parse(text).replay);
+    await until("the game starts", () => this.#statusText(), hasStarted);
+  }
+
+  address(): Promise<string> {
+    return this.page.evaluate(() => location.href);
+  }
+
+  /** Presses the Back button, within one page. */
+  async goesBack(): Promise<void> {
+    await this.page.evaluate(() => history.back());
+  }
+
+  async setsHidden(isHidden: boolean): Promise<void> {
+    await this.page.browser().setWindowBounds(await this.page.windowId(), { windowState: isHidden ? "minimized" : "normal" });
+    await until("the window follows", () => this.page.evaluate(() => document.hidden), (now) => now === isHidden);
+  }
+
+  /** Waits until an element's text matches. */
+  sees(selector: string, pattern: RegExp): Promise<string> {
+    return until(`${selector} shows ${pattern}`, () => this.text(selector), (text) => pattern.test(text));
+  }
+
+  seesThrows(throws: number): Promise<string> {
+    return this.sees(".tally", new RegExp(`· ${throws} throws?$`));
+  }
+
+  /** At the tabletop, throws until it has points. It gives the throws on the board. */
+  async scores(): Promise<number> {
+    const throwOnce = async (): Promise<number> => {
+      await this.page.click("#throw");
+      await sleep(1000);
+      return this.score();
+    };
+    const throwsBefore = Number(/(\d+) throws?$/.exec(await this.text(".tally"))?.[1]);
+    let throws = throwsBefore;
+    await until("a block falls", () => ((throws += 1), throwOnce()), (score) => score > 0);
+    await this.seesThrows(throws);
+    return throws;
+  }
+
+  async score(): Promise<number> {
+    return Number(await this.text("#rename + b"));
+  }
+
+  /** Its own id and name. */
+  async seat(): Promise<{ id: number; displayName: string }> {
+    const { me, players } = await this.until("it has a seat", (now) => now.players.some(({ id }) => id === now.me));
+    const { id, displayName } = players.find((player) => player.id === me) ?? assert.fail();
+    return { id, displayName };
+  }
+
+  async renames(name: string): Promise<void> {
+    await this.page.click("#rename");
+    await this.page.waitForSelector("#name-dialog[open]");
+    await this.page.keyboard.type(name);
+    await this.page.keyboard.press("Enter");
   }
 
   #statusText(): Promise<string | null> {
@@ -63,7 +132,7 @@ export class Visitor {
   }
 
   until(what: string, isDone: (status: Status) => unknown): Promise<Status> {
-    return until(what, () => this.status(), isDone);
+    return until(what, () => this.status(), (status) => status && isDone(status));
   }
 
   /** Waits until it is in step, in a game of so many players. */
@@ -112,6 +181,14 @@ export class Visitor {
     await this.page.click(button);
     await this.page.waitForSelector("#dialog[open]");
     return this.page.$eval("input#link", (input) => input.value);
+  }
+
+  /** Invites a friend, and gives the link once the room is open. */
+  async invites(): Promise<string> {
+    const link = await this.linkFrom("#invite");
+    await this.page.click("#done");
+    await this.until("the room is open", ({ session }) => session?.phase === "playing");
+    return link;
   }
 
   /** Closes its whole context. */

@@ -59,7 +59,7 @@ function mount({ stage, board, controls, signal, isReplay, send, redraw, startNe
 
   const guide = aimingGuide();
   stage.scene.add(guide, hood(HEAD_PIN_Z));
-  stage.view = { across: 21, up: 19 };
+  stage.view = { across: 19, up: 15 };
   let cameraZ = CAMERA.behind;
   const showSheet = onChange(({ scores, isFinished }: { scores: bowling.Sheet; isFinished: boolean }) => {
     board.replaceChildren(sheet(scores, isFinished));

@@ -89,8 +89,8 @@ function mount({ stage, board, controls, signal, send, castRay, redraw }: Mount<
   board.append(element("div", { className: "card" }, tally, element("p", { className: "rule" }, RULE)));
   let leftBefore = 0;
   const showTally = onChange(({ left, throws }: { left: number; throws: number }) => {
-    const rest = `${left === 1 ? "block" : "blocks"} left · ${count(throws, "throw")}`;
-    tally.replaceChildren(element("b", {}, `${left}`), rest);
+    const rest = [`${left === 1 ? "block" : "blocks"} left `, element("span", {}, `· ${count(throws, "throw")}`)];
+    tally.replaceChildren(element("b", {}, `${left}`), ...rest);
     if (left === 0 && leftBefore > 0) cheer(`Cleared in ${count(throws, "throw")}!`);
     leftBefore = left;
   });

@@ -1,0 +1,38 @@
+// What the library offers and the samples' page does not use, on the page's own wasm.
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+
+import { Host } from "lockstep-browser";
+
+import { initSync, RuntimeAssets, tabletop } from "../pkg/games.js";
+
+initSync({ module: readFileSync(new URL("../pkg/games_bg.wasm", import.meta.url)) });
+
+const setup = { floors: 1 };
+
+test("a ray picks the table, and the predicted state of a game played alone is its state", () => {
+  const host = Host.play(tabletop, { setup });
+  host.input({ throw: { bearing: 0, target: [0, 500, 0] } });
+  for (const now of [0, 50]) host.frame(now);
+
+  const hit = host.castRay({ origin: [2, 5, 2], direction: [0, -1, 0] }) ?? assert.fail("it missed");
+  assert.equal(host.look(hit.tag)?.piece, "table");
+  assert.ok(Math.abs(hit.distance - 5) < 1e-4 && hit.normal[1] > 0.999, JSON.stringify(hit));
+  assert.equal(host.castRay({ origin: [2, 5, 2], direction: [0, -1, 0], exclude: hit.body }), null);
+  assert.deepEqual([host.predictedState(), host.state().round.throws], [host.state(), 1]);
+  host.close();
+});
+
+test("assets that were loaded at run time serve several games, and a replay names the one that it lacks", () => {
+  const assets = new RuntimeAssets();
+  const id = assets.add(new TextEncoder().encode('{ "ball": { "radius": 2 } }'));
+  assert.throws(() => assets.add(new TextEncoder().encode("<!doctype html>")), /bad asset: expected value/);
+  const host = Host.play(tabletop, { setup, assets });
+  const link = host.link();
+  host.close();
+
+  assert.ok(Host.watch(tabletop, link, { assets }).status().replay);
+  assert.throws(() => Host.watch(tabletop, link), new RegExp(`needs asset ${id}`));
+});
