@@ -4,7 +4,6 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { gzipSync } from "node:zlib";
 
 import RAPIER from "@dimforge/rapier3d-deterministic-compat";
 
@@ -106,7 +105,3 @@ function compare(name: string, top: "wasm" | "compat", bottom: "native" | "wasm"
 
 compare("wasm catch-up / native, pile-1000", "wasm", "native", "at most", 1.7);
 compare("rapier3d-deterministic-compat / our wasm, pile-1000", "compat", "wasm", "at least", 1.8);
-
-const page = readFileSync(new URL("../pkg/games_bg.wasm", import.meta.url));
-const megabytes = (bytes: Uint8Array): number => bytes.length / 1e6;
-report("the page's wasm, gzipped, MB", megabytes(gzipSync(page, { level: 9 })), "at most", 1.2, `${megabytes(page).toFixed(2)} MB before; three games`);

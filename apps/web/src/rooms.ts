@@ -20,12 +20,13 @@ export function placeIn({ searchParams: query }: URL): Place | undefined {
 
 export function addressOf(game: string, place?: Place): string {
   const query = new URLSearchParams({ game, ...(place && { [place.via]: place.name }) });
-  return new URL(`?${query}`, location.href).href;
+  return new URL(`?${query}${place?.isTrusted ? "&trust" : ""}`, location.href).href;
 }
 
 /** A new room on the relay if one answers, and else among this browser's tabs. */
 export async function newPlace(): Promise<Place> {
-  return { via: (await relayAnswers(RELAY)) ? "room" : "tabs", name: roomName() };
+  // A friend takes the host's word for the world, and so need not replay a long game.
+  return (await relayAnswers(RELAY)) ? { via: "room", name: roomName(), isTrusted: true } : { via: "tabs", name: roomName() };
 }
 
 export function roomAt<T extends Types>({ via, name, isTrusted = false }: Place, sample: Sample<T>): Room {

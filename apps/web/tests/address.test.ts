@@ -23,7 +23,7 @@ function damaged(link: string): string {
 for (const [browser, launch] of Object.entries({ Chromium: launchChromium, Firefox: launchFirefox })) {
   describe(`in ${browser}`, () => {
     const site = new Site(launch);
-    before(() => site.start("--seat-hold", "8"));
+    before(() => site.start("--seat-hold", "20"));
     after(() => site.stop());
 
     test("a game played alone waits behind its replay, and behind a damaged link", async () => {
@@ -56,7 +56,7 @@ for (const [browser, launch] of Object.entries({ Chromium: launchChromium, Firef
       // For longer than a seat is held, and through a reload.
       await player.reloads();
       await witness.page.click("#throw");
-      await witness.agreesOn(12);
+      await witness.agreesOn(23);
       assert.ok((await player.status()).replay);
       await player.page.click("#play-live");
       assert.equal((await player.playsWith(2)).me, 0);

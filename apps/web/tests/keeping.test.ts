@@ -68,7 +68,7 @@ for (const [browser, launch] of Object.entries({ Chromium: launchChromium, Firef
 
 describe("when things go wrong", () => {
   const site = new Site();
-  before(() => site.start("--seat-hold", "20"));
+  before(() => site.start("--seat-hold", "30"));
   after(() => site.stop());
 
   /** Runs `script` before each page of the visit. */
@@ -119,8 +119,11 @@ describe("when things go wrong", () => {
       const friend = await site.visit(await player.invites());
       await Promise.all([friend.playsWith(2), friend.seesThrows(1), player.sees("#unsaved", /may lose this game/)]);
       await player.reloads();
-      await Promise.all([player.playsWith(3), player.seesThrows(1)]);
-      assert.equal(await player.text("#alert"), "");
+      await player.until("it has a seat", ({ me }) => me !== null);
+      await player.seesThrows(1);
+      // It left as it reloaded, as it could not come back to its seat.
+      const { players } = await player.until("it plays", ({ session }) => session?.phase === "playing");
+      assert.deepEqual([players.map(({ id }) => id), await player.text("#alert")], [[1, 2], ""]);
       await Promise.all([player.leaves(), friend.leaves()]);
     });
   }
@@ -143,7 +146,7 @@ describe("when things go wrong", () => {
   const stored = (text: string): string => `localStorage[${JSON.stringify(KEY)}] ??= ${JSON.stringify(text)}`;
   const fixture = (): string => readFileSync(new URL("../../../samples/fixtures/tabletop.kept", import.meta.url), "utf8");
 
-  test("a game that the first release to keep them saved opens whole, with its bot", async () => {
+  test("a saved game of format 1 opens whole, with its bot", async () => {
     const player = await visitWith(stored(fixture()), "");
     const { players, step } = await player.playsWith(2);
     assert.deepEqual(players.map(({ displayName }) => displayName), ["Ann", "Bot 1"]);

@@ -59,8 +59,7 @@ export class Visitor {
   }
 
   async #starts(): Promise<void> {
-    const hasStarted = (text: string | null): boolean => text !== null && (JSON.parse(text).players.length > 0 || JSON.parse(text).session || JSON.parse(text).replay);
-    await until("the game starts", () => this.#statusText(), hasStarted);
+    await this.until("the game starts", ({ players, session, replay }) => players.length > 0 || session || replay);
   }
 
   address(): Promise<string> {
@@ -70,11 +69,6 @@ export class Visitor {
   /** Presses the Back button, within one page. */
   async goesBack(): Promise<void> {
     await this.page.evaluate(() => history.back());
-  }
-
-  async setsHidden(isHidden: boolean): Promise<void> {
-    await this.page.browser().setWindowBounds(await this.page.windowId(), { windowState: isHidden ? "minimized" : "normal" });
-    await until("the window follows", () => this.page.evaluate(() => document.hidden), (now) => now === isHidden);
   }
 
   /** Waits until an element's text matches. */
@@ -88,14 +82,14 @@ export class Visitor {
 
   /** At the tabletop, throws until it has points. It gives the throws on the board. */
   async scores(): Promise<number> {
+    let throws = Number(/(\d+) throws?$/.exec(await this.text(".tally"))?.[1]);
     const throwOnce = async (): Promise<number> => {
       await this.page.click("#throw");
+      throws += 1;
       await sleep(1000);
       return this.score();
     };
-    const throwsBefore = Number(/(\d+) throws?$/.exec(await this.text(".tally"))?.[1]);
-    let throws = throwsBefore;
-    await until("a block falls", () => ((throws += 1), throwOnce()), (score) => score > 0);
+    await until("a block falls", throwOnce, (score) => score > 0);
     await this.seesThrows(throws);
     return throws;
   }

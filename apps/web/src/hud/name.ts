@@ -18,7 +18,7 @@ export function nameIn(address: URL): string | undefined {
 export function usualName(): string {
   const random = ANIMALS[Math.floor(Math.random() * ANIMALS.length)] ?? "";
   try {
-    return localStorage.getItem(STORAGE_KEY) ?? random;
+    return shortened(localStorage.getItem(STORAGE_KEY) ?? random);
   } catch {
     return random;
   }

@@ -1,3 +1,4 @@
+import { Bots } from "./bots.ts";
 import { Keeper } from "./keeper.ts";
 import { roomName } from "./links.ts";
 import { Slot } from "./storage.ts";
@@ -38,9 +39,7 @@ export class Host<T extends Types> {
   #room: Room | undefined;
   /** The settings of `#room`, if it is of this page alone. */
   #localRoom: RoomSettings | undefined;
-  #bots: Raw[] = [];
-  /** The names of bots that have yet to start. */
-  #waitingBots: string[] = [];
+  readonly #bots = new Bots((options) => this.#open({ setup: this.#setup, ...options }));
   #kept: { key: string; keeper: Keeper } | undefined;
   /** For the next frame to deliver. */
   #problems: Notice<T>[] = [];
@@ -48,16 +47,15 @@ export class Host<T extends Types> {
   #isStepping = true;
   #isClosed = false;
 
-  private constructor(game: Game<T>, { assets, ...options }: Partial<Options<T>>, start?: Uint8Array | SavedGame) {
+  private constructor(game: Game<T>, { assets, ...options }: Partial<Options<T>>, replay?: Uint8Array, saved?: SavedGame) {
     this.#game = game;
     this.#assets = assets?.clone();
     this.#setup = options.setup;
-    const saved = start instanceof Uint8Array ? undefined : start;
     this.#localRoom = saved?.localRoom;
     this.#room = this.#localRoom ? newLocalRoom(this.#localRoom) : options.room;
-    this.#raw = this.#open({ ...options, room: this.#room, saved: saved?.player }, start instanceof Uint8Array ? start : undefined);
+    this.#raw = this.#open({ ...options, room: this.#room, saved: saved?.player }, replay);
     try {
-      for (const bot of saved?.bots ?? []) this.#startBot({ saved: bot });
+      if (saved && this.#room) this.#bots.resume(saved.bots, this.#room);
     } catch (error) {
       // Each has a connection open.
       for (const raw of this.#all()) raw.free();
@@ -80,7 +78,7 @@ export class Host<T extends Types> {
     const problems: Notice<T>[] = [];
     if (slot) {
       try {
-        return new Host(game, options, slot.read() as SavedGame).#keepIn(key, slot);
+        return new Host(game, options, undefined, slot.read() as SavedGame).#keepIn(key, slot);
       } catch (error) {
         // It stays in storage, for a page that can read it.
         slot.release();
@@ -127,7 +125,7 @@ export class Host<T extends Types> {
   /** Leaves the room for good, and carries its game on alone. */
   playAlone(): void {
     this.#raw.playAlone();
-    this.#closeBots();
+    this.#bots.close();
     this.#onMoved(undefined, undefined);
   }
 
@@ -140,16 +138,13 @@ export class Host<T extends Types> {
   /** Seats the game's bot beside this player. It runs in this page, and goes where the game goes. */
   addBot(): void {
     if (!this.#room) this.shareLocally();
-    const taken = new Set([...this.status().players.map(({ displayName }) => displayName), ...this.#waitingBots]);
-    let number = this.botCount() + 1;
-    while (taken.has(`Bot ${number}`)) number += 1;
-    this.#waitingBots.push(`Bot ${number}`);
+    this.#bots.add(this.status().players);
     this.#wakeSoon();
   }
 
   /** How many bots this page runs. */
   botCount(): number {
-    return this.#bots.length + this.#waitingBots.length;
+    return this.#bots.count;
   }
 
   /** Why a game from `keep` is not being saved, as when storage is blocked or full. */
@@ -168,7 +163,7 @@ export class Host<T extends Types> {
     };
     const notices = frameOf(this.#raw);
     this.#startWaitingBots();
-    for (const bot of this.#bots) frameOf(bot);
+    for (const bot of this.#bots.running) frameOf(bot);
     this.#kept?.keeper.saveSoon();
     return [...this.#problems.splice(0), ...notices];
   }
@@ -260,33 +255,37 @@ export class Host<T extends Types> {
     this.onWake = undefined;
     this.#isClosed = true;
     this.#kept?.keeper.forget();
-    this.#closeBots();
+    this.#bots.close();
     this.#raw.close();
     this.#raw.free();
     this.#assets?.free();
   }
 
   #open(options: object, replay?: Uint8Array): Raw {
-    return this.#game(JSON.stringify(options), replay, () => this.onWake?.(), this.#assets?.clone());
+    const raw = this.#game(JSON.stringify(options), replay, () => this.onWake?.(), this.#assets?.clone());
+    raw.setHidden(this.#isHidden);
+    raw.setStepping(this.#isStepping);
+    return raw;
   }
 
   #all(): Raw[] {
-    return this.#isClosed ? [] : [this.#raw, ...this.#bots];
+    return this.#isClosed ? [] : [this.#raw, ...this.#bots.running];
   }
 
   #keepIn(key: string, slot: Slot): this {
     const save = (): SavedGame => ({
       player: JSON.parse(this.#raw.save()),
-      bots: this.#bots.map((bot): unknown => JSON.parse(bot.save())),
+      bots: this.#bots.save(),
       localRoom: this.#localRoom,
     });
-    this.#kept = { key, keeper: new Keeper(slot, save) };
+    const leave = (): void => this.#all().forEach((raw) => raw.close());
+    this.#kept = { key, keeper: new Keeper(slot, { save, leave }) };
     return this;
   }
 
   #moveTo(room: Room, localRoom: RoomSettings | undefined): void {
     this.#raw.share(JSON.stringify(room));
-    for (const bot of this.#bots) bot.share(JSON.stringify(forBot(room)));
+    this.#bots.moveTo(room);
     this.#onMoved(room, localRoom);
   }
 
@@ -297,28 +296,13 @@ export class Host<T extends Types> {
     this.#wakeSoon();
   }
 
-  #startBot(options: object): void {
-    const bot = this.#open({ setup: this.#setup, room: this.#room && forBot(this.#room), ...options });
-    bot.setHidden(this.#isHidden);
-    bot.setStepping(this.#isStepping);
-    this.#bots.push(bot);
-  }
-
   /** A bot that reached the room before this player would create it with a game of its own. */
   #startWaitingBots(): void {
-    if (this.#waitingBots.length === 0 || this.status().session?.phase !== "playing") return;
+    if (!this.#bots.isAnyWaiting || !this.#room || this.status().session?.phase !== "playing") return;
     try {
-      for (const playerName of this.#waitingBots.splice(0)) this.#startBot({ playerName, bot: Math.floor(Math.random() * 2 ** 32) });
+      this.#bots.startWaiting(this.#room);
     } catch (error) {
       this.#problems.push({ kind: "problem", message: messageOf(error) });
-    }
-  }
-
-  #closeBots(): void {
-    this.#waitingBots = [];
-    for (const bot of this.#bots.splice(0)) {
-      bot.close();
-      bot.free();
     }
   }
 
@@ -335,10 +319,6 @@ function slotName(key: string, room: Room | undefined): string {
 
 function newLocalRoom(settings: RoomSettings): Room {
   return { ...settings, channel: roomName(), trustLoneSnapshots: true };
-}
-
-function forBot(room: Room): Room {
-  return { ...room, playerName: "", spectate: false, prediction: false };
 }
 
 function messageOf(error: unknown): string {

@@ -5,23 +5,29 @@ const MIN_INTERVAL_MS = 5000;
 /** A save blocks the page, so one that takes longer is made less often. */
 const INTERVAL_PER_SAVE_TIME = 1000;
 
+interface KeptGame {
+  save(): unknown;
+  /** Gives up the seat. */
+  leave(): void;
+}
+
 /** Saves a game to its slot whenever the page may be about to go. */
 export class Keeper {
   /** Why the last save failed. */
   problem: string | null = null;
-  readonly #save: () => unknown;
+  readonly #game: KeptGame;
   readonly #stopped = new AbortController();
   #slot: Slot;
   #intervalMs = MIN_INTERVAL_MS;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(slot: Slot, save: () => unknown) {
+  constructor(slot: Slot, game: KeptGame) {
     this.#slot = slot;
-    this.#save = save;
+    this.#game = game;
     const { signal } = this.#stopped;
     document.addEventListener("visibilitychange", () => document.hidden && this.saveNow(), { signal });
     document.addEventListener("freeze", () => this.saveNow(), { signal });
-    addEventListener("pagehide", () => this.#handOver(), { signal });
+    addEventListener("pagehide", (event) => this.#handOver(event), { signal });
     this.saveNow();
   }
 
@@ -36,7 +42,7 @@ export class Keeper {
     if (this.#stopped.signal.aborted) return;
     const start = performance.now();
     try {
-      this.#slot.write(this.#save(), isOpen);
+      this.#slot.write(this.#game.save(), isOpen);
       this.problem = null;
     } catch (error) {
       this.problem = error instanceof Error ? error.message : String(error);
@@ -58,8 +64,10 @@ export class Keeper {
     this.#slot.erase();
   }
 
-  #handOver(): void {
+  #handOver({ persisted }: PageTransitionEvent): void {
     this.saveNow(false);
+    // Nobody could come back to the seat, and a newcomer would wait for it.
+    if (!persisted && !this.#slot.hasGame) this.#game.leave();
     if (this.problem !== null) return;
     this.#stopped.abort();
     this.#slot.release();

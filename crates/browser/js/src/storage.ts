@@ -27,6 +27,8 @@ interface Entry {
  * plain HTTP has no locks, and takes only a slot whose page has said that it closed.
  */
 export class Slot {
+  /** Whether a game has been saved in it. */
+  hasGame = false;
   readonly #name: string;
   readonly #key: string;
   readonly #released = new AbortController();
@@ -58,6 +60,7 @@ export class Slot {
     const entry = readEntry(this.#key);
     if (!entry) throw new Error("it is damaged");
     if (entry.version !== VERSION) throw new Error("a later release of Lockstep saved it");
+    this.hasGame = true;
     return entry.game;
   }
 
@@ -67,6 +70,7 @@ export class Slot {
     if (text.length > MAX_CHARACTERS) throw new Error(`the game has outgrown the ${MAX_CHARACTERS} characters that are kept`);
     makeRoom(this.#key, text.length);
     localStorage.setItem(this.#key, text);
+    this.hasGame = true;
     sessionStorage.setItem(TAB_PREFIX + this.#name, this.#key);
   }
 

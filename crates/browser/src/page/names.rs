@@ -1,22 +1,26 @@
 //! The names that a page shows for its players.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use lockstep_core::PlayerId;
 
 /// Gives each player a name of their own, by numbering those who share one. `wanted` is in ascending
 /// id, so every page gets the same result, and whoever came first keeps the plain name.
 pub(super) fn distinct(wanted: &[(PlayerId, &str)]) -> Vec<String> {
-    let mut names: Vec<String> = Vec::new();
-    for (player, name) in wanted {
+    let mut taken = BTreeSet::new();
+    let mut last_numbers = BTreeMap::new();
+    let name_of = |(player, name): &(PlayerId, &str)| {
         let name = name.trim();
         let plain = if name.is_empty() { format!("Player {}", u64::from(player.get()) + 1) } else { name.to_owned() };
-        let (mut name, mut number) = (plain.clone(), 1);
-        while names.iter().any(|taken| taken.eq_ignore_ascii_case(&name)) {
-            number += 1;
+        let number = last_numbers.entry(plain.to_ascii_lowercase()).or_insert(1);
+        let mut name = plain.clone();
+        while !taken.insert(name.to_ascii_lowercase()) {
+            *number += 1;
             name = format!("{plain} {number}");
         }
-        names.push(name);
-    }
-    names
+        name
+    };
+    wanted.iter().map(name_of).collect()
 }
 
 #[cfg(test)]

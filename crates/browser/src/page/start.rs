@@ -2,8 +2,8 @@
 
 use lockstep_core::{Config, Data, Game, Solo};
 use lockstep_host::Host;
+use lockstep_net::Peer;
 use lockstep_net::transport::Transport;
-use lockstep_net::{Peer, Suspended};
 use lockstep_physics_api::PhysicsBackend;
 use lockstep_replay::Playback;
 
@@ -38,7 +38,7 @@ pub(crate) fn play<G: Game, B: PhysicsBackend, L: Data>(
             let (transport, secret) = connect(room)?;
             let settings = room.settings(&seat.player_name).assets(export.assets);
             let peer = match suspended {
-                Some::<Suspended<G>>(suspended) => Peer::<G, B>::resume(suspended, settings, secret)?,
+                Some(suspended) => Peer::<G, B>::resume(suspended, settings, secret)?,
                 None => Peer::new(&config(&options)?, settings, secret)?,
             };
             Host::room(peer, Delayed::new(transport))
