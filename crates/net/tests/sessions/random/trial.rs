@@ -317,8 +317,8 @@ impl<const HEARS_PRESENCE: bool, B: PhysicsBackend> Trial<HEARS_PRESENCE, B> {
 
     fn change_settings(&mut self, user: usize) {
         let (link, predicts, delay) = (self.link(), self.random.chance(0.5), self.pick([0, 4]));
-        // Only a peer that steps can correct another, so the sessions in which peers go wrong keep theirs stepping.
-        let keeps_stepping = !self.is_trusting;
+        // A hidden page stops stepping, and a native program need not.
+        let keeps_stepping = self.seed.is_multiple_of(4);
         self.count("peers that stopped stepping", u64::from(!self.users[user].is_hidden && !keeps_stepping));
         let user = &mut self.users[user];
         user.is_hidden = !user.is_hidden;
