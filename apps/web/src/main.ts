@@ -7,8 +7,9 @@ import { bowlingSample } from "./games/bowling.ts";
 import { tabletopSample } from "./games/tabletop.ts";
 import { cheer, clearAlert, showAlert, showProblem } from "./hud/messages.ts";
 import { nameIn, usualName } from "./hud/name.ts";
+import { mountNav } from "./hud/nav.ts";
 import { present } from "./present.ts";
-import { placeIn, roomAt } from "./rooms.ts";
+import { gameIn, placeIn, roomAt } from "./rooms.ts";
 import type { Sample } from "./sample.ts";
 import { Screen } from "./scene/stage.ts";
 
@@ -64,24 +65,16 @@ async function start(): Promise<void> {
   await init();
   cheer("");
   router = new Router({
-    play: (address) => (entries.find(({ name }) => name === address.searchParams.get("game")) ?? entries[0]).play(address),
+    play: (address) => (entries.find(({ name }) => name === gameIn(address)) ?? entries[0]).play(address),
     watch,
     error: (error, source) => showAlert(error, source === "link" ? "This link cannot be played" : "The game could not start"),
     notice: showProblem,
   });
+  mountNav(router);
   const picker = byId("file", HTMLInputElement);
   picker.addEventListener("change", () => void openFile(picker));
   byId("open", HTMLButtonElement).addEventListener("click", () => picker.click());
 }
 
-// Following these links would take a replay out of the address.
-for (const link of document.querySelectorAll<HTMLAnchorElement>("a[href^='#']")) {
-  link.addEventListener("click", (event) => {
-    event.preventDefault();
-    const section = byId(link.hash.slice(1), HTMLElement);
-    section.scrollIntoView();
-    section.focus();
-  });
-}
 byId("no-webgl", HTMLElement).hidden = screen.canDraw;
 start().catch((error: unknown) => showAlert(error, "The game could not start"));

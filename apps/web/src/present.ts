@@ -10,9 +10,11 @@ import { mountReplayBar } from "./hud/replay-bar.ts";
 import type { Sample, Showing } from "./sample.ts";
 import { Stage } from "./scene/stage.ts";
 
+let hasShownGame = false;
+
 /** Puts a running game on the page, until `signal` aborts. */
 export function present<T extends Types>(showing: Showing<T>): void {
-  const { sample, host, screen, router, signal } = showing;
+  const { sample, host, screen, signal } = showing;
   const isReplay = host.status().replay !== null;
   const [board, controls] = [byId("board", HTMLElement), byId("controls", HTMLElement)];
   controls.hidden = isReplay;
@@ -40,7 +42,6 @@ export function present<T extends Types>(showing: Showing<T>): void {
   const showers = [mountActions(showing), mountConnection(showing), mountReplayBar(host, signal)];
   if (sample.isSteered && !isReplay) mountLagControls(host, controls, signal);
 
-  const watchDisplaced = (): void => router.watch(host.displacedFile((host.status().session?.displaced.length ?? 0) - 1));
   const loop = new Loop(host, {
     canvas: screen.canvas,
     draw: (frame) => {
@@ -52,7 +53,7 @@ export function present<T extends Types>(showing: Showing<T>): void {
       return stage.draw(frame) || wantsMore;
     },
     notice: (notice) => {
-      showProblem(notice, watchDisplaced);
+      showProblem(notice);
       presenter.notice(notice);
     },
     update: () => {
@@ -62,6 +63,11 @@ export function present<T extends Types>(showing: Showing<T>): void {
       for (const show of showers) show(status);
     },
   });
+  // The control that led here has gone with the game before.
+  if (hasShownGame && !document.querySelector(":focus")?.checkVisibility?.()) {
+    document.querySelector<HTMLElement>(isReplay ? "#pause" : "#controls .primary")?.focus({ preventScroll: true });
+  }
+  hasShownGame = true;
   screen.onChange = () => loop.redraw();
   signal.addEventListener("abort", () => {
     loop.stop();

@@ -13,6 +13,10 @@ export interface Place {
   isTrusted?: boolean;
 }
 
+export function gameIn({ searchParams: query }: URL): string {
+  return query.get("game") ?? "tabletop";
+}
+
 export function placeIn({ searchParams: query }: URL): Place | undefined {
   const via = (["room", "tabs"] as const).find((key) => query.get(key));
   return via && { via, name: query.get(via) ?? "", isTrusted: query.has("trust") };

@@ -70,6 +70,29 @@ for (const [browser, launch] of Object.entries({ Chromium: launchChromium, Firef
       await Promise.all([player.leaves(), witness.leaves()]);
     });
 
+    test("the Back button and the games' links lead back to a room", async () => {
+      const player = await site.visit("");
+      await player.page.click("#throw");
+      const room = await player.invites();
+      const follows = async (game: string): Promise<void> => {
+        await Promise.all([player.page.waitForNavigation(), player.page.click(`nav a[href="?game=${game}"]`)]);
+        await player.until("the game starts", ({ players }) => players.length > 0);
+      };
+      await follows("bowling");
+      await follows("tabletop");
+      assert.deepEqual([(await player.playsWith(1)).me, await player.address()], [0, room]);
+
+      await watchesOwnGame(player);
+      await follows("bowling");
+      await player.goesBack();
+      await player.page.waitForSelector("#replay-bar:not([hidden])");
+      await player.goesBack();
+      await player.page.waitForSelector("#invite:not([hidden])");
+      await player.seesThrows(1);
+      assert.equal(await player.address(), room);
+      await player.leaves();
+    });
+
     test("a file that is opened goes into the address, and a damaged link is explained in a player's words", async () => {
       const player = await site.visit("");
       await watchesOwnGame(player);

@@ -37,10 +37,16 @@ describe("each game's controls", { concurrency: 2 }, () => {
     assert.deepEqual([await player.text("#ending"), await player.text(":focus")], ["Game over: 0 points", "New game"]);
     assert.equal(await player.page.$(".sheet [aria-current]"), null);
 
+    // A player who goes on pressing it loses nothing.
+    for (const key of ["Enter", "Enter"] as const) await player.page.keyboard.press(key);
     await player.reloads();
     await player.sees("#board", /Game over/);
-    await player.page.click("#roll");
+    await player.page.focus("#roll");
+    await player.page.keyboard.press("Enter");
+    await player.page.focus("#confirm-new-game");
+    await player.page.keyboard.press("Enter");
     await player.until("a new game starts", ({ isFinished, run }) => !isFinished && run === 0);
+    assert.equal(await player.text(":focus"), "Roll");
     await player.leaves();
   });
 

@@ -20,7 +20,7 @@ for (const [browser, launch] of Object.entries({ Chromium: launchChromium, Firef
       const throws = await front.scores();
       assert.equal((await back.status()).step, step);
 
-      await front.page.close({ runBeforeUnload: true });
+      await front.closesTab();
       await back.page.bringToFront();
       await Promise.all([back.seesThrows(throws), back.sees("#players", /Ben \(away\)[1-9]/)]);
       await back.page.click("#throw");
@@ -54,14 +54,24 @@ for (const [browser, launch] of Object.entries({ Chromium: launchChromium, Firef
       await Promise.all([host.leaves(), stranger.leaves()]);
     });
 
-    test("a game played alone stands still while it is hidden", async () => {
+    test("a game played alone or with a bot stands still while it is hidden", async () => {
       const player = await site.visit("");
-      await player.page.click("#throw");
-      await player.seesThrows(1);
-      await site.visitBeside(player, "?game=bowling");
-      const { step } = await player.status();
-      await sleep(2500);
-      assert.equal((await player.status()).step, step);
+      await player.page.click("#add-bot");
+      await player.playsWith(2);
+      const solo = await site.visitBeside(player, "");
+      await solo.page.click("#throw");
+      const cover = await site.visitBeside(solo, "?game=bowling");
+      const steps = (): Promise<number[]> => Promise.all([player, solo].map(async (page) => (await page.status()).step));
+      const stoppedAt = await steps();
+      await sleep(3000);
+      assert.deepEqual(await steps(), stoppedAt);
+      assert.equal((await player.session()).phase, "reconnecting", "the local room has stopped");
+
+      await cover.page.close();
+      await player.page.bringToFront();
+      await player.playsWith(2);
+      await player.agreesOn(2);
+      assert.equal(await player.text("#alert"), "");
       await player.leaves();
     });
   });

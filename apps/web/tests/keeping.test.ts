@@ -24,8 +24,12 @@ for (const [browser, launch] of Object.entries({ Chromium: launchChromium, Firef
       await player.page.waitForSelector(".tally");
       await player.seesThrows(1);
       await player.page.click("#throw");
+      // A second tab has a game of its own, which nobody plays. It is the last to be saved.
       const other = await site.visit("?game=bowling", player.page.browserContext());
-      await player.page.close({ runBeforeUnload: true });
+      const untouched = await site.visit("", player.page.browserContext());
+      await untouched.seesThrows(0);
+      await player.closesTab();
+      await untouched.closesTab();
 
       await other.goesTo(site.url(""));
       await other.seesThrows(2);
@@ -53,7 +57,7 @@ for (const [browser, launch] of Object.entries({ Chromium: launchChromium, Firef
       await second.reloads();
       assert.equal((await second.playsWith(2)).me, 1);
 
-      await first.page.close({ runBeforeUnload: true });
+      await first.closesTab();
       await second.sees("#players", /^Ann \(away\)/);
       const reopened = await site.visit("?room=kept", second.page.browserContext());
       await reopened.playsWith(2);
@@ -102,6 +106,25 @@ describe("when things go wrong", () => {
     await player.until("it has a new seat", ({ me }) => me !== null && me !== seat.id);
     assert.equal((await player.seat()).displayName, seat.displayName);
     await Promise.all([witness.leaves(), player.leaves()]);
+  });
+
+  test("a game whose room went on without it is kept through a reload, and can be played on", async () => {
+    const host = await site.visit("");
+    const throws = await host.scores();
+    const invitation = await host.invites();
+    await host.goesTo(site.url("?game=bowling"));
+    const friend = await site.visit(invitation);
+    await friend.sees("#connection", /Waiting for .*away/);
+    await friend.until("its own game is too old to give way", ({ step, players }) => players.length === 1 && step > 720);
+
+    await host.goesTo(invitation);
+    await host.playsWith(2);
+    await host.reloads();
+    await Promise.all([host.seesThrows(0), host.sees("#alert", /earlier game is kept/)]);
+    await host.page.click("#play-displaced");
+    await Promise.all([host.seesThrows(throws), friend.playsWith(1)]);
+    assert.ok((await host.score()) > 0);
+    await Promise.all([host.leaves(), friend.leaves()]);
   });
 
   const BLOCKED = `for (const name of ["localStorage", "sessionStorage"]) {

@@ -27,7 +27,7 @@ test("a browser and a native peer agree, each having joined from the other's sna
   await first.playsWith(2);
   await until("the native peer throws", () => first.text(".tally"), (tally) => !tally.endsWith("· 1 throw"));
   await first.agreesOn(3);
-  await first.page.close({ runBeforeUnload: true });
+  await first.closesTab();
 
   // The native peer is now the only one that has the world.
   const second = await site.visit("?room=mixed&trust");

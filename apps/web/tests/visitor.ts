@@ -185,6 +185,12 @@ export class Visitor {
     return link;
   }
 
+  async closesTab(): Promise<void> {
+    const closed = new Promise((resolve) => this.page.once("close", resolve));
+    await this.page.close({ runBeforeUnload: true });
+    await closed;
+  }
+
   /** Closes its whole context. */
   async leaves(): Promise<void> {
     assert.deepEqual(this.#errors, []);

@@ -67,8 +67,8 @@ impl RawHost {
     }
 
     #[wasm_bindgen(js_name = playAlone)]
-    pub fn play_alone(&mut self) -> Result<(), JsError> {
-        Ok(self.0.play_alone()?)
+    pub fn play_alone(&mut self, displaced: Option<usize>) -> Result<(), JsError> {
+        Ok(self.0.play_alone(displaced)?)
     }
 
     pub fn save(&mut self) -> Result<String, JsError> {

@@ -155,7 +155,7 @@ impl Replay {
             return result;
         }
         let text = decode_text(source).map_err(|_| Error::NotAReplay("it has no replay's magic, and is not text"))?;
-        let unknown = Error::NotAReplay("what the link holds is in neither form, so its start is damaged");
+        let unknown = Error::NotAReplay("the start of the link is damaged");
         Self::read_form(&link::decode(&text)?, max_bytes).unwrap_or(Err(unknown))
     }
 

@@ -9,6 +9,22 @@ import { offerInvitation, offerReplay, showInvitationStatus } from "./share.ts";
 /** Each bot is a whole peer, with a world of its own. */
 const MAX_BOTS = 3;
 
+// The words of the button that ends the live game, and of its dialog, by their elements' ids.
+const STARTING_AGAIN = {
+  "new-game-label": "New",
+  "new-game-rest": " game",
+  "new-game-title": "Start a new game?",
+  "new-game-text": "This one will be deleted. To keep it, take its replay first.",
+  "confirm-new-game": "New game",
+};
+const LEAVING: typeof STARTING_AGAIN = {
+  "new-game-label": "Leave",
+  "new-game-rest": " the room",
+  "new-game-title": "Leave this room?",
+  "new-game-text": "You will give up your seat, and play alone. The others play on.",
+  "confirm-new-game": "Leave",
+};
+
 /** The buttons that every game has. */
 export function mountActions<T extends Types>(showing: Showing<T>): (status: Status) => void {
   const { sample, host, router, signal } = showing;
@@ -40,12 +56,17 @@ export function mountActions<T extends Types>(showing: Showing<T>): (status: Sta
     clearAlert();
     router.replaceLive(addressOf(sample.name));
   };
-  action("new-game", !isReplay, () => (host.status().isFinished ? startNewGame() : confirmation.showModal()));
+  action("new-game", !isReplay, () => confirmation.showModal());
   action("confirm-new-game", true, startNewGame);
   signal.addEventListener("abort", () => confirmation.close());
 
   const showBotLimit = onChange((isAtLimit: boolean) => (addBot.ariaDisabled = `${isAtLimit}`));
+  const showEnding = onChange((isInRoom: boolean) => {
+    const words = isInRoom ? LEAVING : STARTING_AGAIN;
+    for (const [id, text] of Object.entries(words)) byId(id, HTMLElement).textContent = text;
+  });
   return (status) => {
+    showEnding(host.room() !== undefined);
     showBotLimit(host.botCount() >= MAX_BOTS);
     showInvitationStatus(status.session);
   };

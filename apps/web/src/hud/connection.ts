@@ -1,37 +1,56 @@
 import type { SessionStatus, Status, Types } from "lockstep-browser";
 
-import { byId, count, onChange } from "../dom.ts";
+import { button, byId, count, onChange } from "../dom.ts";
 import { addressOf } from "../rooms.ts";
 import type { Showing } from "../sample.ts";
-import { showAlert } from "./messages.ts";
+import { clearAlert, showAlert } from "./messages.ts";
 
 /** A room's game never stands still for this long, and a dead connection takes longer to be given up. */
 const STALLED_MS = 1500;
 
-/** The notes that say that the player is cut off, and that the game is not being saved. */
+/** The notes that say that the player is cut off, has an earlier game, or has one that is not being saved. */
 export function mountConnection<T extends Types>({ sample, host, router, signal }: Showing<T>): (status: Status) => void {
   const [banner, text, alone] = [byId("connection", HTMLElement), byId("connection-text", HTMLElement), byId("play-alone", HTMLButtonElement)];
-  const playAlone = (): void => {
+  const playAlone = (displaced?: number): void => {
+    clearAlert();
     try {
-      host.playAlone();
+      host.playAlone(displaced);
       if (sample.isSteered) host.shareLocally({ prediction: true });
       router.moveLive(addressOf(sample.name));
     } catch (error) {
       showAlert(error, "This game cannot go on alone");
     }
   };
-  alone.addEventListener("click", playAlone, { signal });
+  const watch = (displaced: number): void => {
+    try {
+      router.watch(host.displacedFile(displaced));
+    } catch (error) {
+      showAlert(error, "There is no replay of it");
+    }
+  };
+  alone.addEventListener("click", () => playAlone(), { signal });
 
-  const showBanner = onChange((words: string) => {
+  const showBanner = onChange(({ words, canPlayAlone }: { words: string; canPlayAlone: boolean }) => {
     text.textContent = words;
     banner.hidden = words === "";
-    alone.hidden = host.room() === undefined;
+    alone.hidden = !canPlayAlone;
+  });
+  const offerDisplaced = onChange((lengths: number[]) => {
+    if (lengths.length === 0) return;
+    const longest = lengths.indexOf(Math.max(...lengths));
+    const offers = [button("play-displaced", "Play it on", () => playAlone(longest)), button("watch-displaced", "Watch it", () => watch(longest))];
+    showAlert("this room went on with another one while you were away.", "Your earlier game is kept", ...offers);
   });
   const showUnsaved = onChange((isUnsaved: boolean) => (byId("unsaved", HTMLElement).hidden = !isUnsaved));
   let lastStep = { step: -1, at: 0 };
-  return ({ step, session }) => {
+  document.addEventListener("visibilitychange", () => (lastStep.at = performance.now()), { signal });
+  return ({ step, session, me, players }) => {
     if (step !== lastStep.step || document.hidden) lastStep = { step, at: performance.now() };
-    showBanner(session ? describe(session, performance.now() - lastStep.at > STALLED_MS) : "");
+    showBanner({
+      words: session ? describe(session, performance.now() - lastStep.at > STALLED_MS) : "",
+      canPlayAlone: host.room() !== undefined && players.some(({ id }) => id === me),
+    });
+    offerDisplaced(session?.displaced.map(({ steps }) => steps) ?? []);
     showUnsaved(host.storageProblem() !== null);
   };
 }

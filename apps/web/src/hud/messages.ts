@@ -8,29 +8,17 @@ const alertLine = byId("alert", HTMLElement);
 const cheerLine = byId("cheer", HTMLElement);
 let cheerTimer: ReturnType<typeof setTimeout> | undefined;
 
-alertLine.addEventListener("click", clearAlert);
-
-/** Says what went wrong, until it is tapped. The cause may quote a link or a peer, so it stays text. */
-export function showAlert(cause: unknown, heading: string): void {
-  alertLine.textContent = `${heading}: ${cause instanceof Error ? cause.message : String(cause)}`;
+/** Says what went wrong, until it is dismissed. The cause may quote a link or a peer, so it stays text. */
+export function showAlert(cause: unknown, heading: string, ...offers: HTMLButtonElement[]): void {
+  const dismiss = Object.assign(button("dismiss", "", clearAlert), { ariaLabel: "Dismiss" });
+  alertLine.replaceChildren(dismiss, `${heading}: ${cause instanceof Error ? cause.message : String(cause)}`, ...offers);
   alertLine.hidden = false;
 }
 
-/** Shows a notice, if it is of a problem. `watchDisplaced` opens the game that the room did not go on with. */
-export function showProblem(notice: Notice<Types>, watchDisplaced?: () => void): void {
+/** Shows a notice, if it is of a problem. */
+export function showProblem(notice: Notice<Types>): void {
   if (notice.kind === "failed") showAlert(notice.reason, "The game's rules failed");
-  if (notice.kind !== "problem") return;
-  showAlert(notice.message, notice.cause === "seatLost" ? "Welcome back" : "Something went wrong");
-  if (notice.cause !== "displaced" || !watchDisplaced) return;
-  const watch = (): void => {
-    try {
-      watchDisplaced();
-    } catch (error) {
-      // After the tap on the alert has cleared it.
-      setTimeout(() => showAlert(error, "There is no replay of it"));
-    }
-  };
-  alertLine.append(" ", button("watch-displaced", "Watch yours", watch));
+  if (notice.kind === "problem") showAlert(notice.message, notice.cause === "seatLost" ? "Welcome back" : "Something went wrong");
 }
 
 export function clearAlert(): void {

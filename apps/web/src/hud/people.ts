@@ -41,7 +41,11 @@ export function mountPeople<T extends Types>(showing: Showing<T>): (status: Stat
     return item;
   };
   // Apart from the scores, so that a point does not take the focus or a press from the player's own name.
-  const showNames = onChange((rows: Omit<Row, "score">[]) => list.replaceChildren(...rows.map(listRow)));
+  const showNames = onChange((rows: Omit<Row, "score">[]) => {
+    const hadFocus = list.contains(document.activeElement);
+    list.replaceChildren(...rows.map(listRow));
+    if (hadFocus) list.querySelector("button")?.focus();
+  });
   const showScores = onChange((rows: Row[]) => {
     list.querySelectorAll("b").forEach((cell, index) => (cell.textContent = rows[index]?.score ?? ""));
   });

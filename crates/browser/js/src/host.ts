@@ -99,6 +99,7 @@ export class Host<T extends Types> {
   /** Sends an input. The rules may still refuse it, in a notice. */
   input(input: T["input"]): void {
     this.#raw.input(JSON.stringify(input));
+    this.#kept?.keeper.markPlayed();
     this.#wakeSoon();
   }
 
@@ -122,9 +123,9 @@ export class Host<T extends Types> {
     this.#moveTo(newLocalRoom(settings), settings);
   }
 
-  /** Leaves the room for good, and carries its game on alone. */
-  playAlone(): void {
-    this.#raw.playAlone();
+  /** Leaves the room for good, and carries on alone: its game, or the one at this index of `status().session.displaced`. */
+  playAlone(displaced?: number): void {
+    this.#raw.playAlone(displaced);
     this.#bots.close();
     this.#onMoved(undefined, undefined);
   }
@@ -154,6 +155,10 @@ export class Host<T extends Types> {
 
   /** Takes the steps that are due at `now`, in milliseconds, and says what happened. */
   frame(now: number): Notice<T>[] {
+    if (this.#isPaused()) {
+      this.stepOut(now);
+      return [];
+    }
     const deadline = performance.now() + CATCH_UP_MS;
     const frameOf = (raw: Raw): Notice<T>[] => {
       const frames: Notice<T>[][] = [];
@@ -230,7 +235,7 @@ export class Host<T extends Types> {
 
   /** Whether it needs `frame` often, drawn or not: it moves, or is in a session. */
   needsTimer(): boolean {
-    return this.#raw.needsTimer();
+    return !this.#isPaused() && this.#raw.needsTimer();
   }
 
   /** Says that frames will be rare, or are regular again. The others see this player as `hidden`, and another tab leads. */
@@ -266,6 +271,11 @@ export class Host<T extends Types> {
     raw.setHidden(this.#isHidden);
     raw.setStepping(this.#isStepping);
     return raw;
+  }
+
+  /** Nobody else is in a local room, so its time can stand still as a solo game's does. */
+  #isPaused(): boolean {
+    return this.#localRoom !== undefined && !this.#isStepping;
   }
 
   #all(): Raw[] {

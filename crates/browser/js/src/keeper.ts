@@ -50,10 +50,15 @@ export class Keeper {
     this.#intervalMs = Math.max(MIN_INTERVAL_MS, (performance.now() - start) * INTERVAL_PER_SAVE_TIME);
   }
 
+  markPlayed(): void {
+    this.#slot.isPlayed = true;
+  }
+
   /** Keeps the game under another name from now on. */
   moveTo(name: string): void {
     const former = this.#slot;
     this.#slot = Slot.create(name);
+    this.#slot.isPlayed = former.isPlayed;
     former.erase();
     this.saveNow();
   }

@@ -62,25 +62,25 @@ export class Router {
 
   /** Leaves a replay for the live game, as a new entry in the history. `address` names one, if this tab has none. */
   play(address: string): void {
-    this.#liveAddress ??= address;
+    this.#liveAddress ??= absolute(address);
     history.pushState(null, "", this.#liveAddress);
     this.#showLive();
   }
 
   /** Says that the live game has another address now, as after `host.share`. */
   moveLive(address: string): void {
-    this.#liveAddress = address;
+    this.#liveAddress = absolute(address);
     if (this.#isLiveShown) history.replaceState(null, "", address);
   }
 
   /** Closes the live game for good, and opens the one at `address` in its place. */
   replaceLive(address: string): void {
     this.#clear();
-    this.#liveAddress = address;
+    this.#liveAddress = absolute(address);
     history.replaceState(null, "", address);
     this.#live = Promise.resolve(this.#live).then((former) => {
       former?.host.close();
-      return this.#open(address);
+      return this.#open(absolute(address));
     });
     this.#showLive();
   }
@@ -97,7 +97,10 @@ export class Router {
         this.#hooks.error(error, "link");
       }
     }
-    this.#liveAddress ??= location.origin + location.pathname + location.search;
+    const address = absolute(location.href);
+    this.#liveAddress ??= address;
+    // This entry of the history is of another live game, which gets a page of its own.
+    if (link === undefined && address !== this.#liveAddress) return location.reload();
     // Any other fragment names a section of the page, and stays.
     history.replaceState(null, "", this.#liveAddress + (link === undefined ? location.hash : ""));
     if (!this.#isLiveShown) this.#showLive();
@@ -142,6 +145,11 @@ export class Router {
       return undefined;
     }
   }
+}
+
+/** It leaves out the fragment, which never names a live game. */
+function absolute(address: string): string {
+  return Object.assign(new URL(address, location.href), { hash: "" }).href;
 }
 
 // The address is stored only between two pages, so that a duplicate of an open tab does not join its room.

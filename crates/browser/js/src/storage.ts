@@ -17,6 +17,7 @@ interface Entry {
   savedAt: number;
   /** Whether its page was still open. */
   isOpen: boolean;
+  isPlayed: boolean;
   game: unknown;
 }
 
@@ -29,6 +30,8 @@ interface Entry {
 export class Slot {
   /** Whether a game has been saved in it. */
   hasGame = false;
+  /** Whether its player has given any input. A game that was only looked at comes after all that were played. */
+  isPlayed = false;
   readonly #name: string;
   readonly #key: string;
   readonly #released = new AbortController();
@@ -61,12 +64,13 @@ export class Slot {
     if (!entry) throw new Error("it is damaged");
     if (entry.version !== VERSION) throw new Error("a later release of Lockstep saved it");
     this.hasGame = true;
+    this.isPlayed = entry.isPlayed;
     return entry.game;
   }
 
   /** It throws if storage is blocked or full, and what was there stays. */
   write(game: unknown, isOpen: boolean): void {
-    const text = JSON.stringify({ version: VERSION, savedAt: Date.now(), isOpen, game } satisfies Entry);
+    const text = JSON.stringify({ version: VERSION, savedAt: Date.now(), isOpen, isPlayed: this.isPlayed, game } satisfies Entry);
     if (text.length > MAX_CHARACTERS) throw new Error(`the game has outgrown the ${MAX_CHARACTERS} characters that are kept`);
     makeRoom(this.#key, text.length);
     localStorage.setItem(this.#key, text);
@@ -129,9 +133,9 @@ function keysFrom(prefix: string): string[] {
 }
 
 function latestFirst(keys: string[]): string[] {
-  const dated = keys.map((key) => ({ key, savedAt: readEntry(key)?.savedAt ?? 0 }));
-  dated.sort((first, second) => second.savedAt - first.savedAt);
-  return dated.map(({ key }) => key);
+  const entries = keys.map((key) => ({ key, isPlayed: false, savedAt: 0, ...readEntry(key) }));
+  entries.sort((first, second) => Number(second.isPlayed) - Number(first.isPlayed) || second.savedAt - first.savedAt);
+  return entries.map(({ key }) => key);
 }
 
 function readEntry(key: string): Entry | null {

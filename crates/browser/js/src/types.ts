@@ -15,7 +15,7 @@ export interface Raw {
   control(json: string): void;
   rename(name: string): void;
   share(room: string): void;
-  playAlone(): void;
+  playAlone(displaced: number | undefined): void;
   save(): string;
   setHidden(isHidden: boolean): void;
   setStepping(isStepping: boolean): void;

@@ -70,6 +70,7 @@ fn in_a_players_words(error: &lockstep_replay::Error) -> String {
             format!("this replay is damaged, as part of it was lost or changed on the way. {ASK_AGAIN}")
         }
         lockstep_replay::Error::Unfinished { .. } => format!("this replay was cut short. {ASK_AGAIN}"),
+        lockstep_replay::Error::NotAReplay(_) => format!("{error}. {ASK_AGAIN}"),
         _ if error.is_incompatible() => format!("{error}. Open it on the page where it was made."),
         _ => error.to_string(),
     }

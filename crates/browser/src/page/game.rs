@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use lockstep_core::{Bot, Data, Game, Step};
 use lockstep_host::Host;
-use lockstep_net::{MAX_NICKNAME_BYTES, Peer, SessionEvent};
+use lockstep_net::{MAX_NICKNAME_BYTES, Peer, SessionEvent, Suspended};
 use lockstep_physics_api::{BodyState, Checksum, PhysicsBackend};
 use lockstep_replay::Playback;
 
@@ -13,6 +13,7 @@ use super::latency::Delayed;
 use super::notices::{self, PageNotice};
 use super::saved::{Saved, Seat};
 use super::start::Connect;
+use super::status::SessionHistory;
 use super::{BODY_STRIDE, Control, Error, PageGame, RoomOptions, picking, status};
 
 /// A seek takes at most this many steps in a frame, so that the page stays responsive.
@@ -24,6 +25,8 @@ pub(super) struct TypedGame<G: Game, B, L> {
     bot: Option<Box<dyn Bot<G>>>,
     looks: fn(u64) -> Option<L>,
     connect: Connect,
+    /// A game that was displaced before this host began, by a reload or a move.
+    earlier_displaced: Option<Suspended<G>>,
     /// The last of each control of a session, to apply again in another room.
     session_controls: Vec<Control>,
     is_hidden: bool,
@@ -52,6 +55,7 @@ impl<G: Game, B: PhysicsBackend, L: Data> TypedGame<G, B, L> {
             bot,
             looks,
             connect,
+            earlier_displaced: None,
             session_controls: Vec::new(),
             is_hidden: false,
             is_stepping: true,
@@ -63,6 +67,23 @@ impl<G: Game, B: PhysicsBackend, L: Data> TypedGame<G, B, L> {
         };
         game.apply_settings()?;
         Ok(game)
+    }
+
+    pub(super) fn with_displaced(self, earlier_displaced: Option<Suspended<G>>) -> Self {
+        Self { earlier_displaced, ..self }
+    }
+
+    fn displaced(&self) -> impl Iterator<Item = &Suspended<G>> {
+        self.earlier_displaced.iter().chain(self.host.displaced())
+    }
+
+    fn displaced_at(&self, index: usize) -> Result<&Suspended<G>, Error> {
+        self.displaced().nth(index).ok_or(Error::NoDisplacedGame(index))
+    }
+
+    /// The one that outlasts this host.
+    fn longest_displaced(&self) -> Option<&Suspended<G>> {
+        self.displaced().max_by_key(|game| game.steps())
     }
 
     /// Tells a host that has just started or moved all that the page has set.
@@ -197,23 +218,30 @@ impl<G: Game, B: PhysicsBackend, L: Data> PageGame for TypedGame<G, B, L> {
         } else {
             let settings = settings.assets(self.host.simulation().assets().clone());
             let moved = Host::resume_in_room(&self.host.to_suspended(), settings, secret, transport)?;
+            self.earlier_displaced = self.longest_displaced().cloned();
             // It does not leave, or a player who moves after it would bring a game without it.
             drop(std::mem::replace(&mut self.host, moved).suspend());
         }
         self.apply_settings()
     }
 
-    fn play_alone(&mut self) -> Result<(), Error> {
+    fn play_alone(&mut self, displaced: Option<usize>) -> Result<(), Error> {
         self.peer()?;
-        let alone = Host::resume_alone(&self.host.to_suspended(), self.host.simulation().assets())?;
+        let game = match displaced {
+            Some(index) => self.displaced_at(index)?.clone(),
+            None => self.host.to_suspended(),
+        };
+        let alone = Host::resume_alone(&game, self.host.simulation().assets())?;
         std::mem::replace(&mut self.host, alone).close();
+        self.earlier_displaced = None;
         self.unseen_until = 0;
         self.apply_settings()
     }
 
     fn save(&mut self) -> Result<String, Error> {
         self.require_live()?;
-        let saved = Saved::new(self.seat.clone(), &self.host.to_suspended())?;
+        let game = self.host.to_suspended();
+        let saved = Saved::new(self.seat.clone(), &game, self.longest_displaced())?;
         Ok(serde_json::to_string(&saved).expect("a saved game is plain data"))
     }
 
@@ -277,7 +305,11 @@ impl<G: Game, B: PhysicsBackend, L: Data> PageGame for TypedGame<G, B, L> {
     }
 
     fn status(&self) -> String {
-        status::to_json(&self.host, &self.seat, self.seeking, self.snapshots_restored)
+        let history = SessionHistory {
+            displaced_steps: self.displaced().map(Suspended::steps).collect(),
+            snapshots_restored: self.snapshots_restored,
+        };
+        status::to_json(&self.host, &self.seat, self.seeking, &history)
     }
 
     fn link(&self) -> Result<String, Error> {
@@ -289,8 +321,7 @@ impl<G: Game, B: PhysicsBackend, L: Data> PageGame for TypedGame<G, B, L> {
     }
 
     fn displaced_file(&self, index: usize) -> Result<Vec<u8>, Error> {
-        let displaced = self.host.displaced().get(index).ok_or(Error::NoDisplacedGame(index))?;
-        Ok(lockstep_replay::to_bytes(displaced.record()?)?)
+        Ok(lockstep_replay::to_bytes(self.displaced_at(index)?.record()?)?)
     }
 }
 

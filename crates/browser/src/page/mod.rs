@@ -41,8 +41,8 @@ pub(crate) trait PageGame {
     fn rename(&mut self, nickname: &str) -> Result<(), Error>;
     /// Takes a live game into this room, from alone or from another room.
     fn share(&mut self, room: &RoomOptions) -> Result<(), Error>;
-    /// Leaves the room for good, and carries its game on alone.
-    fn play_alone(&mut self) -> Result<(), Error>;
+    /// Leaves the room for good, and carries its game on alone, or the displaced one at this index.
+    fn play_alone(&mut self, displaced: Option<usize>) -> Result<(), Error>;
     /// A live game as JSON, for the `saved` of [`Options`].
     fn save(&mut self) -> Result<String, Error>;
     /// Turns stepping off or on. A session keeps its turns either way.

@@ -21,14 +21,32 @@ pub(super) struct Saved {
     pub(super) seat: Seat,
     /// A suspended game, in base64.
     game: String,
+    /// The same, of a game that its room did not go on with.
+    displaced: Option<String>,
 }
 
 impl Saved {
-    pub(super) fn new<G: Game>(seat: Seat, game: &Suspended<G>) -> Result<Self, SuspendedError> {
-        Ok(Self { seat, game: BASE64_STANDARD.encode(game.to_bytes()?) })
+    pub(super) fn new<G: Game>(
+        seat: Seat,
+        game: &Suspended<G>,
+        displaced: Option<&Suspended<G>>,
+    ) -> Result<Self, SuspendedError> {
+        Ok(Self { seat, game: encode(game)?, displaced: displaced.map(encode).transpose()? })
     }
 
-    pub(super) fn suspended<G: Game>(&self) -> Result<Suspended<G>, SuspendedError> {
-        Suspended::from_bytes(&BASE64_STANDARD.decode(&self.game).map_err(|_| SuspendedError::Damaged)?)
+    pub(super) fn game<G: Game>(&self) -> Result<Suspended<G>, SuspendedError> {
+        decode(&self.game)
     }
+
+    pub(super) fn displaced<G: Game>(&self) -> Result<Option<Suspended<G>>, SuspendedError> {
+        self.displaced.as_deref().map(decode).transpose()
+    }
+}
+
+fn encode<G: Game>(game: &Suspended<G>) -> Result<String, SuspendedError> {
+    Ok(BASE64_STANDARD.encode(game.to_bytes()?))
+}
+
+fn decode<G: Game>(text: &str) -> Result<Suspended<G>, SuspendedError> {
+    Suspended::from_bytes(&BASE64_STANDARD.decode(text).map_err(|_| SuspendedError::Damaged)?)
 }

@@ -23,7 +23,7 @@ pub(crate) fn play<G: Game, B: PhysicsBackend, L: Data>(
     connect: Connect,
 ) -> Result<Box<dyn PageGame>, Error> {
     let (seat, suspended) = match &options.saved {
-        Some(saved) => (saved.seat.clone(), Some(saved.suspended::<G>()?)),
+        Some(saved) => (saved.seat.clone(), Some(saved.game::<G>()?)),
         None => (Seat { player_name: options.player_name().to_owned(), nickname: None, bot: options.bot }, None),
     };
     let bot = match (seat.bot, &export.bot) {
@@ -44,7 +44,8 @@ pub(crate) fn play<G: Game, B: PhysicsBackend, L: Data>(
             Host::room(peer, Delayed::new(transport))
         }
     };
-    Ok(Box::new(TypedGame::new(host, seat, bot, export.looks, connect)?))
+    let displaced = options.saved.map(|saved| saved.displaced()).transpose()?.flatten();
+    Ok(Box::new(TypedGame::new(host, seat, bot, export.looks, connect)?.with_displaced(displaced)))
 }
 
 /// Plays a replay file or a link.

@@ -77,11 +77,17 @@ struct Failure {
     message: String,
 }
 
+/// What the page remembers of its session, and the peer does not.
+pub(super) struct SessionHistory {
+    pub(super) displaced_steps: Vec<Step>,
+    pub(super) snapshots_restored: u32,
+}
+
 pub(super) fn to_json<G: Game, B: PhysicsBackend>(
     host: &Host<G, B, Delayed>,
     seat: &Seat,
     seeking: Option<Step>,
-    snapshots_restored: u32,
+    history: &SessionHistory,
 ) -> String {
     let game = host.simulation();
     let status = PageStatus {
@@ -92,7 +98,7 @@ pub(super) fn to_json<G: Game, B: PhysicsBackend>(
         is_finished: game.is_finished(),
         me: host.player(),
         players: players(host, seat),
-        session: host.peer().map(|peer| session_status(host, peer, snapshots_restored)),
+        session: host.peer().map(|peer| session_status(host, peer, history)),
         replay: host.playback().map(|playback| replay_status(playback, seeking)),
     };
     serde_json::to_string(&status).expect("a status is plain data")
@@ -115,7 +121,7 @@ fn players<'a, G: Game, B: PhysicsBackend>(host: &'a Host<G, B, Delayed>, seat: 
 fn session_status<G: Game, B: PhysicsBackend>(
     host: &Host<G, B, Delayed>,
     peer: &Peer<G, B>,
-    snapshots_restored: u32,
+    history: &SessionHistory,
 ) -> SessionStatus {
     let transport_error = host.transport_error().map(ToString::to_string);
     let (phase, problem) = match peer.status() {
@@ -135,12 +141,12 @@ fn session_status<G: Game, B: PhysicsBackend>(
         lagging_by_ms: host.lagging_by().map(|time| time.as_millis() as u64),
         inputs_waiting: stats.inputs_sent.saturating_sub(stats.inputs_landed + stats.inputs_lost),
         disagreement_step: peer.disagreement(),
-        displaced: host.displaced().iter().map(|game| DisplacedGame { steps: game.steps() }).collect(),
+        displaced: history.displaced_steps.iter().map(|&steps| DisplacedGame { steps }).collect(),
         checks_agreed: stats.checks_agreed,
         checks_failed: stats.checks_failed,
         round_trip_ms: stats.round_trip.as_millis() as u64,
         rollbacks: stats.rollbacks,
-        snapshots_restored,
+        snapshots_restored: history.snapshots_restored,
     }
 }
 

@@ -57,7 +57,7 @@ fn a_game_that_cannot_be_shared_goes_on_and_one_in_a_room_can_go_on_alone() {
     page.host.input(KICK).unwrap();
     assert_eq!(page.status()["session"]["inputsWaiting"], 1);
 
-    page.host.play_alone().unwrap();
+    page.host.play_alone(None).unwrap();
     page.settle();
     assert!(page.ball_x() > 0.0 && page.status()["session"].is_null());
 }

@@ -120,7 +120,7 @@ fn a_lagging_page_says_how_far_behind_it_is_and_keeps_drawing() {
 }
 
 #[test]
-fn a_displaced_game_is_a_problem_and_can_be_watched() {
+fn a_displaced_game_is_a_problem_and_can_be_watched_or_played_on_after_a_reload() {
     let browser = Browser::default();
     let mut first = open_tab(json!({"room": {"channel": "a"}}), &browser).unwrap();
     first.host.input(KICK).unwrap();
@@ -144,4 +144,11 @@ fn a_displaced_game_is_a_problem_and_can_be_watched() {
     assert!(replay.ball_x() > 0.0);
     assert_eq!([&replay, &first].map(|page| page.status()["players"].as_array().unwrap().len()), [1, 3]);
     assert_eq!(first.host.displaced_file(1).unwrap_err().to_string(), "there is no displaced game 1");
+
+    let saved: Value = serde_json::from_str(&first.host.save().unwrap()).unwrap();
+    let mut reloaded = open_tab(json!({"room": {"channel": "a"}, "saved": saved}), &browser).unwrap();
+    assert_eq!(reloaded.status()["session"]["displaced"], first.status()["session"]["displaced"]);
+    reloaded.host.play_alone(Some(0)).unwrap();
+    assert_eq!(reloaded.host.file().unwrap(), first.host.displaced_file(0).unwrap());
+    assert!(reloaded.status()["session"].is_null());
 }

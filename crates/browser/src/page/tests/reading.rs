@@ -111,11 +111,13 @@ fn a_damaged_link_is_refused_in_a_players_words_wherever_the_damage_is() {
     page.host.input(KICK).unwrap();
     page.settle();
     let link = page.host.link().unwrap();
-    for at in "#replay=iUxTUgE".len()..link.len() - 1 {
+    for at in "#replay=".len()..link.len() - 1 {
         let changed = format!("{}{}{}", &link[..at], if &link[at..=at] == "A" { 'g' } else { 'A' }, &link[at + 1..]);
         for damaged in [&changed, &link[..at]] {
             let error = watch(export(), damaged.as_bytes()).err().unwrap().to_string();
-            assert!(error.ends_with("send the whole of it again.") && !error.contains("byte"), "at {at}: {error}");
+            // A change to the version makes it a later release's.
+            let has_advice = error.ends_with("send the whole of it again.") || error.ends_with("where it was made.");
+            assert!(has_advice && !error.contains("byte"), "at {at}: {error}");
         }
     }
 }
