@@ -4,7 +4,7 @@ import { after, before, describe, test } from "node:test";
 
 import { Line } from "./line.ts";
 import { launchChromium, launchFirefox, Site } from "./site.ts";
-import { Visitor } from "./visitor.ts";
+import { until, Visitor } from "./visitor.ts";
 
 for (const [browser, launch] of Object.entries({ Chromium: launchChromium, Firefox: launchFirefox })) {
   describe(`in ${browser}`, () => {
@@ -30,6 +30,8 @@ for (const [browser, launch] of Object.entries({ Chromium: launchChromium, Firef
       await untouched.seesThrows(0);
       await player.closesTab();
       await untouched.closesTab();
+      const locks = (): Promise<number | undefined> => other.page.evaluate(async () => (await navigator.locks.query()).held?.length);
+      await until("the browser has torn both down", locks, (held) => held === 1);
 
       await other.goesTo(site.url(""));
       await other.seesThrows(2);
@@ -90,7 +92,8 @@ describe("when things go wrong", () => {
     await player.scores();
 
     line.cut();
-    await assert.rejects(player.page.reload().then((response) => assert.ok(response?.ok())));
+    await player.page.evaluate(() => setTimeout(() => location.reload()));
+    await until("the browser shows its error", async () => player.page.url(), (url) => url.startsWith("chrome-error:"));
     await witness.sees("#players", /\(away\)/);
     line.mend();
     await player.goesTo(line.url("?room=offline"));

@@ -60,6 +60,14 @@ async function fitsEverySize(visitor: Visitor, needed: string[]): Promise<void> 
   }
 }
 
+test("on a phone, a message covers no control and no score", async () => {
+  const player = await site.visit("#replay=abc");
+  await fitsEverySize(player, ["#alert", "#dismiss"]);
+  await player.page.click("#dismiss");
+  assert.equal(await player.text("#alert"), "");
+  await player.leaves();
+});
+
 const GAMES = { tabletop: ["#throw", ".rule", "#invite"], arena: ["#jump", "#latency", "#invite"], bowling: ["#roll", "#power", ".sheet"] };
 
 for (const [game, needed] of Object.entries(GAMES)) {

@@ -27,6 +27,8 @@ export class Keeper {
     const { signal } = this.#stopped;
     document.addEventListener("visibilitychange", () => document.hidden && this.saveNow(), { signal });
     document.addEventListener("freeze", () => this.saveNow(), { signal });
+    // Firefox may cut short any script that runs later than this, as it closes a tab.
+    addEventListener("beforeunload", () => this.saveNow(), { signal });
     addEventListener("pagehide", (event) => this.#handOver(event), { signal });
     this.saveNow();
   }

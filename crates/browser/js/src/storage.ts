@@ -1,4 +1,4 @@
-// Saved games in `localStorage`, the one store that is sure to take a write as a page closes.
+// Saved games in `localStorage`, which takes a write at once, and so even as a page closes.
 
 import { roomName } from "./links.ts";
 
