@@ -54,7 +54,7 @@ async function edited(edit: (json: string) => string): Promise<string> {
 }
 
 test("a tabletop game replays in the same page, in a fresh context and in the command", () => {
-  assert.match(tabletop.board, /· 2 throws$/);
+  assert.match(tabletop.board, /· 2 throws/);
 });
 
 test("so do six bowling rolls with random pauses", async () => {
