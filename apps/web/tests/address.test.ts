@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 import { fileURLToPath } from "node:url";
 
-import { launchChromium, launchFirefox, Site } from "./site.ts";
+import { BROWSERS, Site } from "./site.ts";
 import type { Visitor } from "./visitor.ts";
 
 const BOWLING = fileURLToPath(new URL("../../../samples/fixtures/bowling.json", import.meta.url));
@@ -20,7 +20,7 @@ function damaged(link: string): string {
   return link.slice(0, at) + (link[at] === "A" ? "B" : "A") + link.slice(at + 1);
 }
 
-for (const [browser, launch] of Object.entries({ Chromium: launchChromium, Firefox: launchFirefox })) {
+for (const [browser, launch] of BROWSERS) {
   describe(`in ${browser}`, () => {
     const site = new Site(launch);
     before(() => site.start("--seat-hold", "20"));

@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { launchChromium, launchFirefox, Site } from "./site.ts";
+import { BROWSERS, Site } from "./site.ts";
 
-for (const [browser, launch] of Object.entries({ Chromium: launchChromium, Firefox: launchFirefox })) {
+for (const [browser, launch] of BROWSERS) {
   describe(`in ${browser}`, () => {
     const site = new Site(launch);
     before(() => site.start("--seat-hold", "3"));

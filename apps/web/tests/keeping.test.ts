@@ -3,10 +3,10 @@ import { readFileSync } from "node:fs";
 import { after, before, describe, test } from "node:test";
 
 import { Line } from "./line.ts";
-import { launchChromium, launchFirefox, Site } from "./site.ts";
+import { BROWSERS, Site } from "./site.ts";
 import { until, Visitor } from "./visitor.ts";
 
-for (const [browser, launch] of Object.entries({ Chromium: launchChromium, Firefox: launchFirefox })) {
+for (const [browser, launch] of BROWSERS) {
   describe(`in ${browser}`, () => {
     const site = new Site(launch);
     before(() => site.start());

@@ -44,6 +44,8 @@ export function launchFirefox(): Promise<Browser> {
   return launch({ browser: "firefox", executablePath, protocolTimeout: PATIENCE_MS, timeout: PATIENCE_MS });
 }
 
+export const BROWSERS = Object.entries({ Chromium: launchChromium, Firefox: launchFirefox });
+
 /** The built page behind a relay on loopback, with a browser to visit it and a folder for files. */
 export class Site {
   readonly folder = mkdtempSync(join(tmpdir(), "lockstep-web-"));

@@ -1,4 +1,5 @@
 import { Bots } from "./bots.ts";
+import { messageOf } from "./errors.ts";
 import { Keeper } from "./keeper.ts";
 import { roomName } from "./links.ts";
 import { Slot } from "./storage.ts";
@@ -329,8 +330,4 @@ function slotName(key: string, room: Room | undefined): string {
 
 function newLocalRoom(settings: RoomSettings): Room {
   return { ...settings, channel: roomName(), trustLoneSnapshots: true };
-}
-
-function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }

@@ -1,3 +1,4 @@
+import { messageOf } from "./errors.ts";
 import { Slot } from "./storage.ts";
 
 /** A page saves as it is hidden or closed, so the saves in between matter only in a crash. */
@@ -47,7 +48,7 @@ export class Keeper {
       this.#slot.write(this.#game.save(), isOpen);
       this.problem = null;
     } catch (error) {
-      this.problem = error instanceof Error ? error.message : String(error);
+      this.problem = messageOf(error);
     }
     this.#intervalMs = Math.max(MIN_INTERVAL_MS, (performance.now() - start) * INTERVAL_PER_SAVE_TIME);
   }
