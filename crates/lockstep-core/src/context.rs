@@ -62,7 +62,18 @@ impl<G: Game> Context<'_, G> {
 
     /// Replaces the world. After [`Game::start`] this is a restart: the run goes up by one, and
     /// the step, the players and the game's state carry on.
+    ///
+    /// The world that `start` makes decides the game's [edition](WorldDesc::edition). A later one
+    /// has that edition even if it names none, and is refused if it names a newer one.
     pub fn new_world(&mut self, desc: &WorldDesc) -> Result<(), PhysicsError> {
+        let edition = self.world().edition();
+        if (1..edition).contains(&desc.edition) {
+            return self.new_world(&desc.clone().edition(edition));
+        }
+        if desc.edition > edition && !self.starting {
+            let problem = format!("the game began in edition {edition}, so it cannot go on in {}", desc.edition);
+            return Err(PhysicsError::invalid(problem).within("edition"));
+        }
         if self.starting {
             return self.stage.rebuild(desc, 0);
         }

@@ -61,6 +61,10 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
                 ledger.absent.iter().map(|(player, presence)| format!("{player} {presence}")).collect();
             others.push(("presence", format!("[{}]", absent.join(", "))));
         }
+        let vehicles = self.world().vehicles();
+        if !vehicles.is_empty() {
+            others.push(("vehicles", hash_of(&vehicles).to_string()));
+        }
         Inspection {
             check: self.check(),
             bodies: self.world().bodies().collect(),

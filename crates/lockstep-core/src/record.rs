@@ -11,7 +11,7 @@ use crate::{Check, Config, Entry, Game, NoticeKind, Simulation, Step, Stepped, T
 #[non_exhaustive]
 #[doc(alias = "input_log")]
 pub struct Record<G: Game> {
-    /// The build that played it.
+    /// The build that played it, in the game's edition.
     pub identity: Identity,
     /// What it started from.
     pub config: Config<G>,
@@ -39,11 +39,15 @@ impl<G: Game> Record<G> {
     /// A record of no steps, with the build, the config and the assets of `simulation`.
     pub fn of<B: PhysicsBackend>(simulation: &Simulation<G, B>) -> Self {
         let assets = simulation.assets().ids().collect();
-        Self { assets, ..Self::new(B::identity().clone(), simulation.config().clone()) }
+        Self { assets, ..Self::new(simulation.identity().clone(), simulation.config().clone()) }
     }
 
     /// Adds one step: its entries, its outcomes, and its check if one is due.
     pub fn append<B: PhysicsBackend>(&mut self, stepped: &Stepped<G, B>) {
+        // A record that was made by `new` may not have known the edition.
+        if self.steps == 0 && self.identity == *B::identity() {
+            self.identity.clone_from(stepped.simulation.identity());
+        }
         self.steps = stepped.simulation.step();
         self.entries.extend(stepped.entries.iter().map(|entry| (self.steps - 1, entry.clone())));
         self.outcomes.extend(stepped.notices.iter().filter_map(|notice| match &notice.kind {

@@ -49,9 +49,10 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
     /// It refuses the record of another build, a state of another step, and a game that fails a
     /// check of the record: the last step's if it is restored, and any if it is replayed.
     pub fn resume(record: &Record<G>, state: Option<&SavedState>, assets: &Assets) -> Result<Self, ResumeError> {
-        B::identity().require(&record.identity)?;
+        B::require_identity(&record.identity)?;
         let assets = assets.subset(&record.assets).map_err(ResumeError::MissingAsset)?;
         let mut simulation = Self::start_replay(&record.config, &assets)?;
+        simulation.identity().require(&record.identity)?;
         if let Some(state) = state {
             simulation.restore(state)?;
             if simulation.step != record.steps {

@@ -99,7 +99,7 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
             }
             world = Some(self.world().snapshot()?);
         }
-        Ok(SavedState(Snapshot::seal(B::identity(), |mut bytes| {
+        Ok(SavedState(Snapshot::seal(self.identity(), |mut bytes| {
             bytes.extend_from_slice(&content);
             bytes.extend_from_slice(world.as_ref().map_or(&[], Snapshot::as_bytes));
             bytes
@@ -108,7 +108,7 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
 
     /// Becomes the game of `saved`, which must have the same config, or refuses and changes nothing.
     pub fn restore(&mut self, saved: &SavedState) -> Result<(), SaveError> {
-        let (version, content) = match saved.0.open(B::identity())?.strip_prefix(MAGIC) {
+        let (version, content) = match saved.0.open(self.identity())?.strip_prefix(MAGIC) {
             Some([version @ (FIRST_VERSION | PRESENCE_VERSION), content @ ..]) => (*version, content),
             _ => return Err(SaveError::NotASavedGame),
         };

@@ -67,6 +67,7 @@ impl Game for SceneGame {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a scene")]
 struct SceneFile {
+    edition: Option<u32>,
     steps: Step,
     #[serde(default)]
     rate: Rate,
@@ -84,6 +85,7 @@ impl Scene {
     pub fn parse(bytes: &[u8]) -> Result<Self, SceneError> {
         let file: SceneFile = parse_json(bytes)?;
         let mut world = WorldDesc::new().bodies(file.bodies.0).joints(file.joints.map_or(Vec::new(), |list| list.0));
+        world.edition = file.edition.unwrap_or(world.edition);
         world.gravity = file.gravity.unwrap_or(world.gravity);
         world.length_unit = file.length_unit.unwrap_or(world.length_unit);
         world.solver_iterations = file.solver_iterations.unwrap_or(world.solver_iterations);
@@ -112,7 +114,10 @@ impl Scene {
             if *step > MAX_STEPS {
                 return Err(SceneError::new(format!("inputs[{index}].step"), too_long(*step)));
             }
-            input.validate().map_err(|error| SceneError::at_input(index, *step, error))?;
+            input
+                .require_edition(self.world.edition)
+                .and_then(|()| input.validate())
+                .map_err(|error| SceneError::at_input(index, *step, error))?;
         }
         check_ids(self)
     }

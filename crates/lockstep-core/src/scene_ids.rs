@@ -1,6 +1,6 @@
 //! Follows a scene's ids through its inputs, so that a mistake is found before any step is taken.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use lockstep_physics_api::{BodyDesc, BodyId, Cause, Command, JointDesc, JointId};
 
@@ -11,12 +11,18 @@ type Checked = Result<(), String>;
 
 #[derive(Default)]
 struct Ids<'a> {
-    /// Each body, with every joint that was ever put on it.
-    bodies: BTreeMap<BodyId, (&'a BodyDesc, Vec<JointId>)>,
+    bodies: BTreeMap<BodyId, Attached>,
     joints: BTreeMap<JointId, &'a JointDesc>,
     colliders: usize,
     removed_bodies: BTreeMap<BodyId, Step>,
     removed_joints: BTreeMap<JointId, Step>,
+}
+
+/// What is on a body.
+struct Attached {
+    colliders: BTreeSet<u32>,
+    /// Every joint that was ever put on it.
+    joints: Vec<JointId>,
 }
 
 pub(crate) fn check_ids(scene: &Scene) -> Result<(), SceneError> {
@@ -51,14 +57,27 @@ impl<'a> Ids<'a> {
         match *command {
             Command::Remove { body } => self.remove(step, body),
             Command::RemoveJoint { joint } => self.remove_joint(step, joint),
+            Command::AddCollider { body, .. } => {
+                let colliders = &mut self.require_body(body)?.colliders;
+                colliders.insert(colliders.last().map_or(0, |last| last + 1));
+                self.colliders += 1;
+                within("colliders", self.colliders, MAX_COLLIDERS)?;
+            }
+            Command::SetCollider { body, index, .. } => self.require_collider(body, index)?,
+            Command::RemoveCollider { body, index } => {
+                self.require_collider(body, index)?;
+                self.require_body(body)?.colliders.remove(&index);
+                self.colliders -= 1;
+            }
             _ => {}
         }
         Ok(())
     }
 
-    fn spawn(&mut self, body: &'a BodyDesc) -> Checked {
+    fn spawn(&mut self, body: &BodyDesc) -> Checked {
         fits_32_bits(body.id.to_bits())?;
-        if self.bodies.insert(body.id, (body, Vec::new())).is_some() {
+        let attached = Attached { colliders: (0..body.colliders.len() as u32).collect(), joints: Vec::new() };
+        if self.bodies.insert(body.id, attached).is_some() {
             return Err(Cause::BodyExists(body.id).to_string());
         }
         self.colliders += body.colliders.len();
@@ -71,15 +90,14 @@ impl<'a> Ids<'a> {
             return Err(Cause::JointExists(joint.id).to_string());
         }
         for body in joint.bodies {
-            self.require_body(body)?;
-            self.bodies.entry(body).and_modify(|(_, joints)| joints.push(joint.id));
+            self.require_body(body)?.joints.push(joint.id);
         }
         within("joints", self.joints.len(), MAX_JOINTS)
     }
 
     fn remove(&mut self, step: Step, id: BodyId) {
-        let Some((body, joints)) = self.bodies.remove(&id) else { return };
-        self.colliders -= body.colliders.len();
+        let Some(Attached { colliders, joints }) = self.bodies.remove(&id) else { return };
+        self.colliders -= colliders.len();
         self.removed_bodies.insert(id, step);
         for joint in joints {
             if self.joints.get(&joint).is_some_and(|joint| joint.bodies.contains(&id)) {
@@ -93,8 +111,13 @@ impl<'a> Ids<'a> {
         self.removed_joints.insert(id, step);
     }
 
-    fn require_body(&self, id: BodyId) -> Checked {
-        if self.bodies.contains_key(&id) { Ok(()) } else { Err(gone(Cause::NoBody(id), self.removed_bodies.get(&id))) }
+    fn require_body(&mut self, id: BodyId) -> Result<&mut Attached, String> {
+        self.bodies.get_mut(&id).ok_or_else(|| gone(Cause::NoBody(id), self.removed_bodies.get(&id)))
+    }
+
+    fn require_collider(&mut self, body: BodyId, index: u32) -> Checked {
+        let exists = self.require_body(body)?.colliders.contains(&index);
+        if exists { Ok(()) } else { Err(Cause::NoCollider(body, index).to_string()) }
     }
 }
 

@@ -1,5 +1,5 @@
 use lockstep_physics_api::{
-    Assets, BodyState, Checksum, Command, Event, Hasher, PhysicsBackend, PhysicsError, WorldDesc,
+    Assets, BodyState, Checksum, Command, Event, Hasher, Identity, PhysicsBackend, PhysicsError, WorldDesc,
 };
 
 use crate::check::hash_into;
@@ -172,6 +172,11 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
     /// What it started from.
     pub fn config(&self) -> &Config<G> {
         &self.config
+    }
+
+    /// What decides its bits: the backend's identity in the game's edition.
+    pub fn identity(&self) -> &'static Identity {
+        B::identity_in(self.world().edition()).unwrap_or_else(B::identity)
     }
 
     /// The assets that its world may name.

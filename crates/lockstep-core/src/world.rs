@@ -1,7 +1,8 @@
 use std::sync::OnceLock;
 
 use lockstep_physics_api::{
-    Assets, BodyState, Checksum, Command, Event, Hasher, PhysicsBackend, PhysicsError, Pose, Rate, WorldDesc, WorldView,
+    Assets, BodyState, Cause, Checksum, Command, Event, Hasher, PhysicsBackend, PhysicsError, Pose, Rate, WorldDesc,
+    WorldView,
 };
 use serde::{Deserialize, Serialize};
 
@@ -48,7 +49,7 @@ pub(crate) trait Stage {
 impl<B: PhysicsBackend> World<B> {
     pub(crate) fn build(desc: &WorldDesc, rate: Rate, assets: &Assets) -> Result<Self, PhysicsError> {
         Ok(Self {
-            backend: B::build(desc, rate, assets)?,
+            backend: build_backend(desc, rate, assets)?,
             rate,
             assets: assets.clone(),
             history: History::default(),
@@ -111,7 +112,7 @@ impl<B: PhysicsBackend> World<B> {
         *self.hashes.poses.get_or_init(|| self.backend.checksum())
     }
 
-    /// The hash of what poses leave out of each body's state.
+    /// The hash of what poses leave out of each body's state, and of each vehicle's.
     pub(crate) fn motion_hash(&self) -> Checksum {
         *self.hashes.motion.get_or_init(|| {
             let mut hasher = Hasher::new();
@@ -123,6 +124,7 @@ impl<B: PhysicsBackend> World<B> {
                     motion.into_iter().for_each(|parts| hasher.numbers(parts));
                 }
             }
+            self.backend.vehicles().iter().for_each(|vehicle| hash_into(&mut hasher, vehicle));
             hasher.finish()
         })
     }
@@ -158,6 +160,7 @@ impl<B: PhysicsBackend> Stage for World<B> {
     }
 
     fn apply(&mut self, command: &Command) -> Result<(), PhysicsError> {
+        command.require_edition(self.backend.edition())?;
         self.backend.apply(command)?;
         self.backend_mut();
         self.edited = true;
@@ -166,12 +169,21 @@ impl<B: PhysicsBackend> Stage for World<B> {
     }
 
     fn rebuild(&mut self, desc: &WorldDesc, run: u32) -> Result<(), PhysicsError> {
-        *self.backend_mut() = B::build(desc, self.rate, &self.assets)?;
+        *self.backend_mut() = build_backend(desc, self.rate, &self.assets)?;
         self.edited = true;
         self.history.run = run;
         hash_into(&mut self.history.commands, desc);
         Ok(())
     }
+}
+
+/// A backend that was written before editions would build any of them as the first.
+fn build_backend<B: PhysicsBackend>(desc: &WorldDesc, rate: Rate, assets: &Assets) -> Result<B, PhysicsError> {
+    let backend = B::build(desc, rate, assets)?;
+    if backend.edition() != desc.edition {
+        return Err(PhysicsError::from(Cause::Unsupported("this edition")).within("edition"));
+    }
+    Ok(backend)
 }
 
 impl<B: Clone> Clone for World<B> {

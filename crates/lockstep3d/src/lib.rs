@@ -69,7 +69,8 @@ pub mod prelude {
         Assets, BodyDesc, BodyId, BodyKind, BodyState, Bot, Character, ColliderDesc, ColliderRef, Command, Config,
         Context, Driver, Event, EventKind, Filter, Game, GameId, Groups, JointAxis, JointDesc, JointId, JointKind,
         LockedAxes, Motor, Notice, NoticeKind, PhysicsBackend, PlayerId, Pose, Quat, Random, Rate, Ray, Record,
-        Refusal, Report, SceneGame, Shape, Simulation, Solo, Step, SyncTest, Vec3, View, WorldDesc, WorldView, math,
+        Refusal, Report, SceneGame, Shape, Simulation, Solo, Step, SyncTest, Vec3, VehicleControls, View, WheelDesc,
+        WorldDesc, WorldView, math,
     };
 }
 

@@ -32,6 +32,7 @@ mod abilities;
 mod bus;
 mod chain;
 mod divergence;
+mod editions;
 mod endpoint;
 mod limits;
 mod peer;

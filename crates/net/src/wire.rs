@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::abilities::Abilities;
 use crate::chain::{Chain, MAX_INPUTS};
+use crate::editions;
 use crate::{Limits, Reason};
 
 /// The version of the protocol that this release speaks.
@@ -340,15 +341,30 @@ impl Build {
             return Err(Reason::OtherGame { room: self.game.clone(), peer: peer.game.clone() });
         }
         peer.identity.require(&self.identity).map_err(Reason::OtherBuild)?;
+        let needed = self.identity_in_play();
+        let found = peer.later_editions().find(|identity| identity.revision == needed.revision);
+        found.as_ref().unwrap_or(&peer.identity).require(&needed).map_err(Reason::OtherBuild)?;
         match self.real_assets().find(|asset| peer.assets.binary_search(asset).is_err()) {
             Some(missing) => Err(Reason::MissingAsset(missing)),
             None => Ok(()),
         }
     }
 
-    /// Its assets, without the marker of what its room needs.
+    /// Of a room's build: the identity in the room's edition.
+    pub(crate) fn identity_in_play(&self) -> Identity {
+        self.later_editions().next().unwrap_or_else(|| self.identity.clone())
+    }
+
+    fn later_editions(&self) -> impl Iterator<Item = Identity> {
+        self.assets.iter().filter_map(|asset| editions::identity_of(*asset, &self.identity))
+    }
+
+    /// Its assets, without the markers of editions and abilities.
     pub(crate) fn real_assets(&self) -> impl Iterator<Item = AssetId> {
-        self.assets.iter().copied().filter(|asset| Abilities::from_marker(*asset).is_none())
+        let is_marker = |asset: AssetId| {
+            Abilities::from_marker(asset).is_some() || editions::identity_of(asset, &self.identity).is_some()
+        };
+        self.assets.iter().copied().filter(move |asset| !is_marker(*asset))
     }
 }
 
@@ -378,7 +394,7 @@ impl RoomConfig {
     }
 
     pub(crate) fn set_needs(&mut self, needs: Abilities) {
-        self.build.assets = self.build.real_assets().collect();
+        self.build.assets.retain(|asset| Abilities::from_marker(*asset).is_none());
         if needs != Abilities::NONE {
             self.build.assets.push(needs.to_marker());
         }

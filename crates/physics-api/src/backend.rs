@@ -1,6 +1,7 @@
 use crate::{
-    Assets, BodyId, BodyState, Cause, Character, Checksum, ColliderRef, Command, Event, Filter, Hit, Identity,
-    MassProperties, Movement, PhysicsError, Pose, Quat, Rate, Ray, Shape, Snapshot, SnapshotError, Vec3, WorldDesc,
+    Assets, BodyId, BodyKind, BodyState, Cause, Character, Checksum, ColliderRef, ColliderState, Command, Event,
+    Filter, Hit, Identity, Incompatible, JointId, JointState, MassProperties, Movement, PhysicsError, Pose, Quat, Rate,
+    Ray, Shape, Snapshot, SnapshotError, Touching, Vec3, VehicleState, WorldDesc, edition,
 };
 
 /// Reads a world, whichever backend it is on.
@@ -41,14 +42,78 @@ pub trait WorldView {
     fn sweep_character(&self, _body: BodyId, _translation: Vec3, _: &Character) -> Result<Movement, PhysicsError> {
         Err(Cause::Unsupported("characters").into())
     }
+
+    /// The [edition](WorldDesc::edition) of its physics.
+    fn edition(&self) -> u32 {
+        edition::FIRST
+    }
+
+    /// What moves a body. A backend that does not report this, or any of what follows, gives nothing.
+    fn body_kind(&self, _id: BodyId) -> Option<BodyKind> {
+        None
+    }
+
+    /// Whether there is such a body, and it is [in play](Command::SetEnabled).
+    fn is_enabled(&self, id: BodyId) -> bool {
+        self.body(id).is_some()
+    }
+
+    /// A body's colliders, in ascending index.
+    fn colliders(&self, _body: BodyId) -> Vec<ColliderState> {
+        Vec::new()
+    }
+
+    /// One joint's state.
+    fn joint(&self, _id: JointId) -> Option<JointState> {
+        None
+    }
+
+    /// Every joint's state, in ascending id.
+    fn joints(&self) -> Vec<JointState> {
+        Vec::new()
+    }
+
+    /// Every pair of colliders that touch, asleep or not, in ascending order. Sensors touch nothing.
+    fn contacts(&self) -> Vec<Touching> {
+        Vec::new()
+    }
+
+    /// Those of the [`contacts`](Self::contacts) that one body is in.
+    fn contacts_of(&self, body: BodyId) -> Vec<Touching> {
+        self.contacts().into_iter().filter(|pair| pair.a.body == body || pair.b.body == body).collect()
+    }
+
+    /// The controls and the wheels of a body that has wheels.
+    fn vehicle(&self, body: BodyId) -> Option<VehicleState> {
+        self.vehicles().into_iter().find(|vehicle| vehicle.body == body)
+    }
+
+    /// Every vehicle, in ascending id.
+    fn vehicles(&self) -> Vec<VehicleState> {
+        Vec::new()
+    }
 }
 
 /// A physics engine whose world is a pure function of its description and its commands.
 ///
 /// [`Clone`] is the fast copy. It is exact at any moment, and shares the assets.
 pub trait PhysicsBackend: WorldView + Clone + Send + Sync + 'static {
-    /// What decides this build's bits.
+    /// What decides this build's bits in edition 1.
     fn identity() -> &'static Identity;
+
+    /// What decides its bits in an [edition](WorldDesc::edition), if it has that edition.
+    fn identity_in(edition: u32) -> Option<&'static Identity> {
+        (edition == edition::FIRST).then(Self::identity)
+    }
+
+    /// Whether this build, in one of its editions, can carry on from what `needed` made.
+    ///
+    /// # Errors
+    ///
+    /// It says how the builds differ.
+    fn require_identity(needed: &Identity) -> Result<(), Incompatible> {
+        Self::identity_in(needed.revision).unwrap_or_else(Self::identity).require(needed)
+    }
 
     /// A world at step 0.
     fn build(desc: &WorldDesc, rate: Rate, assets: &Assets) -> Result<Self, PhysicsError>;
@@ -67,7 +132,7 @@ pub trait PhysicsBackend: WorldView + Clone + Send + Sync + 'static {
     /// exact or refused.
     fn snapshot(&self) -> Result<Snapshot, SnapshotError>;
 
-    /// Becomes the world of `snapshot`, keeping its own assets, or refuses and changes nothing.
+    /// Becomes the world of `snapshot`, of whichever edition, keeping its own assets, or refuses and changes nothing.
     fn restore(&mut self, snapshot: &Snapshot) -> Result<(), SnapshotError>;
 
     /// The hash of every pose.

@@ -2,8 +2,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::description::description;
 use crate::limits::{MAX_COLLIDERS, MAX_NUMBER, MAX_REACH};
-use crate::validate;
-use crate::{BodyId, ColliderDesc, PhysicsError, Pose, Quat, Vec3};
+use crate::validate::{self, Checked};
+use crate::vehicle::validate_wheels;
+use crate::{BodyId, ColliderDesc, PhysicsError, Pose, Quat, Vec3, WheelDesc};
 
 description! {
     /// A rigid body, as it is made.
@@ -47,6 +48,10 @@ description! {
             16 fast_rotation: bool = false, bool;
             /// A number of yours, which its state, events and query hits carry.
             17 tag: u64 = 0, u64;
+            /// Whether it starts [asleep](crate::Command::Sleep). From edition 2.
+            18 asleep: bool = false, bool;
+            /// Its wheels, which make it a vehicle to [drive](crate::Command::Drive). From edition 2.
+            19 wheels: Vec<WheelDesc> = Vec::new(), impl Into<Vec<WheelDesc>>;
         }
     }
 }
@@ -106,6 +111,13 @@ impl BodyDesc {
         self
     }
 
+    /// Adds one wheel.
+    #[must_use]
+    pub fn wheel(mut self, wheel: WheelDesc) -> Self {
+        self.wheels.push(wheel);
+        self
+    }
+
     /// Checks what can be checked without a world.
     pub fn validate(&self) -> Result<(), PhysicsError> {
         validate::point("position", self.position)?;
@@ -115,9 +127,8 @@ impl BodyDesc {
         validate::amount("linear_damping", self.linear_damping)?;
         validate::amount("angular_damping", self.angular_damping)?;
         validate::number("gravity_scale", self.gravity_scale)?;
-        validate::between("mass", self.mass.unwrap_or(1.0), 1.0 / MAX_NUMBER, MAX_NUMBER)?;
-        validate::point("center_of_mass", self.center_of_mass.unwrap_or_default())?;
-        validate::parts("inertia", self.inertia.unwrap_or_default(), validate::amount)?;
+        validate_mass(self.mass, self.center_of_mass, self.inertia)?;
+        validate_wheels(&self.wheels)?;
         validate::count("colliders", self.colliders.len(), "colliders", MAX_COLLIDERS)?;
         validate::each("colliders", &self.colliders, ColliderDesc::validate)?;
         if self.kind != BodyKind::Dynamic {
@@ -133,6 +144,12 @@ impl BodyDesc {
         within_reach("center_of_mass", self.center_of_mass.unwrap_or_default().length())?;
         validate::each("colliders", &self.colliders, |on| within_reach("", on.position.length() + on.shape.reach()))
     }
+}
+
+pub(crate) fn validate_mass(mass: Option<f64>, center_of_mass: Option<Vec3>, inertia: Option<Vec3>) -> Checked {
+    validate::between("mass", mass.unwrap_or(1.0), 1.0 / MAX_NUMBER, MAX_NUMBER)?;
+    validate::point("center_of_mass", center_of_mass.unwrap_or_default())?;
+    validate::parts("inertia", inertia.unwrap_or_default(), validate::amount)
 }
 
 /// One body as it is now.

@@ -1,12 +1,17 @@
 use serde::{Deserialize, Serialize};
 
+use crate::body::validate_mass;
 use crate::joint::validate_frames;
 use crate::validate::{self, Checked};
+use crate::vehicle::validate_wheels;
 use crate::{
-    BodyDesc, BodyId, Groups, JointAxis, JointDesc, JointId, JointLimit, LockedAxes, Motor, PhysicsError, Quat, Vec3,
+    BodyDesc, BodyId, BodyKind, ColliderDesc, Groups, JointAxis, JointDesc, JointId, JointLimit, LockedAxes, Motor,
+    PhysicsError, Quat, Vec3, VehicleControls, WheelDesc,
 };
 
 /// A change to a world. It wakes the bodies that it changes. Points and vectors are in world space.
+///
+/// Those from [`SetKind`](Self::SetKind) on need [edition](crate::WorldDesc::edition) 2.
 // Binary formats store a variant's position and fields: add new variants at the end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
@@ -96,6 +101,46 @@ pub enum Command {
     },
     /// Sets whether a joint's bodies collide with each other.
     SetJointContacts { joint: JointId, contacts: bool },
+    /// Changes what moves a body. It keeps its velocities if it becomes dynamic or kinematic.
+    SetKind { body: BodyId, kind: BodyKind },
+    /// Sets the three fields of the same names in [`BodyDesc`]. What is left out comes from the colliders.
+    SetMass {
+        body: BodyId,
+        #[serde(default)]
+        mass: Option<f64>,
+        #[serde(default)]
+        center_of_mass: Option<Vec3>,
+        #[serde(default)]
+        inertia: Option<Vec3>,
+    },
+    /// Sets a body's tag. It wakes nothing.
+    SetTag { body: BodyId, tag: u64 },
+    /// Takes a body out of play, or puts it back. While it is out it keeps its id, its pose and its
+    /// velocities, but it does not move, nothing touches or finds it, and its joints hold nothing.
+    SetEnabled { body: BodyId, enabled: bool },
+    /// Stops a body where it is, until something wakes it. A body that touches or is joined to an
+    /// awake one is woken again by it, so put a whole stack to sleep in one step.
+    Sleep { body: BodyId },
+    /// Adds a collider, whose index is one past the highest that the body has.
+    AddCollider { body: BodyId, collider: Box<ColliderDesc> },
+    /// Changes anything about a collider. It keeps its index, and its contacts carry on.
+    SetCollider { body: BodyId, index: u32, collider: Box<ColliderDesc> },
+    /// Removes a collider. The others keep their indices.
+    RemoveCollider { body: BodyId, index: u32 },
+    /// Adds a force and a torque that act in the next step alone. At a `point`, the force also turns the body.
+    ForceForStep {
+        body: BodyId,
+        #[serde(default)]
+        force: Vec3,
+        #[serde(default)]
+        point: Option<Vec3>,
+        #[serde(default)]
+        torque: Vec3,
+    },
+    /// Replaces a body's wheels. With none, it is no longer a vehicle.
+    SetWheels { body: BodyId, wheels: Vec<WheelDesc> },
+    /// Sets a vehicle's controls. Controls that are as they were wake nothing.
+    Drive { body: BodyId, controls: VehicleControls },
 }
 
 impl Command {
@@ -124,6 +169,26 @@ impl Command {
         Self::SetMotor { joint: joint.into(), motor }
     }
 
+    /// A [`Command::AddCollider`].
+    pub fn add_collider(body: impl Into<BodyId>, collider: ColliderDesc) -> Self {
+        Self::AddCollider { body: body.into(), collider: Box::new(collider) }
+    }
+
+    /// A [`Command::SetCollider`].
+    pub fn set_collider(body: impl Into<BodyId>, index: u32, collider: ColliderDesc) -> Self {
+        Self::SetCollider { body: body.into(), index, collider: Box::new(collider) }
+    }
+
+    /// A [`Command::ForceForStep`] at the centre of mass.
+    pub fn force_for_step(body: impl Into<BodyId>, force: impl Into<Vec3>) -> Self {
+        Self::ForceForStep { body: body.into(), force: force.into(), point: None, torque: Vec3::ZERO }
+    }
+
+    /// A [`Command::Drive`].
+    pub fn drive(body: impl Into<BodyId>, controls: VehicleControls) -> Self {
+        Self::Drive { body: body.into(), controls }
+    }
+
     /// The body that it makes, removes or changes.
     pub fn body(&self) -> Option<BodyId> {
         match self {
@@ -142,7 +207,18 @@ impl Command {
             | Self::SetGravityScale { body, .. }
             | Self::SetLocked { body, .. }
             | Self::SetGroups { body, .. }
-            | Self::Wake { body } => Some(*body),
+            | Self::Wake { body }
+            | Self::SetKind { body, .. }
+            | Self::SetMass { body, .. }
+            | Self::SetTag { body, .. }
+            | Self::SetEnabled { body, .. }
+            | Self::Sleep { body }
+            | Self::AddCollider { body, .. }
+            | Self::SetCollider { body, .. }
+            | Self::RemoveCollider { body, .. }
+            | Self::ForceForStep { body, .. }
+            | Self::SetWheels { body, .. }
+            | Self::Drive { body, .. } => Some(*body),
             _ => None,
         }
     }
@@ -212,7 +288,21 @@ impl Command {
             Self::SetLimit { limit, .. } => limit.validate().map_err(|error| error.within("limit")),
             Self::SetMotor { motor, .. } => motor.validate().map_err(|error| error.within("motor")),
             Self::SetJointFrames { anchors, rotations, .. } => validate_frames(anchors, rotations),
-            Self::Remove { .. }
+            Self::SetMass { mass, center_of_mass, inertia, .. } => validate_mass(*mass, *center_of_mass, *inertia),
+            Self::AddCollider { collider, .. } | Self::SetCollider { collider, .. } => {
+                collider.validate().map_err(|error| error.within("collider"))
+            }
+            Self::ForceForStep { force, point, torque, .. } => {
+                push_at("force", *force, point.unwrap_or_default()).and(validate::vector("torque", *torque))
+            }
+            Self::SetWheels { wheels, .. } => validate_wheels(wheels),
+            Self::Drive { controls, .. } => controls.validate().map_err(|error| error.within("controls")),
+            Self::SetKind { .. }
+            | Self::SetTag { .. }
+            | Self::SetEnabled { .. }
+            | Self::Sleep { .. }
+            | Self::RemoveCollider { .. }
+            | Self::Remove { .. }
             | Self::RemoveJoint { .. }
             | Self::ClearForces { .. }
             | Self::SetLocked { .. }

@@ -58,7 +58,7 @@ id! {
 pub struct ColliderRef {
     /// The body that it is on.
     pub body: BodyId,
-    /// Its place among that body's colliders.
+    /// Its place among the colliders that the body was given. Removing one renumbers no other.
     pub index: u32,
     /// The body's tag.
     pub body_tag: u64,

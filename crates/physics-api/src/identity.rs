@@ -2,11 +2,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Checksum;
-
-/// The revision of Lockstep's own rules: adapters, ids, maths and hashes. Stored replays depend on
-/// every bit that they give, so a change comes as a new backend type; see `docs/compatibility.md`.
-const REVISION: u32 = 1;
+use crate::{Checksum, edition};
 
 /// The width of a backend's numbers. It is stored as 32 or 64.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -33,7 +29,8 @@ pub struct Identity {
     pub precision: Precision,
     /// Whether it is built to give the same bits across platforms.
     pub deterministic: bool,
-    /// The revision of Lockstep's own rules.
+    /// The [edition](crate::WorldDesc::edition) of the physics.
+    #[doc(alias = "edition")]
     pub revision: u32,
     /// The checksum of a small built-in scene, as this very binary computes it.
     pub canary: Checksum,
@@ -50,10 +47,10 @@ pub struct Incompatible {
 }
 
 impl Identity {
-    /// For backends: an identity under this version's rules.
+    /// For backends: an identity in edition 1.
     pub fn new(engine: &str, version: &str, precision: Precision, deterministic: bool, canary: Checksum) -> Self {
         let (engine, version) = (engine.to_owned(), version.to_owned());
-        Self { engine, version, precision, deterministic, revision: REVISION, canary }
+        Self { engine, version, precision, deterministic, revision: edition::FIRST, canary }
     }
 
     /// Whether this build can carry on from what `needed` made.
@@ -81,7 +78,8 @@ impl fmt::Display for Incompatible {
         if (&needed.engine, &needed.version) != (&found.engine, &found.version) {
             write!(f, "is {found}")
         } else if needed.revision != found.revision {
-            write!(f, "follows revision {} of Lockstep's rules, not {}", found.revision, needed.revision)
+            write!(f, "follows revision {} of Lockstep's rules, not {}: ", found.revision, needed.revision)?;
+            f.write_str("another edition of the physics")
         } else if (needed.precision, needed.deterministic) != (found.precision, found.deterministic) {
             let flavour = if needed.deterministic { "rapier-det" } else { "rapier" };
             let precision = if needed.precision == Precision::F64 { ",f64" } else { "" };

@@ -7,7 +7,9 @@ pub const MAX_BODIES: usize = 100_000;
 pub const MAX_COLLIDERS: usize = 200_000;
 /// Joints in a world at one time.
 pub const MAX_JOINTS: usize = 100_000;
-/// Points that a convex hull is made from.
+/// Wheels on a body.
+pub const MAX_WHEELS: usize = 32;
+/// Points that a convex hull is made from. From edition 2, a point that is repeated counts once.
 pub const MAX_HULL_POINTS: usize = 4_096;
 /// Vertices or triangles of a mesh, and heights of a heightfield.
 pub const MAX_MESH_ITEMS: usize = 2_000_000;

@@ -42,6 +42,17 @@ pub enum Cause {
     /// Something that this backend does not simulate.
     #[error("this backend does not support {0}")]
     Unsupported(&'static str),
+    /// Something that came with a later edition of the physics than the world's.
+    #[error("{what} needs edition {edition} of the physics; name it in the first world, as `edition`")]
+    NeedsEdition {
+        /// What was asked for.
+        what: &'static str,
+        /// The first edition that has it.
+        edition: u32,
+    },
+    /// The body has no collider of this index.
+    #[error("body {0} has no collider {1}")]
+    NoCollider(BodyId, u32),
 }
 
 impl PhysicsError {

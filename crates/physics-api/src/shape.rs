@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::description::description;
@@ -112,7 +114,15 @@ impl Shape {
 const THINNEST_HULL: f64 = 1e-5;
 
 fn validate_hull(points: &[Vec3]) -> Checked {
-    validate::count("points", points.len(), "points in a hull", MAX_HULL_POINTS)?;
+    if points.len() > MAX_HULL_POINTS {
+        // A modelling tool writes a corner again for each face that it is in.
+        let mut distinct = BTreeSet::new();
+        for point in points {
+            distinct.insert(point.to_array().map(|part| (part + 0.0).to_bits()));
+            validate::count("points", distinct.len(), "points in a hull", MAX_HULL_POINTS)?;
+        }
+        validate::count("points", points.len(), "points in a hull, with repeats", MAX_MESH_ITEMS)?;
+    }
     validate::each("points", points, |point| validate::point("", *point))?;
     if points.len() < 4 {
         return validate::refuse("points", format!("a hull needs 4 points or more, not {}", points.len()));

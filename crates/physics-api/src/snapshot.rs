@@ -1,9 +1,8 @@
 use std::fmt;
 
-use crate::{AssetId, Identity, Incompatible};
+use crate::{AssetId, Identity, Incompatible, edition};
 
 const MAGIC: &[u8; 4] = b"LSPS";
-const VERSION: u8 = 1;
 const DIGEST_AT: usize = MAGIC.len() + 1;
 const CONTENT_AT: usize = DIGEST_AT + blake3::OUT_LEN;
 
@@ -41,7 +40,7 @@ pub enum SnapshotError {
 impl Snapshot {
     /// For backends: wraps the state that `write` appends.
     pub fn seal(identity: &Identity, write: impl FnOnce(Vec<u8>) -> Vec<u8>) -> Self {
-        let mut bytes = [MAGIC.as_slice(), &[VERSION], &[0; blake3::OUT_LEN]].concat();
+        let mut bytes = [MAGIC.as_slice(), &[version_for(identity)], &[0; blake3::OUT_LEN]].concat();
         bytes = write(postcard::to_extend(identity, bytes).expect("an identity is plain data"));
         let digest = blake3::hash(&bytes[CONTENT_AT..]);
         bytes[DIGEST_AT..CONTENT_AT].copy_from_slice(digest.as_bytes());
@@ -58,15 +57,24 @@ impl Snapshot {
     /// Checks the magic, the version and the digest.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self, SnapshotError> {
         let bytes = bytes.into();
-        match bytes.strip_prefix(MAGIC).ok_or(SnapshotError::NotASnapshot)?.first() {
-            Some(&version) if version != VERSION => return Err(SnapshotError::UnknownVersion(version)),
-            _ => {}
+        let version = *bytes.strip_prefix(MAGIC).ok_or(SnapshotError::NotASnapshot)?.first().unwrap_or(&1);
+        if !(edition::FIRST..=edition::NEWEST).contains(&version.into()) {
+            return Err(SnapshotError::UnknownVersion(version));
         }
         let content = bytes.get(CONTENT_AT..).ok_or(SnapshotError::Damaged)?;
         if blake3::hash(content) != bytes[DIGEST_AT..CONTENT_AT] {
             return Err(SnapshotError::Damaged);
         }
-        Ok(Self(bytes))
+        // The digest does not cover the version.
+        match postcard::take_from_bytes(content).map_or(1, |(identity, _)| version_for(&identity)) {
+            expected if expected == version => Ok(Self(bytes)),
+            _ => Err(SnapshotError::UnknownVersion(version)),
+        }
+    }
+
+    /// The [edition](crate::WorldDesc::edition) of the world in it.
+    pub fn edition(&self) -> u32 {
+        self.0[MAGIC.len()].into()
     }
 
     /// The bytes to store or send.
@@ -83,6 +91,11 @@ impl Snapshot {
     pub fn digest(&self) -> [u8; 32] {
         std::array::from_fn(|index| self.0[DIGEST_AT + index])
     }
+}
+
+/// Each edition has a version of the format, with its own number.
+fn version_for(identity: &Identity) -> u8 {
+    if identity.revision == edition::NEWEST { edition::NEWEST as u8 } else { edition::FIRST as u8 }
 }
 
 impl fmt::Debug for Snapshot {

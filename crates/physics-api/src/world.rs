@@ -21,6 +21,9 @@ description! {
             /// The most parts that continuous collision detection may split a step into; 1 by
             /// default, and 0 switches it off.
             5 ccd_substeps: u32 = 1, u32;
+            /// The edition of the physics, which decides its bits and which commands it takes. It
+            /// is 1 by default, for good. A new game should name the newest, which is 2.
+            6 edition: u32 = 1, u32;
         }
     }
 }
@@ -54,6 +57,7 @@ impl WorldDesc {
     /// Checks every count, number and shape. Ids are checked when the world is built.
     pub fn validate(&self) -> Result<(), PhysicsError> {
         validate::count("bodies", self.bodies.len(), "bodies", MAX_BODIES)?;
+        self.require_own_edition()?;
         validate::count("joints", self.joints.len(), "joints", MAX_JOINTS)?;
         validate::vector("gravity", self.gravity)?;
         validate::between("length_unit", self.length_unit, 1e-6, 1e6)?;

@@ -22,11 +22,14 @@ pub(crate) fn start<G: Game, B: PhysicsBackend>(
     record: &Record<G>,
     assets: &Assets,
 ) -> Result<Simulation<G, B>, Error> {
-    B::identity().require(&record.identity)?;
+    B::require_identity(&record.identity)?;
     schedule::validate(record.steps, &record.entries, &record.checks, &record.outcomes)?;
     // An asset that the game lacked in play would let a command succeed that was refused then.
     let assets = assets.subset(&record.assets).map_err(Error::MissingAsset)?;
-    Ok(Simulation::start_replay(&record.config, &assets)?)
+    let simulation = Simulation::start_replay(&record.config, &assets)?;
+    // Rules that have moved to another edition since would diverge.
+    simulation.identity().require(&record.identity)?;
+    Ok(simulation)
 }
 
 /// Shows a record: at any speed, paused, or from any step.

@@ -35,7 +35,7 @@ impl RulesTask for Compare<'_> {
     fn run<G: Game>(self) -> Outcome {
         let [a, b] = self.sources.each_ref().map(|source| {
             let record = source.record::<G>()?;
-            DefaultBackend::identity().require(&record.identity).map_err(|error| source.failure(error.into()))?;
+            DefaultBackend::require_identity(&record.identity).map_err(|error| source.failure(error.into()))?;
             Ok::<_, Failure>(record)
         });
         let diff = replay::diff::<G, DefaultBackend>(&a?, &b?, &Assets::new()).map_err(Failure::bad_input)?;

@@ -58,7 +58,7 @@ impl RulesTask for Look<'_> {
                 .map(|(step, outcome)| (*step, serde_json::to_value(outcome).unwrap_or_default()))
                 .collect(),
         );
-        DefaultBackend::identity().require(&record.identity).map_err(|error| source.failure(error.into()))?;
+        DefaultBackend::require_identity(&record.identity).map_err(|error| source.failure(error.into()))?;
         if let Some(step) = at.iter().find(|step| **step > record.steps) {
             return Err(Failure::bad_input(format!("--at {step}: the replay ends at step {}", record.steps)));
         }

@@ -98,7 +98,7 @@ impl Desyncs {
         }
         self.reports.push(Divergence {
             game: build.game.clone(),
-            identity: build.identity.clone(),
+            identity: build.identity_in_play(),
             player,
             step: ours.step,
             ours,

@@ -174,10 +174,11 @@ impl<G: Game, B: PhysicsBackend> Replica for LocalGame<G, B> {
         };
         let config = config.seed(room.seed).rate(room.rate);
         let is_started = self.step() == 0 && config == *self.simulation.config();
-        if is_started && self.simulation.assets().ids().eq(assets.ids()) {
-            return Ok(());
+        if !is_started || !self.simulation.assets().ids().eq(assets.ids()) {
+            self.start(&config, assets)?;
         }
-        self.start(&config, assets)
+        // The same setup may start another edition under another build's rules.
+        self.simulation.identity().require(&room.build.identity_in_play()).map_err(Reason::OtherBuild)
     }
 
     fn restart(&mut self) -> Result<(), Reason> {

@@ -13,9 +13,9 @@ use super::membership::Membership;
 use super::predictor::Predictor;
 use super::settings::PeerSettings;
 use super::suspended::{Origin, Suspended, SuspendedRoom, SuspendedSession};
-use crate::Role;
 use crate::abilities::Abilities;
 use crate::wire::{self, Build, Digest, RoomConfig};
+use crate::{Role, editions};
 
 type Started<G, B> = (Client, LocalGame<G, B>);
 
@@ -26,7 +26,7 @@ pub(super) fn new_game<G: Game, B: PhysicsBackend>(
 ) -> Result<Started<G, B>, Refusal> {
     let simulation = Simulation::start(config, &settings.assets)?;
     let record = Record::of(&simulation);
-    let room = Membership::new(room_config(&record, &settings)?, InputQueue::default());
+    let room = Membership::new(room_config::<G, B>(&record, &settings)?, InputQueue::default());
     Ok(assemble(simulation, record, settings, seat_token(secret), room, None))
 }
 
@@ -44,7 +44,8 @@ pub(super) fn resume<G: Game, B: PhysicsBackend>(
                 None => Claim::FirstPlayer,
             };
             let token = seat_token(secret);
-            let Imported { config, log, player } = import(&record, claim, &token, room_config(&record, &settings)?)?;
+            let Imported { config, log, player } =
+                import(&record, claim, &token, room_config::<G, B>(&record, &settings)?)?;
             let simulation = Simulation::resume(&record, state.as_ref(), &settings.assets)?;
             let progress = Progress { step: steps, checks: Checks::default(), coverage: Coverage::Whole };
             (simulation, token, Membership::resumed(config, log, player, InputQueue::default()), Some(progress))
@@ -55,7 +56,7 @@ pub(super) fn resume<G: Game, B: PhysicsBackend>(
             match room {
                 None => {
                     let simulation = restore(&record, 0, None, &settings)?;
-                    (simulation, token, Membership::new(room_config(&record, &settings)?, inputs), None)
+                    (simulation, token, Membership::new(room_config::<G, B>(&record, &settings)?, inputs), None)
                 }
                 Some(SuspendedRoom { config, log, mut coverage, confirmed }) => {
                     let simulation = restore(&record, steps, state.as_ref(), &settings)?;
@@ -101,14 +102,15 @@ fn needs_of<G: Game>() -> Abilities {
 }
 
 /// The config of a new room for the game of `record`. The room has no id yet.
-fn room_config<G: Game>(record: &Record<G>, settings: &PeerSettings) -> Result<RoomConfig, Refusal> {
+fn room_config<G: Game, B: PhysicsBackend>(record: &Record<G>, settings: &PeerSettings) -> Result<RoomConfig, Refusal> {
     let setup = encode_data(&*record.config.setup);
     let setup = setup.map_err(|error| Refusal::new(format!("the setup cannot be sent: {error}")))?;
     let mut assets = record.assets.clone();
+    assets.extend(editions::marker(&record.identity));
     assets.sort_unstable();
     let mut config = RoomConfig {
         room: [0; 32],
-        build: Build { game: G::ID, identity: record.identity.clone(), assets },
+        build: Build { game: G::ID, identity: B::identity().clone(), assets },
         rate: record.config.rate,
         seed: record.config.seed,
         turn_steps: settings.turn_steps,
@@ -126,7 +128,8 @@ fn assemble<G: Game, B: PhysicsBackend>(
     room: Membership,
     progress: Option<Progress>,
 ) -> Started<G, B> {
-    let build = Build { game: G::ID, identity: B::identity().clone(), assets: settings.assets.ids().collect() };
+    let assets = settings.assets.ids().chain(editions::markers::<B>()).collect();
+    let build = Build { game: G::ID, identity: B::identity().clone(), assets };
     let credentials = Credentials { build, game_needs: needs_of::<G>(), token };
     let predictor = Predictor::new(settings.smoothing, settings.prediction_limit.into());
     (Client::new(settings, credentials, room, progress), LocalGame::new(simulation, record, predictor))

@@ -234,6 +234,15 @@ impl WorldView for Marbles {
     fn overlap(&self, _: &Shape, _: Pose, _: Filter) -> Result<Vec<ColliderRef>, PhysicsError> {
         Err(Cause::Unsupported("overlap queries").into())
     }
+
+    fn body_kind(&self, id: BodyId) -> Option<BodyKind> {
+        self.marbles.get(&id).map(|marble| marble.kind)
+    }
+
+    fn colliders(&self, body: BodyId) -> Vec<ColliderState> {
+        let collider = self.marbles.get(&body).and_then(|marble| marble.collider.clone());
+        collider.map(|desc| ColliderState::new(0, desc.into())).into_iter().collect()
+    }
 }
 
 impl PhysicsBackend for Marbles {
@@ -251,6 +260,9 @@ impl PhysicsBackend for Marbles {
 
     fn build(desc: &WorldDesc, rate: Rate, _: &Assets) -> Result<Self, PhysicsError> {
         desc.validate()?;
+        if desc.edition > 1 {
+            return Err(Cause::Unsupported("any edition but the first").into());
+        }
         let (marbles, touching) = Default::default();
         let mut world = Self { rate, gravity: desc.gravity, steps: 0, edited: true, marbles, touching };
         desc.populate(&mut world, Self::spawn, |_, _| Err(Cause::Unsupported("joints").into()))?;
@@ -258,6 +270,7 @@ impl PhysicsBackend for Marbles {
     }
 
     fn apply(&mut self, command: &Command) -> Result<(), PhysicsError> {
+        command.require_edition(self.edition())?;
         command.validate()?;
         match *command {
             Command::Spawn(ref desc) => self.spawn(desc)?,
