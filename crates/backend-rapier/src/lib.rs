@@ -19,7 +19,7 @@
 
 mod canary;
 mod columns;
-mod hull;
+mod mesh;
 
 #[path = "."]
 mod single {

@@ -1,8 +1,11 @@
+use std::sync::Arc;
+
 use lockstep_physics_api as api;
 use lockstep_physics_api::limits::{MAX_BODIES, MAX_COLLIDERS};
 
 use super::rapier::prelude::*;
-use super::{Rapier, State, convert, mass};
+use super::second::Description;
+use super::{Edition, Rapier, State, convert, mass};
 
 impl Rapier {
     pub(super) fn spawn(&mut self, desc: &api::BodyDesc) -> Result<(), api::PhysicsError> {
@@ -10,23 +13,30 @@ impl Rapier {
         let mut body = body_builder(desc)?;
         let mut colliders = Vec::with_capacity(desc.colliders.len());
         for (index, collider) in desc.colliders.iter().enumerate() {
-            let shape = match asset_of(collider) {
-                Some(id) => self.shapes.keep(id),
-                None => self.shapes.make(&collider.shape),
-            };
+            let shape = self.shapes.keep(&collider.shape);
             let shape = shape.map_err(|error| error.within(format_args!("colliders[{index}].shape")))?;
             colliders.push(collider_builder(collider, index, shape)?);
         }
+        let description = (self.state.edition == Edition::Second).then(|| Description::of(desc)).transpose()?;
 
         // Nothing can be refused from here on.
-        let added_mass = mass::assign(desc, &mut colliders);
+        let state = &mut self.state;
+        let unweighed: Vec<SharedShape> = colliders.iter().map(|collider| collider.shape.clone()).collect();
+        let added_mass = match &description {
+            None => mass::assign(desc, &mut colliders),
+            Some(description) => description.weigh_new(body.body_type, &mut colliders, state.parameters.length_unit),
+        };
         if let Some(added_mass) = added_mass {
             body = body.additional_mass_properties(added_mass);
         }
-        let state = &mut self.state;
+        if description.is_some() && matches!(desc.kind, api::BodyKind::Fixed | api::BodyKind::KinematicTarget) {
+            body = body.linvel(Vector::ZERO).angvel(Vector::ZERO);
+        }
         let handle = state.bodies.insert(body);
-        for (built, collider) in colliders.into_iter().zip(&desc.colliders) {
-            self.shapes.note(state.colliders.insert_with_parent(built, handle, &mut state.bodies), asset_of(collider));
+        for ((built, collider), shape) in colliders.into_iter().zip(&desc.colliders).zip(unweighed) {
+            // A snapshot must hold a shape that weighing has turned, as it is no longer the asset.
+            let asset = asset_of(collider).filter(|_| Arc::ptr_eq(&built.shape.0, &shape.0));
+            self.shapes.note(state.colliders.insert_with_parent(built, handle, &mut state.bodies), asset);
         }
         if added_mass.is_some() {
             // Rapier would wait for the step, and an impulse before it would meet no mass.
@@ -34,6 +44,9 @@ impl Rapier {
         }
         state.handles.insert(desc.id, handle);
         state.pending.spawned.insert(desc.id);
+        if let Some(description) = description {
+            state.adopt(desc, description);
+        }
         Ok(())
     }
 }
@@ -83,19 +96,33 @@ pub(super) fn state_of(body: &RigidBody) -> api::BodyState {
     api::BodyState::new(api::BodyId::from_bits(id), convert::our_pose(body.position()), velocity, spin, asleep, tag)
 }
 
-fn asset_of(collider: &api::ColliderDesc) -> Option<api::AssetId> {
+pub(super) fn id_of(body: &RigidBody) -> api::BodyId {
+    api::BodyId::from_bits(convert::read_label(body.user_data).0)
+}
+
+pub(super) fn index_of(collider: &Collider) -> u32 {
+    convert::read_label(collider.user_data).0 as u32
+}
+
+pub(super) fn pose_on_body(collider: &Collider) -> Pose {
+    collider.position_wrt_parent().copied().unwrap_or(Pose::IDENTITY)
+}
+
+/// The velocity of a point of a body in the coming step. A kinematic target that has not been told
+/// where to go yet is taken to carry on as it was.
+pub(super) fn coming_velocity(body: &RigidBody, point: Vector, dt: Real) -> Vector {
+    if body.body_type() == RigidBodyType::KinematicPositionBased && body.next_position() != body.position() {
+        return (body.next_position() * body.position().inverse_transform_point(point) - point) / dt;
+    }
+    body.velocity_at_point(point)
+}
+
+pub(super) fn asset_of(collider: &api::ColliderDesc) -> Option<api::AssetId> {
     if let api::Shape::Asset(id) = collider.shape { Some(id) } else { None }
 }
 
 fn body_builder(desc: &api::BodyDesc) -> Result<RigidBodyBuilder, api::PhysicsError> {
-    let kind = match desc.kind {
-        api::BodyKind::Dynamic => RigidBodyType::Dynamic,
-        api::BodyKind::Fixed => RigidBodyType::Fixed,
-        api::BodyKind::Kinematic => RigidBodyType::KinematicVelocityBased,
-        api::BodyKind::KinematicTarget => RigidBodyType::KinematicPositionBased,
-        _ => return Err(convert::unsupported("this kind of body")),
-    };
-    Ok(RigidBodyBuilder::new(kind)
+    Ok(RigidBodyBuilder::new(convert::body_type(desc.kind)?)
         .pose(convert::pose(desc.position, desc.rotation))
         .linvel(convert::vector(desc.velocity))
         .angvel(convert::vector(desc.spin))
@@ -109,7 +136,7 @@ fn body_builder(desc: &api::BodyDesc) -> Result<RigidBodyBuilder, api::PhysicsEr
         .user_data(convert::label(desc.id.to_bits(), desc.tag)))
 }
 
-fn collider_builder(
+pub(super) fn collider_builder(
     desc: &api::ColliderDesc,
     index: usize,
     shape: SharedShape,

@@ -3,21 +3,28 @@
 //! That controller is given the sideways and the downward parts of a move one after the other, as
 //! together they now and then stall on a flat floor. Steps are climbed here: its own test for
 //! headroom takes the face of the step for a ceiling, depending on rounding.
+//!
+//! The controller carries a character along with a platform each time that it runs into something,
+//! which may be twice in a step, or never. From edition 2 it is carried once, here.
 
 use libm::Libm;
 use lockstep_physics_api as api;
 
-use super::State;
 use super::convert::{self, our_vector, vector};
 use super::rapier::control::{CharacterCollision, CharacterLength, KinematicCharacterController};
 use super::rapier::parry::query::{ShapeCastHit, ShapeCastOptions};
 use super::rapier::prelude::*;
+use super::{Edition, State, bodies};
+
+/// How far above a floor Rapier's controller counts a character as standing on it.
+const GROUNDED_WITHIN: Real = 0.05;
 
 struct Walk<'a> {
     world: &'a QueryPipeline<'a>,
     shape: &'a dyn Shape,
     start: Pose,
-    dt: Real,
+    /// The time for which the controller moves it along with kinematic bodies, going across and going down.
+    carried_for: [Real; 2],
     character: &'a api::Character,
     up: Vector,
     moved: Vector,
@@ -35,18 +42,22 @@ impl State {
         character.validate(translation)?;
         let body = &self.bodies[self.handle(id)?];
         let is_target = body.body_type() == RigidBodyType::KinematicPositionBased;
-        let collider = body.colliders().first().map(|handle| &self.colliders[*handle]);
+        let collider =
+            body.colliders().iter().map(|handle| &self.colliders[*handle]).min_by_key(|on| bodies::index_of(on));
         let collider = collider.filter(|collider| is_target && collider.shape().is_convex()).ok_or_else(|| {
             api::PhysicsError::invalid(format!("body {id} must be a kinematic target whose first collider is convex"))
         })?;
         // The collider's own pose lags behind a teleport.
-        let start = body.position() * collider.position_wrt_parent().copied().unwrap_or(Pose::IDENTITY);
+        let start = body.position() * bodies::pose_on_body(collider);
         let (shape, dt, up) = (collider.shape(), self.parameters.dt, vector(character.up / character.up.length()));
         let filter = api::Filter::new().exclude(id).groups(convert::our_groups(collider.collision_groups()));
         Ok(self.search(filter, |world| {
-            let mut walk =
-                Walk { world, shape, start, dt, character, up, moved: Vector::ZERO, grounded: false, met: Vec::new() };
-            walk.go(vector(translation));
+            let (carried_for, moved, met) = ([dt; 2], Vector::ZERO, Vec::new());
+            let mut walk = Walk { world, shape, start, carried_for, character, up, moved, grounded: false, met };
+            match self.edition {
+                Edition::First => walk.go(vector(translation)),
+                Edition::Second => walk.go_and_ride(vector(translation), dt),
+            }
             let bump = |met: &CharacterCollision| {
                 Some(api::Bump::new(self.shape_hit(met.handle, &met.hit)?, our_vector(met.translation_remaining)))
             };
@@ -56,19 +67,40 @@ impl State {
 }
 
 impl Walk<'_> {
+    fn go_and_ride(&mut self, translation: Vector, dt: Real) {
+        let world = self.world;
+        let underfoot = self.cast(Vector::ZERO, -self.up, self.character.gap as Real + GROUNDED_WITHIN, 0.0);
+        let platform = underfoot.and_then(|(handle, hit)| Some((world.colliders[handle].parent()?, hit.witness1)));
+        let platform = platform.filter(|(body, _)| world.bodies[*body].is_kinematic());
+        self.carried_for = [if platform.is_some() { 0.0 } else { dt }, 0.0];
+        self.go(translation);
+
+        let Some((platform, foot)) = platform else { return };
+        let ride = bodies::coming_velocity(&world.bodies[platform], foot, dt) * dt;
+        if ride != Vector::ZERO {
+            // The platform will have moved too, so it is not in the way.
+            let others = world.with_filter(world.filter.exclude_rigid_body(platform));
+            let character = self.character.clone().snap_distance(0.0);
+            let mut carried = Walk { world: &others, character: &character, met: Vec::new(), ..*self };
+            carried.slide(ride, 0.0);
+            self.moved = carried.moved;
+            self.met.append(&mut carried.met);
+        }
+    }
+
     fn go(&mut self, translation: Vector) {
         let fall = self.up * translation.dot(self.up).min(0.0);
-        self.slide(translation - fall);
+        self.slide(translation - fall, self.carried_for[0]);
         if translation.dot(self.up) <= 0.0
             && let Some(moved) = self.step_up(translation - fall)
         {
             self.moved = moved;
         } else if fall != Vector::ZERO {
-            self.slide(fall);
+            self.slide(fall, self.carried_for[1]);
         }
     }
 
-    fn slide(&mut self, translation: Vector) {
+    fn slide(&mut self, translation: Vector, dt: Real) {
         let (character, length) = (self.character, |length: f64| CharacterLength::Absolute(length as Real));
         let controller = KinematicCharacterController {
             up: self.up,
@@ -79,7 +111,7 @@ impl Walk<'_> {
             ..KinematicCharacterController::default()
         };
         let from = self.at(self.moved);
-        let slid = controller.move_shape(self.dt, self.world, self.shape, &from, translation, |met| self.met.push(met));
+        let slid = controller.move_shape(dt, self.world, self.shape, &from, translation, |met| self.met.push(met));
         (self.moved, self.grounded) = (self.moved + slid.translation, slid.grounded);
     }
 

@@ -82,7 +82,7 @@ fn change_body(body: &mut RigidBody, command: &Command) -> Result<(), api::Physi
     Ok(())
 }
 
-fn wake(body: &mut RigidBody) {
+pub(super) fn wake(body: &mut RigidBody) {
     if !body.is_fixed() {
         body.wake_up(true);
     }

@@ -36,6 +36,25 @@ pub(super) fn our_pose(theirs: &Pose) -> api::Pose {
     api::Pose::new(theirs.translation.to_array().map(f64::from), theirs.rotation.to_array().map(f64::from))
 }
 
+pub(super) fn body_type(ours: api::BodyKind) -> Result<RigidBodyType, api::PhysicsError> {
+    Ok(match ours {
+        api::BodyKind::Dynamic => RigidBodyType::Dynamic,
+        api::BodyKind::Fixed => RigidBodyType::Fixed,
+        api::BodyKind::Kinematic => RigidBodyType::KinematicVelocityBased,
+        api::BodyKind::KinematicTarget => RigidBodyType::KinematicPositionBased,
+        _ => return Err(unsupported("this kind of body")),
+    })
+}
+
+pub(super) fn our_kind(theirs: RigidBodyType) -> api::BodyKind {
+    match theirs {
+        RigidBodyType::Fixed => api::BodyKind::Fixed,
+        RigidBodyType::KinematicVelocityBased => api::BodyKind::Kinematic,
+        RigidBodyType::KinematicPositionBased => api::BodyKind::KinematicTarget,
+        _ => api::BodyKind::Dynamic,
+    }
+}
+
 pub(super) fn groups(ours: api::Groups) -> InteractionGroups {
     let [memberships, filter] = [ours.memberships, ours.filter].map(Group::from_bits_retain);
     InteractionGroups::new(memberships, filter, InteractionTestMode::And)

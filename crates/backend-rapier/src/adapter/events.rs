@@ -1,12 +1,12 @@
 use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use lockstep_physics_api::{self as api, EventKind};
 use serde::{Deserialize, Serialize};
 
-use super::State;
 use super::convert::{self, our_number};
 use super::rapier::prelude::*;
+use super::{State, bodies};
 
 /// A collider, as an event needs to know it.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -17,7 +17,13 @@ pub(super) struct Named {
 
 /// Gathers one step's events, perhaps from several threads.
 #[derive(Default)]
-pub(super) struct Collector(Mutex<Vec<(ColliderHandle, ColliderHandle, Touch)>>);
+pub(super) struct Collector(Mutex<Gathered>);
+
+#[derive(Default)]
+struct Gathered {
+    touches: Vec<(ColliderHandle, ColliderHandle, Touch)>,
+    overflowed: BTreeSet<api::BodyId>,
+}
 
 /// Each contact's normal is from Rapier's first collider toward its second.
 enum Touch {
@@ -27,28 +33,68 @@ enum Touch {
 }
 
 impl Collector {
+    fn gathered(&self) -> MutexGuard<'_, Gathered> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn push(&self, first: ColliderHandle, second: ColliderHandle, touch: Touch) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).push((first, second, touch));
+        self.gathered().touches.push((first, second, touch));
+    }
+
+    /// Notes that a collider went into a sensor and out again.
+    pub(super) fn add_crossing(&self, first: ColliderHandle, second: ColliderHandle) {
+        self.push(first, second, Touch::Started(api::Contact::default()));
+        self.push(first, second, Touch::Stopped);
+    }
+
+    /// Notes the bodies that `pipeline` has just set aside.
+    pub(super) fn add_overflows(&self, state: &State, pipeline: &PhysicsPipeline) {
+        let quarantine = pipeline.quarantine();
+        let parents = quarantine.colliders().iter().filter_map(|handle| state.colliders.get(*handle)?.parent());
+        for body in quarantine.bodies().iter().copied().chain(parents).filter_map(|handle| state.bodies.get(handle)) {
+            self.gathered().overflowed.insert(bodies::id_of(body));
+        }
     }
 
     /// Appends the events of the step that `state` has just taken.
-    pub(super) fn report(self, state: &State, pipeline: &PhysicsPipeline, events: &mut Vec<api::Event>) {
-        let touches = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let quarantine = pipeline.quarantine();
-        if touches.is_empty() && quarantine.is_empty() {
+    pub(super) fn report(self, state: &State, events: &mut Vec<api::Event>) {
+        let Gathered { touches, overflowed } = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+        if touches.is_empty() && overflowed.is_empty() {
             return;
         }
-        let parents = quarantine.colliders().iter().filter_map(|handle| state.colliders.get(*handle)?.parent());
-        let overflowed =
-            quarantine.bodies().iter().copied().chain(parents).filter_map(|handle| state.bodies.get(handle));
-        let overflowed: BTreeSet<u64> = overflowed.map(|body| convert::read_label(body.user_data).0).collect();
         let kinds = touches
             .into_iter()
             .filter_map(|(first, second, touch)| state.event(first, second, touch))
-            .chain(overflowed.into_iter().map(|id| EventKind::NonFinite { body: api::BodyId::from_bits(id) }));
+            .chain(overflowed.into_iter().map(|body| EventKind::NonFinite { body }));
         let first = events.len();
         events.extend(kinds.map(|kind| api::Event::new(state.steps, kind)));
         api::Event::sort(&mut events[first..]);
+    }
+}
+
+/// Of the events from `first` on, drops each end of a touch on one of `bodies` that begins again at once.
+pub(super) fn drop_renewals(events: &mut Vec<api::Event>, first: usize, bodies: &BTreeSet<api::BodyId>) {
+    if bodies.is_empty() {
+        return;
+    }
+    for event in events.split_off(first) {
+        let ([a, b], [c, d]) = match (events[first..].last().map(|last| last.kind), event.kind) {
+            (Some(EventKind::CollisionStopped { a, b }), EventKind::CollisionStarted { a: c, b: d, .. })
+            | (
+                Some(EventKind::SensorExited { sensor: a, other: b }),
+                EventKind::SensorEntered { sensor: c, other: d },
+            ) => ([a, b], [c, d]),
+            _ => {
+                events.push(event);
+                continue;
+            }
+        };
+        let is_same = [a, b].map(|name| (name.body, name.index)) == [c, d].map(|name| (name.body, name.index));
+        if is_same && (bodies.contains(&a.body) || bodies.contains(&b.body)) {
+            events.pop();
+        } else {
+            events.push(event);
+        }
     }
 }
 
@@ -80,7 +126,7 @@ impl EventHandler for Collector {
     fn handle_soft_body_tear_event(&self, _: &SoftBodySet, _: &SoftBodyTearEvent) {}
 }
 
-fn deepest_contact(colliders: &ColliderSet, pair: &ContactPair) -> Option<api::Contact> {
+pub(super) fn deepest_contact(colliders: &ColliderSet, pair: &ContactPair) -> Option<api::Contact> {
     let (manifold, contact) = pair.find_deepest_contact()?;
     let collider = *colliders.get(pair.collider1)?.position();
     let frame = manifold.subshape_pos1().map_or(collider, |part| collider * *part);

@@ -50,6 +50,24 @@ impl Tensor {
         })
     }
 
+    /// A thin surface with this mass for each unit of area.
+    pub(super) fn shell(vertices: &[Vector], triangles: &[[u32; 3]], density: Real) -> Self {
+        let corners = || triangles.iter().map(|triangle| triangle.map(|index| vertices[index as usize]));
+        let area = |[a, b, c]: [Vector; 3]| (b - a).cross(c - a).length() / 2.0;
+        let whole: Real = corners().map(area).sum();
+        let center = corners().map(|[a, b, c]| (a + b + c) / 3.0 * area([a, b, c])).sum::<Vector>() / whole;
+        let of_point = |arm: Vector| {
+            Matrix::from_diagonal(Vector::splat(arm.length_squared()))
+                - Matrix::from_cols(arm * arm.x, arm * arm.y, arm * arm.z)
+        };
+        // A triangle has the inertia of a third of its mass at the middle of each side.
+        let inertia = corners().fold(Matrix::ZERO, |sum, [a, b, c]| {
+            let middles = [a + b, b + c, c + a].map(|side| of_point(side / 2.0 - center));
+            sum + (middles[0] + middles[1] + middles[2]) * (area([a, b, c]) / 3.0)
+        });
+        Self { center, mass: whole * density, inertia: inertia * density }
+    }
+
     /// Two masses as one, by the parallel axis theorem.
     pub(super) fn joined(a: &MassProperties, b: &MassProperties) -> Self {
         let mass = a.mass() + b.mass();

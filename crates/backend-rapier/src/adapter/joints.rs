@@ -12,13 +12,13 @@ use lockstep_physics_api::{self as api, JointKind};
 use serde::{Deserialize, Serialize};
 
 use super::rapier::prelude::*;
-use super::{State, convert};
+use super::{Edition, State, convert};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Joint {
-    desc: Arc<api::JointDesc>,
+    pub(super) desc: Arc<api::JointDesc>,
     /// The joint itself, and then its companions.
-    handles: Vec<ImpulseJointHandle>,
+    pub(super) handles: Vec<ImpulseJointHandle>,
 }
 
 impl State {
@@ -50,6 +50,13 @@ impl State {
             handles.extend(handle);
         }
         self.remove_rapier_joints(old);
+        if self.edition == Edition::Second {
+            handles.iter().for_each(|handle| self.switch_joint_with_its_bodies(*handle));
+            self.watch_springs(&desc);
+            if desc.contacts != self.joints.get(&desc.id).is_none_or(|old| old.desc.contacts) {
+                self.reconsider_contacts_between(&desc);
+            }
+        }
         self.joints.insert(desc.id, Joint { desc: Arc::new(desc), handles });
         Ok(())
     }
@@ -57,6 +64,9 @@ impl State {
     pub(super) fn remove_joint(&mut self, id: api::JointId) -> Result<(), api::Cause> {
         let joint = self.joints.remove(&id).ok_or(api::Cause::NoJoint(id))?;
         self.remove_rapier_joints(joint.handles.into_iter());
+        if self.edition == Edition::Second && !joint.desc.contacts {
+            self.reconsider_contacts_between(&joint.desc);
+        }
         Ok(())
     }
 
@@ -84,7 +94,8 @@ fn carried_over(old: &GenericJoint, mut new: GenericJoint) -> GenericJoint {
     new
 }
 
-fn rapier_joints(desc: &api::JointDesc) -> Result<Vec<GenericJoint>, api::PhysicsError> {
+/// A joint of the right kind, with its frames as they are described.
+pub(super) fn with_frames(desc: &api::JointDesc) -> Result<GenericJoint, api::PhysicsError> {
     let mut joint = of_kind(&desc.kind)?;
     for (side, frame) in [&mut joint.local_frame1, &mut joint.local_frame2].into_iter().enumerate() {
         frame.translation = convert::vector(desc.anchors[side]);
@@ -92,6 +103,15 @@ fn rapier_joints(desc: &api::JointDesc) -> Result<Vec<GenericJoint>, api::Physic
             frame.rotation = convert::rotation(desc.rotations[side]) * frame.rotation;
         }
     }
+    Ok(joint)
+}
+
+pub(super) fn is_hinge(joint: &GenericJoint) -> bool {
+    (JointAxesMask::ANG_AXES - joint.locked_axes).bits().count_ones() == 1
+}
+
+fn rapier_joints(desc: &api::JointDesc) -> Result<Vec<GenericJoint>, api::PhysicsError> {
+    let mut joint = with_frames(desc)?;
     joint.contacts_enabled = desc.contacts;
     joint.user_data = desc.id.to_bits().into();
     let companion = GenericJoint {
@@ -103,13 +123,12 @@ fn rapier_joints(desc: &api::JointDesc) -> Result<Vec<GenericJoint>, api::Physic
     };
     desc.motors.iter().for_each(|motor| set_motor(&mut joint, motor));
 
-    let is_hinge = (JointAxesMask::ANG_AXES - joint.locked_axes).bits().count_ones() == 1;
     let mut companions = Vec::new();
     for limit in &desc.limits {
         let [min, max] = [limit.min as Real, limit.max as Real];
         if !limit.axis.is_angular() || min + max == 0.0 || max - min >= TAU as Real {
             joint.set_limits(axis(limit.axis), [min, max]);
-        } else if is_hinge {
+        } else if is_hinge(&joint) {
             joint = with_centred_limit(joint, limit);
         } else {
             companions.push(with_centred_limit(companion, limit));
@@ -161,7 +180,7 @@ fn set_motor(joint: &mut GenericJoint, motor: &api::Motor) {
     }
 }
 
-fn axis(ours: api::JointAxis) -> JointAxis {
+pub(super) fn axis(ours: api::JointAxis) -> JointAxis {
     match ours {
         api::JointAxis::LinearX => JointAxis::LinX,
         api::JointAxis::LinearY => JointAxis::LinY,

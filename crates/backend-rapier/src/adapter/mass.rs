@@ -7,9 +7,9 @@
 
 use lockstep_physics_api as api;
 
-use super::convert;
 use super::inertia::{self, Tensor};
 use super::rapier::prelude::*;
+use super::{Edition, convert};
 
 /// Sets the mass of each collider, and gives what the body must add to them.
 pub(super) fn assign(desc: &api::BodyDesc, colliders: &mut [ColliderBuilder]) -> Option<MassProperties> {
@@ -32,7 +32,7 @@ pub(super) fn assign(desc: &api::BodyDesc, colliders: &mut [ColliderBuilder]) ->
     }
     let total = overridden(total, desc, colliders);
     if desc.kind == api::BodyKind::Dynamic {
-        colliders.iter_mut().for_each(make_exactly_zero);
+        colliders.iter_mut().for_each(|collider| make_exactly_zero(collider, Edition::First));
         return Some(total);
     }
     // Only the centre matters to such a body, and sums with no inertia are diagonal.
@@ -62,15 +62,20 @@ fn overridden(mut total: MassProperties, desc: &api::BodyDesc, colliders: &[Coll
 
 /// Gives a collider a mass of zero that its own pose brings exactly to the body's origin and axes.
 /// This may move the pose by a rounding error.
-fn make_exactly_zero(collider: &mut ColliderBuilder) {
+pub(super) fn make_exactly_zero(collider: &mut ColliderBuilder, edition: Edition) {
     let rotation = exactly_invertible(collider.position.rotation).unwrap_or_else(|| {
-        collider.shape = turned(&collider.shape, collider.position.rotation);
+        collider.shape = turned(&collider.shape, collider.position.rotation, edition);
         Rotation::IDENTITY
     });
     let center = rotation.conjugate() * -collider.position.translation;
     collider.position = Pose::from_parts(-(rotation * center), rotation);
     let zero = MassProperties::with_principal_inertia_frame(center, 0.0, Vector::ZERO, rotation.conjugate());
     collider.mass_properties = zero.into();
+}
+
+/// Whether [`make_exactly_zero`] replaces the shape of a collider that is turned like this.
+pub(super) fn is_built_into_shape(rotation: Rotation) -> bool {
+    exactly_invertible(rotation).is_none()
 }
 
 /// A rotation within two last bits of each part, whose product with its inverse is not rounded.
@@ -85,9 +90,13 @@ fn exactly_invertible(rotation: Rotation) -> Option<Rotation> {
 }
 
 /// The shape with the rotation built in, for the few rotations that have no such neighbour.
-fn turned(shape: &SharedShape, rotation: Rotation) -> SharedShape {
+fn turned(shape: &SharedShape, rotation: Rotation, edition: Edition) -> SharedShape {
     let pose = Pose::from_parts(Vector::ZERO, rotation);
-    match shape.as_trimesh().cloned() {
+    let field_as_mesh = || {
+        let (vertices, triangles) = shape.as_heightfield()?.to_trimesh();
+        TriMesh::new(vertices, triangles).ok()
+    };
+    match shape.as_trimesh().cloned().or_else(|| field_as_mesh().filter(|_| edition == Edition::Second)) {
         // A compound cannot hold a mesh.
         Some(mut mesh) => {
             mesh.transform_vertices(&pose);

@@ -1,4 +1,4 @@
-//! The adapter. This source is compiled once for each precision.
+//! The adapter. This source is compiled once for each precision, and serves every edition.
 
 mod bodies;
 mod character;
@@ -6,9 +6,12 @@ mod commands;
 mod convert;
 mod events;
 mod inertia;
+mod joint_readings;
 mod joints;
 mod mass;
 mod queries;
+mod readings;
+mod second;
 mod shapes;
 mod snapshot;
 mod terrain;
@@ -31,8 +34,22 @@ pub struct Rapier {
     ccd_solver: CCDSolver,
 }
 
+/// An edition of the physics, by its number.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Edition {
+    #[default]
+    First = 1,
+    Second = 2,
+}
+
+impl Edition {
+    fn numbered(number: u32) -> Option<Self> {
+        [Self::First, Self::Second].into_iter().find(|edition| *edition as u32 == number)
+    }
+}
+
 /// All that a copy or a snapshot holds.
-// Stored in snapshots: its fields are frozen.
+// Stored in snapshots: the fields that are not skipped are frozen.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct State {
     steps: u64,
@@ -52,6 +69,11 @@ struct State {
     handles: BTreeMap<api::BodyId, RigidBodyHandle>,
     joints: BTreeMap<api::JointId, joints::Joint>,
     pending: Pending,
+    // A snapshot has these in its version, and in a part of its own.
+    #[serde(skip)]
+    edition: Edition,
+    #[serde(skip)]
+    extension: second::Extension,
 }
 
 /// What has changed since the last step.
@@ -68,9 +90,37 @@ struct Pending {
 
 impl Rapier {
     fn with_state(mut state: State, shapes: shapes::Shapes) -> Self {
-        state.narrow_phase.set_query_dispatcher(terrain::Dispatcher);
+        state.narrow_phase.set_query_dispatcher(terrain::Dispatcher(state.edition));
         // A pipeline and a solver index the bodies of the world that they last stepped.
         Self { state, shapes, pipeline: PhysicsPipeline::new(), ccd_solver: CCDSolver::new() }
+    }
+
+    fn run_pipeline(&mut self, dt: Real, collector: &events::Collector) {
+        let state = &mut self.state;
+        self.pipeline.step(
+            state.gravity,
+            &IntegrationParameters { dt, ..state.parameters },
+            &mut state.islands,
+            &mut state.broad_phase,
+            &mut state.narrow_phase,
+            &mut state.bodies,
+            &mut state.colliders,
+            &mut state.impulse_joints,
+            &mut state.multibody_joints,
+            &mut state.soft_bodies,
+            &mut self.ccd_solver,
+            &(),
+            collector,
+        );
+        collector.add_overflows(state, &self.pipeline);
+    }
+
+    fn finish_step(&mut self, collector: events::Collector, events: &mut Vec<api::Event>) {
+        self.state.steps += 1;
+        collector.report(&self.state, events);
+        if self.state.pending.anything {
+            self.state.pending = Pending::default();
+        }
     }
 }
 
@@ -86,8 +136,21 @@ impl api::PhysicsBackend for Rapier {
         })
     }
 
+    fn identity_in(edition: u32) -> Option<&'static api::Identity> {
+        static SECOND: OnceLock<api::Identity> = OnceLock::new();
+        Some(match Edition::numbered(edition)? {
+            Edition::First => Self::identity(),
+            Edition::Second => SECOND.get_or_init(|| {
+                let mut identity = Self::identity().clone();
+                (identity.revision, identity.canary) = (edition, crate::canary::second_checksum::<Self>());
+                identity
+            }),
+        })
+    }
+
     fn build(desc: &api::WorldDesc, rate: api::Rate, assets: &api::Assets) -> Result<Self, api::PhysicsError> {
         desc.validate()?;
+        let edition = Edition::numbered(desc.edition).ok_or_else(|| convert::unsupported("this edition"))?;
         let parameters = IntegrationParameters {
             dt: 1.0 / rate.get() as Real,
             length_unit: desc.length_unit as Real,
@@ -95,41 +158,36 @@ impl api::PhysicsBackend for Rapier {
             max_ccd_substeps: desc.ccd_substeps as usize,
             ..IntegrationParameters::default()
         };
-        let state = State { gravity: convert::vector(desc.gravity), parameters, ..State::default() };
-        let mut world = Self::with_state(state, shapes::Shapes::new(assets));
+        let mut state = State { gravity: convert::vector(desc.gravity), parameters, edition, ..State::default() };
+        if edition == Edition::Second {
+            state.extension.ccd_substeps = desc.ccd_substeps;
+            state.parameters.max_ccd_substeps = parameters.max_ccd_substeps.min(1);
+        }
+        let mut world = Self::with_state(state, shapes::Shapes::new(assets.clone(), edition));
         world.state.pending.anything = true;
         desc.populate(&mut world, Self::spawn, |world, joint| world.state.add_joint(joint))?;
         Ok(world)
     }
 
     fn apply(&mut self, command: &api::Command) -> Result<(), api::PhysicsError> {
+        command.require_edition(self.state.edition as u32)?;
         command.validate()?;
-        self.run_command(command)?;
+        match self.state.edition {
+            Edition::First => self.run_command(command)?,
+            Edition::Second => self.run_command_in_second_edition(command)?,
+        }
         self.state.pending.anything = true;
         Ok(())
     }
 
     fn step(&mut self, events: &mut Vec<api::Event>) {
-        let (state, collector) = (&mut self.state, events::Collector::default());
-        self.pipeline.step(
-            state.gravity,
-            &state.parameters,
-            &mut state.islands,
-            &mut state.broad_phase,
-            &mut state.narrow_phase,
-            &mut state.bodies,
-            &mut state.colliders,
-            &mut state.impulse_joints,
-            &mut state.multibody_joints,
-            &mut state.soft_bodies,
-            &mut self.ccd_solver,
-            &(),
-            &collector,
-        );
-        state.steps += 1;
-        collector.report(state, &self.pipeline, events);
-        if state.pending.anything {
-            state.pending = Pending::default();
+        match self.state.edition {
+            Edition::First => {
+                let collector = events::Collector::default();
+                self.run_pipeline(self.state.parameters.dt, &collector);
+                self.finish_step(collector, events);
+            }
+            Edition::Second => self.step_in_second_edition(events),
         }
     }
 

@@ -3,7 +3,7 @@ use lockstep_physics_api as api;
 use super::convert::{self, our_number, our_vector, vector};
 use super::rapier::parry::query::{ShapeCastHit, ShapeCastOptions};
 use super::rapier::prelude::*;
-use super::{Rapier, State, bodies, terrain};
+use super::{Edition, Rapier, State, bodies, terrain};
 
 impl api::WorldView for Rapier {
     fn body(&self, id: api::BodyId) -> Option<api::BodyState> {
@@ -80,6 +80,47 @@ impl api::WorldView for Rapier {
     ) -> Result<api::Movement, api::PhysicsError> {
         self.state.sweep_character(id, translation, character)
     }
+
+    fn edition(&self) -> u32 {
+        self.state.edition as u32
+    }
+
+    fn body_kind(&self, id: api::BodyId) -> Option<api::BodyKind> {
+        self.state.body(id).map(|body| convert::our_kind(body.body_type()))
+    }
+
+    fn is_enabled(&self, id: api::BodyId) -> bool {
+        self.state.body(id).is_some_and(RigidBody::is_enabled)
+    }
+
+    fn colliders(&self, body: api::BodyId) -> Vec<api::ColliderState> {
+        self.colliders_of(body)
+    }
+
+    fn joint(&self, id: api::JointId) -> Option<api::JointState> {
+        self.state.joints.get(&id).map(|joint| self.state.joint_state(joint))
+    }
+
+    fn joints(&self) -> Vec<api::JointState> {
+        self.state.joints.values().map(|joint| self.state.joint_state(joint)).collect()
+    }
+
+    fn contacts(&self) -> Vec<api::Touching> {
+        self.state.touching(self.state.narrow_phase.contact_pairs())
+    }
+
+    fn contacts_of(&self, body: api::BodyId) -> Vec<api::Touching> {
+        let colliders = self.state.body(body).map_or(&[][..], RigidBody::colliders);
+        self.state.touching(colliders.iter().flat_map(|handle| self.state.narrow_phase.contact_pairs_with(*handle)))
+    }
+
+    fn vehicle(&self, body: api::BodyId) -> Option<api::VehicleState> {
+        self.state.vehicle(body)
+    }
+
+    fn vehicles(&self) -> Vec<api::VehicleState> {
+        self.state.vehicles()
+    }
 }
 
 impl Rapier {
@@ -94,7 +135,7 @@ impl Rapier {
 }
 
 impl State {
-    fn body(&self, id: api::BodyId) -> Option<&RigidBody> {
+    pub(super) fn body(&self, id: api::BodyId) -> Option<&RigidBody> {
         self.handles.get(&id).map(|handle| &self.bodies[*handle])
     }
 
@@ -104,10 +145,15 @@ impl State {
                 let groups = convert::our_groups(collider.collision_groups());
                 filter.accepts(named.name.body, groups, collider.is_sensor())
                     && !self.pending.spawned.contains(&named.name.body)
+                    && !(self.edition == Edition::Second && self.extension.hides_from_queries(handle, collider))
             })
         };
-        let (dispatcher, filter) = (self.narrow_phase.query_dispatcher(), QueryFilter::new().predicate(&passes));
-        query(&self.broad_phase.as_query_pipeline(dispatcher, &self.bodies, &self.colliders, filter))
+        query(&self.everything().with_filter(QueryFilter::new().predicate(&passes)))
+    }
+
+    pub(super) fn everything(&self) -> QueryPipeline<'_> {
+        let dispatcher = self.narrow_phase.query_dispatcher();
+        self.broad_phase.as_query_pipeline(dispatcher, &self.bodies, &self.colliders, QueryFilter::new())
     }
 
     pub(super) fn shape_hit(&self, handle: ColliderHandle, hit: &ShapeCastHit) -> Option<api::Hit> {

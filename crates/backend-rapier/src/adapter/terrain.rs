@@ -6,6 +6,7 @@
 
 use std::sync::LazyLock;
 
+use super::Edition;
 use super::rapier::parry::bounding_volume::{Aabb, BoundingVolume};
 use super::rapier::parry::partitioning::BvhLeafCost;
 use super::rapier::parry::query::details::NormalConstraints;
@@ -18,14 +19,15 @@ use super::rapier::prelude::{
     ColliderHandle, ContactData, ContactManifold, ContactManifoldData, HeightField, NarrowPhase, Pose, QueryPipeline,
     Real, Shape, Triangle, Vector,
 };
+use super::second::geometry;
 
-/// Parry's geometry, but for shape casts and overlaps against a heightfield.
-pub(super) struct Dispatcher;
+/// Parry's geometry, but for shape casts and overlaps against a heightfield, and what an edition mends.
+pub(super) struct Dispatcher(pub(super) Edition);
 
 type Answer<T> = Result<T, Unsupported>;
 
 /// Reached through Rapier, its generic code is compiled once, and with Rapier's optimisations.
-fn parry() -> &'static dyn PersistentQueryDispatcher<ContactManifoldData, ContactData> {
+pub(super) fn parry() -> &'static dyn PersistentQueryDispatcher<ContactManifoldData, ContactData> {
     static STOCK: LazyLock<NarrowPhase> = LazyLock::new(NarrowPhase::new);
     STOCK.query_dispatcher()
 }
@@ -134,7 +136,11 @@ impl QueryDispatcher for Dispatcher {
         end: Real,
         stops_if_inside: bool,
     ) -> Answer<Option<ShapeCastHit>> {
-        parry().cast_shapes_nonlinear(a_moves, a, b_moves, b, start, end, stops_if_inside)
+        match self.0 {
+            Edition::First => parry().cast_shapes_nonlinear(a_moves, a, b_moves, b, start, end, stops_if_inside),
+            // Rapier asks this to sweep cylinders and cones, which we sweep ourselves.
+            Edition::Second => Err(Unsupported),
+        }
     }
 }
 
@@ -148,7 +154,10 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher 
         manifolds: &mut Vec<ContactManifold>,
         workspace: &mut Option<ContactManifoldsWorkspace>,
     ) -> Answer<()> {
-        parry().contact_manifolds(pose, a, b, prediction, manifolds, workspace)
+        match self.0 {
+            Edition::First => parry().contact_manifolds(pose, a, b, prediction, manifolds, workspace),
+            Edition::Second => geometry::contact_manifolds(pose, a, b, prediction, manifolds, workspace),
+        }
     }
 
     fn contact_manifold_convex_convex(

@@ -1,3 +1,5 @@
+mod hull;
+
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
@@ -88,6 +90,12 @@ impl Shape {
             Self::Asset(_) => ("asset", Ok(())),
         };
         checked.map_err(|error| error.within(name))
+    }
+
+    /// The triangles of the convex hull of `points`, as indices into them, wound outward. They are
+    /// the same on every machine. Points that lie in one plane have none.
+    pub fn hull_triangles(points: &[Vec3]) -> Option<Vec<[u32; 3]>> {
+        hull::convex_hull(&points.iter().map(|point| point.to_array()).collect::<Vec<_>>())
     }
 
     /// A bound on how far it reaches from its origin. An asset is the host's own, and counts as 0.

@@ -82,8 +82,8 @@ impl Surface {
     }
 }
 
-/// The indices of the hull's corners, and its triangles as indices into those, wound outward.
-pub(crate) fn convex_hull(points: &[[f64; 3]]) -> Option<(Vec<usize>, Vec<[u32; 3]>)> {
+/// The hull's triangles, as indices into `points`, wound outward.
+pub(super) fn convex_hull(points: &[[f64; 3]]) -> Option<Vec<[u32; 3]>> {
     let points = on_grid(points);
     let mut surface = Surface::default();
     surface.add(&points, tetrahedron(&points)?, 0..points.len());
@@ -98,11 +98,7 @@ pub(crate) fn convex_hull(points: &[[f64; 3]]) -> Option<(Vec<usize>, Vec<[u32; 
         let cone = horizon.map(|(a, b)| Face::new(&points, [*a, *b, apex])).collect();
         surface.add(&points, cone, lit.into_iter().flat_map(|face| face.outside));
     }
-    let faces = Vec::from_iter(surface.faces.into_values());
-    let corners: Vec<usize> = faces.iter().flat_map(|face| face.corners).collect::<BTreeSet<_>>().into_iter().collect();
-    let renumber = |corner: usize| corners.partition_point(|other| *other < corner) as u32;
-    let triangles = faces.iter().map(|face| face.corners.map(renumber)).collect();
-    Some((corners, triangles))
+    Some(surface.faces.values().map(|face| face.corners.map(|corner| corner as u32)).collect())
 }
 
 fn on_grid(points: &[[f64; 3]]) -> Vec<Point> {
