@@ -22,7 +22,7 @@ description! {
             /// How far its centre hangs below `position` with no load on it; 0.3 by default.
             2 travel: f64 = 0.3, f64;
             /// How many times a second the chassis would bounce on its springs, whatever its mass;
-            /// 1.5 by default. More is stiffer.
+            /// 1.5 by default. More is stiffer, up to an eighth of the world's rate.
             3 frequency: f64 = 1.5, f64;
             /// How soon a bounce dies away: never at 0, and with no overshoot at 1; 0.5 by default.
             4 damping_ratio: f64 = 0.5, f64;

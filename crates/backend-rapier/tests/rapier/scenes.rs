@@ -119,6 +119,45 @@ impl Dice {
         JointDesc::new(self.id(), self.id(), self.id(), kind).anchored(self.vector(1.0), self.vector(1.0))
     }
 
+    /// Half of these are of the commands that came with edition 2.
+    fn command_of_edition_2(&mut self) -> Command {
+        let (body, index) = (BodyId::new(self.id()), self.random.below(2) as u32);
+        let kinds = [BodyKind::Dynamic, BodyKind::Fixed, BodyKind::Kinematic, BodyKind::KinematicTarget];
+        match self.random.below(30) {
+            0 | 1 => Command::SetKind { body, kind: kinds[self.random.below(4) as usize] },
+            2 => {
+                let (mass, center_of_mass) = (Some(self.number(0.5, 9.0)), Some(self.vector(0.3)));
+                Command::SetMass { body, mass, center_of_mass, inertia: None }
+            }
+            3 => Command::SetTag { body, tag: index.into() },
+            4 | 5 => Command::SetEnabled { body, enabled: self.random.chance(0.6) },
+            6 => Command::Sleep { body },
+            7 => Command::add_collider(body, self.collider()),
+            8 => Command::set_collider(body, index, self.collider()),
+            9 => Command::RemoveCollider { body, index },
+            10 => Command::ForceForStep {
+                body,
+                force: self.vector(30.0),
+                point: Some(self.vector(1.0)),
+                torque: self.vector(3.0),
+            },
+            11 => {
+                let wheel =
+                    |_| WheelDesc::new(self.vector(1.0), self.number(0.2, 2.0)).engine_force(self.number(0.0, 9.0));
+                Command::SetWheels { body, wheels: (0..3).map(wheel).collect() }
+            }
+            12 => Command::drive(body, VehicleControls::new().throttle(self.number(-1.0, 1.0))),
+            13 => self.body().asleep(true).into(),
+            14 => Command::set_velocity(body, self.vector(60.0), self.vector(20.0)),
+            15 => Command::SetTarget { body, position: self.vector(2.0), rotation: None },
+            _ => self.command(),
+        }
+    }
+
+    pub fn command_of(&mut self, edition: u32) -> Command {
+        if edition == 1 { self.command() } else { self.command_of_edition_2() }
+    }
+
     pub fn command(&mut self) -> Command {
         let (body, joint) = (BodyId::new(self.id()), JointId::new(self.id()));
         let axis = JointAxis::ALL[self.random.below(6) as usize];

@@ -71,9 +71,11 @@ fn skims(
     other: &dyn Shape,
     other_pose: impl Fn() -> Pose,
 ) -> bool {
+    // A round shape meets the next box's edge nearly from above, and would hop over it.
+    let steepest = if matches!(other.shape_type(), ShapeType::Ball | ShapeType::Capsule) { 0.9999 } else { 0.9 };
     (0..3).any(|axis| {
         let half = cuboid.half_extents[axis];
-        if point[axis].abs() < half - slop || normal[axis].abs() > 0.9 || !other.is_convex() {
+        if point[axis].abs() < half - slop || normal[axis].abs() > steepest || !other.is_convex() {
             return false;
         }
         let bounds = other.compute_aabb(&other_pose());

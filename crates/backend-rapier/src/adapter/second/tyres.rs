@@ -14,6 +14,8 @@ use super::vehicle::{Footing, steering};
 const ITERATIONS: usize = 12;
 /// The sideways force of a rolling tyre for each radian that it slips, as a multiple of its load.
 const CORNERING_STIFFNESS: Real = 12.0;
+/// A wheel may land a step deep in its travel, and a stiffer spring would throw it up faster than it came.
+const MAX_BOUNCES_PER_STEP: Real = 0.125;
 /// The share of an overrun of the suspension's end stop that is undone in one step.
 const END_STOP_RECOVERY: Real = 0.1;
 
@@ -43,8 +45,6 @@ pub(super) struct Tyre {
     friction: Real,
     engine: Real,
     brake: Real,
-    /// How far dynamic ground takes part. Ground that is lighter than the chassis would be flung away.
-    pub(super) coupling: Real,
     pub(super) skids: bool,
     pub(super) road_speed: Real,
     pub(super) rise_speed: Real,
@@ -55,6 +55,11 @@ struct Motion([Vector; 2]);
 
 pub(super) fn brake_force(desc: &api::WheelDesc, controls: &api::VehicleControls) -> f64 {
     desc.brake_force * controls.brake + desc.handbrake_force * controls.handbrake
+}
+
+/// How far the ground takes part, up to 1. In full, what is lighter than the chassis would be flung away.
+pub(super) fn coupling(chassis: &RigidBody, ground: &RigidBody) -> Real {
+    if ground.is_dynamic() { (ground.mass() / chassis.mass()).min(1.0) } else { 1.0 }
 }
 
 impl Axis {
@@ -89,14 +94,16 @@ impl Tyre {
         let axle = chassis.rotation() * convert::rotation(steering(desc, controls)) * Vector::X;
         let forward = footing.normal.cross(axle).normalize_or_zero();
         let arm = footing.point - chassis.center_of_mass();
-        let coupling = if ground.is_dynamic() { (ground.mass() / chassis.mass()).min(1.0) } else { 1.0 };
 
-        let (mass, frequency) = (chassis.mass() / wheel_count as Real, (TAU * desc.frequency) as Real);
+        let (mass, frequency) = (
+            chassis.mass() / wheel_count as Real,
+            TAU as Real * (desc.frequency as Real).min(MAX_BOUNCES_PER_STEP / dt),
+        );
         let (stiffness, damping) = (mass * frequency * frequency, 2.0 * mass * frequency * desc.damping_ratio as Real);
         let room = desc.travel as Real - footing.compression;
         Self {
             arm,
-            ground_velocity: bodies::coming_velocity(ground, footing.point, dt) * coupling,
+            ground_velocity: bodies::coming_velocity(ground, footing.point, dt) * coupling(chassis, ground),
             normal: Axis::new(chassis, arm, footing.normal),
             forward: Axis::new(chassis, arm, forward),
             sideways: Axis::new(chassis, arm, forward.cross(footing.normal)),
@@ -106,7 +113,6 @@ impl Tyre {
             friction: desc.grip as Real * world.colliders[footing.collider].friction(),
             engine: (desc.engine_force * controls.throttle) as Real * dt,
             brake: brake_force(desc, controls) as Real * dt,
-            coupling,
             skids: false,
             road_speed: 0.0,
             rise_speed: 0.0,

@@ -109,6 +109,11 @@ impl State {
             let footings: Vec<_> = vehicle.descs.iter().map(|desc| self.find_ground(*id, desc)).collect();
             if self.bodies[handle].is_sleeping() && self.bodies[handle].is_dynamic() {
                 if !self.is_disturbed(vehicle, &footings) {
+                    for (wheel, footing) in vehicle.wheels.iter().zip(&footings) {
+                        footing
+                            .iter()
+                            .for_each(|footing| self.press_ground(handle, footing, footing.normal * wheel.load));
+                    }
                     continue;
                 }
                 self.islands.wake_up(&mut self.bodies, handle, true);
@@ -178,18 +183,27 @@ impl State {
     }
 
     fn push_apart(&mut self, id: api::BodyId, footing: &Footing, tyre: &Tyre) {
-        let (chassis, ground) = (&self.bodies[self.handles[&id]], &self.bodies[footing.body]);
-        let force = tyre.force(self.parameters.dt);
-        if !chassis.is_dynamic() || !force.is_finite() {
-            return;
-        }
-        let pushes = &mut self.extension.edits.pushes;
-        pushes.entry(id).or_default().add_at(chassis, force, footing.point);
-        if ground.is_dynamic() {
-            pushes.entry(bodies::id_of(ground)).or_default().add_at(ground, -force * tyre.coupling, footing.point);
-            if chassis.activation().time_since_can_sleep == 0.0 {
+        let (handle, force) = (self.handles[&id], tyre.force(self.parameters.dt));
+        let chassis = &self.bodies[handle];
+        if chassis.is_dynamic() && force.is_finite() {
+            self.extension.edits.pushes.entry(id).or_default().add_at(chassis, force, footing.point);
+            if chassis.activation().time_since_can_sleep == 0.0 && self.bodies[footing.body].is_dynamic() {
                 self.islands.wake_up(&mut self.bodies, footing.body, true);
             }
+            self.press_ground(handle, footing, force);
+        }
+    }
+
+    /// Gives ground that is awake the reaction to a force on the chassis.
+    fn press_ground(&mut self, chassis: RigidBodyHandle, footing: &Footing, force: Vector) {
+        let ground = &self.bodies[footing.body];
+        if ground.is_dynamic() && !ground.is_sleeping() {
+            let reaction = -force * tyres::coupling(&self.bodies[chassis], ground);
+            self.extension.edits.pushes.entry(bodies::id_of(ground)).or_default().add_at(
+                ground,
+                reaction,
+                footing.point,
+            );
         }
     }
 }

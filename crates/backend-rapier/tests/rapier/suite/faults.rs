@@ -65,22 +65,24 @@ fn restoring_or_copying_at_every_step_changes_nothing() {
 
 #[test]
 fn nor_does_it_under_random_edits() {
-    for seed in 0..10 {
+    for (edition, seed) in [1, 2].into_iter().flat_map(|edition| (0..10).map(move |seed| (edition, seed))) {
         let mut dice = Dice::new(seed, 0.0, false);
-        let commands = |_| (0..dice.random.below(3)).map(|_| dice.command()).collect();
-        assert_unbroken(&WorldDesc::new().body(floor()), 150, commands, &format!("seed {seed}"));
+        let commands = |_| (0..dice.random.below(2 + u64::from(edition))).map(|_| dice.command_of(edition)).collect();
+        let world = WorldDesc::new().edition(edition).ccd_substeps(1 + seed as u32 % edition).body(floor());
+        assert_unbroken(&world, 150, commands, &format!("edition {edition}, seed {seed}"));
     }
 }
 
 #[test]
 fn no_command_makes_a_step_or_a_query_panic_and_poses_stay_finite() {
     let seeds = std::env::var("LOCKSTEP_SEEDS").map_or(150, |count| count.parse().unwrap());
-    let survives = |seed: u64| {
+    let survives = |edition: u32, seed: u64| {
         let mut dice = Dice::new(seed, [0.0, 0.01, 0.04][seed as usize % 3], false);
-        let mut world = build::<Backend>(&WorldDesc::new().body(floor()).ccd_substeps(1 + seed as u32 % 2));
+        let mut world =
+            build::<Backend>(&WorldDesc::new().edition(edition).body(floor()).ccd_substeps(1 + seed as u32 % 2));
         for _ in 0..60 {
             for _ in 0..3 {
-                let command = dice.command();
+                let command = dice.command_of(edition);
                 if world.apply(&command).is_ok() {
                     println!("seed {seed}: {}", serde_json::to_string(&command).unwrap());
                 }
@@ -95,8 +97,11 @@ fn no_command_makes_a_step_or_a_query_panic_and_poses_stay_finite() {
         let numbers = |(_, pose): (_, Pose)| pose.position.to_array().into_iter().chain(pose.rotation.to_array());
         assert!(world.poses().flat_map(numbers).all(f64::is_finite));
     };
-    let failed: Vec<u64> = (0..seeds).filter(|seed| std::panic::catch_unwind(|| survives(*seed)).is_err()).collect();
-    assert_eq!(failed, [0; 0], "these seeds failed");
+    for edition in [1, 2] {
+        let failed =
+            Vec::from_iter((0..seeds).filter(|seed| std::panic::catch_unwind(|| survives(edition, *seed)).is_err()));
+        assert_eq!(failed, [0; 0], "these seeds failed in edition {edition}");
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@ mod faults;
 mod lockstep;
 mod machines;
 mod plain;
+mod second;
 mod terrain;
 
 use lockstep_physics_api::PhysicsBackend;

@@ -6,7 +6,7 @@ checks! {
     fn a_collision_names_both_colliders_even_once_one_is_removed() {
         let skin = ColliderDesc::ball(0.5).report_collisions(true).tag(8);
         let falling = BodyDesc::dynamic(ONE).tag(7).mass(2.0).position([3.0, 1.0, 0.0]).velocity([0.0, -5.0, 0.0]);
-        let mut world = on_earth::<B>([falling.collider(skin), floor()])?;
+        let mut world = on_earth::<B, E>([falling.collider(skin), floor()])?;
         let events = steps(&mut world, 30);
         let [Event { step, kind: EventKind::CollisionStarted { a, b, contact } }] = events[..] else {
             panic!("one collision, not {events:?}");
@@ -24,7 +24,7 @@ checks! {
 
     fn a_sensor_reports_and_stops_nothing() {
         let gate = BodyDesc::fixed(OTHER).collider(ColliderDesc::cuboid([1.0; 3]).sensor(true));
-        let mut world = in_space::<B>([gate, ball(ONE, [-3.0, 0.0, 0.0]).velocity([6.0, 0.0, 0.0])])?;
+        let mut world = in_space::<B, E>([gate, ball(ONE, [-3.0, 0.0, 0.0]).velocity([6.0, 0.0, 0.0])])?;
         let kinds: Vec<EventKind> = steps(&mut world, 60).iter().map(|event| event.kind).collect();
         let (sensor, other) = (ColliderRef::new(OTHER, 0, 0, 0), ColliderRef::new(ONE, 0, 0, 0));
         assert_eq!(kinds, [EventKind::SensorEntered { sensor, other }, EventKind::SensorExited { sensor, other }]);
@@ -36,7 +36,7 @@ checks! {
             let skin = ColliderDesc::ball(0.5).report_forces_above(50.0);
             BodyDesc::dynamic(id).position([f64::from(id) * 2.0, 0.5, 0.0]).mass(mass).collider(skin)
         };
-        let mut world = on_earth::<B>([weight(3, 20.0), weight(2, 1.0), weight(1, 10.0), floor()])?;
+        let mut world = on_earth::<B, E>([weight(3, 20.0), weight(2, 1.0), weight(1, 10.0), floor()])?;
         steps(&mut world, 20);
         let events = steps(&mut world, 1);
         assert_eq!(events.len(), 2, "{events:?}");

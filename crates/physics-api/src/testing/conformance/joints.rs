@@ -5,9 +5,9 @@ use super::*;
 const JOINT: JointId = JointId::new(0);
 
 /// A ball at x = 2, joined to the origin.
-fn arm<B: PhysicsBackend>(gravity: f64, joint: JointDesc) -> Result<B, PhysicsError> {
+fn arm<B: PhysicsBackend, const E: u32>(gravity: f64, joint: JointDesc) -> Result<B, PhysicsError> {
     let bodies = [BodyDesc::fixed(FLOOR), ball(ONE, [2.0, 0.0, 0.0]).linear_damping(4.0).angular_damping(4.0)];
-    build(WorldDesc::new().gravity(Vec3::Y * gravity).bodies(bodies).joint(joint))
+    build::<B, E>(WorldDesc::new().gravity(Vec3::Y * gravity).bodies(bodies).joint(joint))
 }
 
 fn joint(kind: JointKind) -> JointDesc {
@@ -40,7 +40,7 @@ checks! {
             (joint(JointKind::Rope { length: 3.0 }), [0.0, -3.0, 0.0]),
             (joint(JointKind::Spring { length: 2.0, stiffness: 10.0, damping: 1.0 }), [0.0, -2.0 - mass, 0.0]),
         ] {
-            let mut world = arm::<B>(-10.0, joint.clone())?;
+            let mut world = arm::<B, E>(-10.0, joint.clone())?;
             steps(&mut world, 600);
             assert_at(state(&world, ONE).position, rest, 0.1);
 
@@ -56,13 +56,13 @@ checks! {
     fn an_angular_limit_need_not_be_centred() {
         let ball_joint = pivot(JointKind::Spherical).limit(JointAxis::AngularZ, 0.2, 1.1).limit(JointAxis::AngularY, -0.1, 0.4);
         for joint in [hinge().limit(JointAxis::AngularX, 0.2, 1.1), ball_joint] {
-            assert_near(settled_angle(&mut arm::<B>(-10.0, joint.clone())?), 0.2, 0.02);
-            assert_near(settled_angle(&mut arm::<B>(10.0, joint)?), 1.1, 0.02);
+            assert_near(settled_angle(&mut arm::<B, E>(-10.0, joint.clone())?), 0.2, 0.02);
+            assert_near(settled_angle(&mut arm::<B, E>(10.0, joint)?), 1.1, 0.02);
         }
     }
 
     fn limits_and_motors_change_in_play() {
-        let mut world = arm::<B>(0.0, hinge().motor(Motor::spring(JointAxis::AngularX, 0.5, 2e4, 2e3)))?;
+        let mut world = arm::<B, E>(0.0, hinge().motor(Motor::spring(JointAxis::AngularX, 0.5, 2e4, 2e3)))?;
         assert_near(settled_angle(&mut world), 0.5, 0.02);
         world.apply(&Command::SetLimit { joint: JOINT, limit: JointLimit::new(JointAxis::AngularX, 0.2, 1.1) })?;
         assert_near(settled_angle(&mut world), 0.5, 0.02);
@@ -78,7 +78,7 @@ checks! {
     }
 
     fn frames_move_in_play() {
-        let mut world = arm::<B>(0.0, pivot(JointKind::Fixed))?;
+        let mut world = arm::<B, E>(0.0, pivot(JointKind::Fixed))?;
         let (anchors, quarter) = ([Vec3::Z, Vec3::X * -2.0], Quat::from_axis_angle(Vec3::Z, std::f64::consts::FRAC_PI_2));
         world.apply(&Command::SetJointFrames { joint: JOINT, anchors, rotations: [quarter, Quat::IDENTITY] })?;
         steps(&mut world, 200);
@@ -87,7 +87,7 @@ checks! {
 
     fn contacts_between_jointed_bodies_can_be_switched_off() {
         let rope = JointDesc::new(JOINT, ONE, OTHER, JointKind::Rope { length: 5.0 }).contacts(false);
-        let mut world = in_space::<B>([ball(ONE, [0.0; 3]), ball(OTHER, [0.5, 0.0, 0.0])])?;
+        let mut world = in_space::<B, E>([ball(ONE, [0.0; 3]), ball(OTHER, [0.5, 0.0, 0.0])])?;
         world.apply(&rope.into())?;
         steps(&mut world, 20);
         assert_at(state(&world, OTHER).position, [0.5, 0.0, 0.0], 1e-6);
@@ -97,7 +97,7 @@ checks! {
     }
 
     fn a_snapshot_with_a_joint_edit_pending_is_exact_or_refused() {
-        let mut world = on_earth::<B>([BodyDesc::fixed(FLOOR), ball(ONE, [2.0, 0.0, 0.0])])?;
+        let mut world = on_earth::<B, E>([BodyDesc::fixed(FLOOR), ball(ONE, [2.0, 0.0, 0.0])])?;
         steps(&mut world, 3);
         world.apply(&hinge().into())?;
         let mut copy = world.clone();

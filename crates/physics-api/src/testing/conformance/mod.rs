@@ -9,10 +9,13 @@
 //! ```
 
 mod bodies;
+mod editing;
 mod events;
 mod joints;
 mod queries;
+mod readings;
 mod state;
+mod vehicles;
 
 use crate::*;
 
@@ -29,15 +32,20 @@ pub struct Summary {
     pub unsupported: Vec<&'static str>,
 }
 
-/// Runs every check.
+/// Runs every check, in each edition that the backend has. With edition 2 come more of them.
 ///
 /// # Panics
 ///
 /// At the first check that fails, as a test does.
 pub fn run<B: PhysicsBackend>() -> Summary {
     let mut summary = Summary::default();
-    let parts = [state::all::<B>, bodies::all::<B>, joints::all::<B>, events::all::<B>, queries::all::<B>];
-    for (name, check) in parts.into_iter().flat_map(|part| part()) {
+    let mut checks = of_every_edition::<B, 1>();
+    if B::identity_in(2).is_some() {
+        checks.extend(of_every_edition::<B, 2>());
+        checks.extend([readings::all::<B, 1>(), readings::all::<B, 2>()].concat());
+        checks.extend([editing::all::<B, 2>(), vehicles::all::<B, 2>()].concat());
+    }
+    for (name, check) in checks {
         match check() {
             Ok(()) => summary.passed.push(name),
             Err(error) if matches!(error.cause(), Cause::Unsupported(_)) => summary.unsupported.push(name),
@@ -47,16 +55,22 @@ pub fn run<B: PhysicsBackend>() -> Summary {
     summary
 }
 
-/// Declares checks that are generic over the backend `B`, and `all`, which lists them.
+fn of_every_edition<B: PhysicsBackend, const E: u32>() -> Vec<Check> {
+    let parts =
+        [state::all::<B, E>, bodies::all::<B, E>, joints::all::<B, E>, events::all::<B, E>, queries::all::<B, E>];
+    parts.into_iter().flat_map(|part| part()).collect()
+}
+
+/// Declares checks that are generic over the backend `B` and the edition `E`, and `all`, which lists them.
 macro_rules! checks {
     ($(fn $name:ident() $body:block)*) => {
-        $(fn $name<B: PhysicsBackend>() -> Checked {
+        $(fn $name<B: PhysicsBackend, const E: u32>() -> Checked {
             $body
             Ok(())
         })*
 
-        pub(super) fn all<B: PhysicsBackend>() -> Vec<Check> {
-            vec![$((stringify!($name), $name::<B>)),*]
+        pub(super) fn all<B: PhysicsBackend, const E: u32>() -> Vec<Check> {
+            vec![$((stringify!($name), $name::<B, E>)),*]
         }
     };
 }
@@ -76,16 +90,16 @@ fn ball(id: BodyId, position: [f64; 3]) -> BodyDesc {
     BodyDesc::dynamic(id).position(position).collider(ColliderDesc::ball(0.5))
 }
 
-fn build<B: PhysicsBackend>(desc: WorldDesc) -> Result<B, PhysicsError> {
-    B::build(&desc, Rate::default(), &Assets::new())
+fn build<B: PhysicsBackend, const E: u32>(desc: WorldDesc) -> Result<B, PhysicsError> {
+    B::build(&desc.edition(E), Rate::default(), &Assets::new())
 }
 
-fn on_earth<B: PhysicsBackend>(bodies: impl Into<Vec<BodyDesc>>) -> Result<B, PhysicsError> {
-    build(WorldDesc::new().bodies(bodies))
+fn on_earth<B: PhysicsBackend, const E: u32>(bodies: impl Into<Vec<BodyDesc>>) -> Result<B, PhysicsError> {
+    build::<B, E>(WorldDesc::new().bodies(bodies))
 }
 
-fn in_space<B: PhysicsBackend>(bodies: impl Into<Vec<BodyDesc>>) -> Result<B, PhysicsError> {
-    build(WorldDesc::new().gravity(Vec3::ZERO).bodies(bodies))
+fn in_space<B: PhysicsBackend, const E: u32>(bodies: impl Into<Vec<BodyDesc>>) -> Result<B, PhysicsError> {
+    build::<B, E>(WorldDesc::new().gravity(Vec3::ZERO).bodies(bodies))
 }
 
 fn steps(world: &mut impl PhysicsBackend, count: u32) -> Vec<Event> {

@@ -16,7 +16,7 @@ fn everything(world: &impl PhysicsBackend) -> (Checksum, Vec<BodyState>, bool) {
 
 checks! {
     fn bodies_come_in_ascending_id_and_the_checksum_is_of_their_poses() {
-        let world = on_earth::<B>([ball(OTHER, [2.0, 1.0, 0.0]), floor(), ball(ONE, [0.0, 3.0, 0.0]).tag(7)])?;
+        let world = on_earth::<B, E>([ball(OTHER, [2.0, 1.0, 0.0]), floor(), ball(ONE, [0.0, 3.0, 0.0]).tag(7)])?;
         assert_eq!(world.poses().map(|(id, _)| id).collect::<Vec<_>>(), [FLOOR, ONE, OTHER]);
         assert_eq!(world.bodies().map(|body| body.tag).collect::<Vec<_>>(), [0, 7, 0]);
         assert_eq!(world.body_count(), 3);
@@ -24,7 +24,7 @@ checks! {
     }
 
     fn a_refused_command_changes_nothing() {
-        let (mut world, mut untouched) = (on_earth::<B>(heap())?, on_earth::<B>(heap())?);
+        let (mut world, mut untouched) = (on_earth::<B, E>(heap())?, on_earth::<B, E>(heap())?);
         steps(&mut world, 20);
         steps(&mut untouched, 20);
         let new = || BodyDesc::dynamic(50).collider(ColliderDesc::ball(0.5));
@@ -50,7 +50,7 @@ checks! {
     }
 
     fn removing_a_body_frees_its_id() {
-        let mut world = on_earth::<B>(heap())?;
+        let mut world = on_earth::<B, E>(heap())?;
         steps(&mut world, 90);
         world.apply(&Command::remove(ONE))?;
         assert_eq!(world.apply(&Command::remove(ONE)), Err(Cause::NoBody(ONE).into()));
@@ -64,7 +64,7 @@ checks! {
     }
 
     fn copies_and_snapshots_carry_on_exactly() {
-        let mut unbroken = on_earth::<B>(heap())?;
+        let mut unbroken = on_earth::<B, E>(heap())?;
         let (mut copied, mut restored) = (unbroken.clone(), unbroken.clone());
         for step in 0..120 {
             if step % 25 == 3 {
@@ -77,13 +77,13 @@ checks! {
                 assert_eq!((steps(world, 1), everything(world)), (events.clone(), everything(&unbroken)));
             }
             let snapshot = restored.snapshot().expect("a step has just been taken");
-            restored = on_earth([])?;
+            restored = on_earth::<B, E>([])?;
             restored.restore(&snapshot).expect("the snapshot is whole");
         }
     }
 
     fn a_bad_snapshot_is_refused_and_changes_nothing() {
-        let mut world = on_earth::<B>(heap())?;
+        let mut world = on_earth::<B, E>(heap())?;
         steps(&mut world, 5);
         let (before, good) = (everything(&world), world.snapshot().expect("a step has just been taken").into_bytes());
         let mut flipped = good.clone();
@@ -102,7 +102,7 @@ checks! {
 
     fn a_sleeping_world_does_not_change_until_it_is_woken() {
         let still = BodyDesc::kinematic(OTHER).position([9.0, 9.0, 9.0]).collider(ColliderDesc::ball(0.5));
-        let mut world = on_earth::<B>([floor(), ball(ONE, [0.0, 1.0, 0.0]), still])?;
+        let mut world = on_earth::<B, E>([floor(), ball(ONE, [0.0, 1.0, 0.0]), still])?;
         let fell_asleep = (0..600).any(|_| {
             steps(&mut world, 1);
             world.is_asleep()
@@ -120,14 +120,14 @@ checks! {
         let mut assets = Assets::new();
         let level = assets.add(Trimesh::new((0..1_600).map(grid), cells.collect::<Vec<_>>()).smooth(true))?;
         let ground = BodyDesc::fixed(FLOOR).collider(ColliderDesc::new(level));
-        let desc = WorldDesc::new().body(ground).body(ball(ONE, [0.3, 1.0, 0.1]).velocity(Vec3::X));
+        let desc = WorldDesc::new().edition(E).body(ground).body(ball(ONE, [0.3, 1.0, 0.1]).velocity(Vec3::X));
         let mut world = B::build(&desc, Rate::default(), &assets)?;
-        assert_eq!(build::<B>(desc).err().map(|error| error.cause().clone()), Some(Cause::MissingAsset(level)));
+        assert_eq!(build::<B, E>(desc).err().map(|error| error.cause().clone()), Some(Cause::MissingAsset(level)));
 
         steps(&mut world, 40);
         let snapshot = world.snapshot().expect("a step has just been taken");
         assert!(snapshot.as_bytes().len() < 1_600 * 12, "the mesh is in {snapshot:?}");
-        assert_eq!(on_earth::<B>([])?.restore(&snapshot), Err(SnapshotError::MissingAsset(level)));
+        assert_eq!(on_earth::<B, E>([])?.restore(&snapshot), Err(SnapshotError::MissingAsset(level)));
         let mut restored = B::build(&WorldDesc::new(), Rate::default(), &assets)?;
         restored.restore(&snapshot).expect("the asset is there");
         assert_eq!((steps(&mut restored, 40), everything(&restored)), (steps(&mut world, 40), everything(&world)));
