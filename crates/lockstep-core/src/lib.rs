@@ -5,6 +5,7 @@
 //!   world, and is the one stepping path under live play, replays and sessions.
 //! - [`Solo`] plays a game alone and keeps its [`Record`]. [`Solo::resume`] carries a record on.
 //! - [`Runner`] follows a timeline.
+//! - [`DebugLines`] shows any renderer what the physics sees.
 //!
 //! Nothing here reads a clock or a source of entropy: time and seeds are arguments.
 //!
@@ -31,6 +32,7 @@ mod clock;
 mod config;
 mod context;
 mod data;
+mod debug_lines;
 mod driver;
 mod entry;
 mod game;
@@ -60,6 +62,7 @@ pub use clock::Clock;
 pub use config::Config;
 pub use context::Context;
 pub use data::{DataError, decode_data, encode_data};
+pub use debug_lines::{DebugLine, DebugLineKind, DebugLines};
 pub use driver::{Driver, Report, UntilInPast, Waiting};
 pub use entry::{Action, Entry, PlayerId, Presence};
 pub use game::{Data, Game, GameId, Refusal};

@@ -3,7 +3,9 @@ mod moves;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use lockstep_core::{Bot, Forecast, Game, Notice, PlayerId, Presence, Record, Simulation, Solo, View};
+use lockstep_core::{
+    Bot, DebugLine, DebugLines, Forecast, Game, Notice, PlayerId, Presence, Record, Simulation, Solo, View,
+};
 use lockstep_net::transport::{Session, Transport, TransportError};
 use lockstep_net::{InputError, Peer, Reason, RecordError, SessionEvent, Status, Wait};
 use lockstep_physics_api::{BodyState, PhysicsBackend};
@@ -248,6 +250,14 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
             Mode::Replay(playback) => Box::new(playback.drawn_bodies()),
         };
         bodies
+    }
+
+    /// The colliders, joints, contacts and wheels as lines, posed as [`drawn_bodies`](Self::drawn_bodies)
+    /// are. Pass the same `lines` in every frame, as it keeps the shapes' outlines.
+    #[doc(alias = "debug_render", alias = "debug_draw")]
+    pub fn debug_lines<'a>(&self, lines: &'a mut DebugLines) -> &'a [DebugLine] {
+        let simulation = self.drawn_simulation();
+        lines.update(simulation.world(), simulation.assets(), self.drawn_bodies())
     }
 
     /// How far the bodies are drawn between the last two steps, from 0 to 1. Use it to interpolate
