@@ -4,6 +4,7 @@ import { byId } from "./dom.ts";
 import { mountActions } from "./hud/actions.ts";
 import { mountConnection } from "./hud/connection.ts";
 import { mountLagControls } from "./hud/lag.ts";
+import { mountLinesSwitch } from "./hud/lines-switch.ts";
 import { cheer, showAlert, showProblem } from "./hud/messages.ts";
 import { mountPeople } from "./hud/people.ts";
 import { mountReplayBar } from "./hud/replay-bar.ts";
@@ -41,6 +42,7 @@ export function present<T extends Types>(showing: Showing<T>): void {
   const showPeople = mountPeople(showing);
   const showers = [mountActions(showing), mountConnection(showing), mountReplayBar(host, signal)];
   if (sample.isSteered && !isReplay) mountLagControls(host, controls, signal);
+  const showsLines = mountLinesSwitch(() => loop.redraw(), signal);
 
   const loop = new Loop(host, {
     canvas: screen.canvas,
@@ -49,6 +51,7 @@ export function present<T extends Types>(showing: Showing<T>): void {
         const look = host.look(tag);
         return look ? presenter.model(look) : null;
       });
+      stage.wireframe.show(showsLines() ? host.debugLines() : []);
       const wantsMore = presenter.animate(frame);
       return stage.draw(frame) || wantsMore;
     },

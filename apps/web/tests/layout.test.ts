@@ -55,6 +55,8 @@ async function fitsEverySize(visitor: Visitor, needed: string[]): Promise<void> 
     for (const [index, part] of parts.entries()) {
       for (const other of parts.slice(0, index)) assert.ok(!overlap(part, other), `${part.name} overlaps ${other.name} ${at}`);
     }
+    const [lines = assert.fail()] = await boxes(visitor, "#lines");
+    for (const other of await boxes(visitor, "#game .card, #alert, #ending")) assert.ok(!overlap(lines, other), `the switch for lines covers ${other.name} ${at}`);
     const clear = parts.find(({ name }) => name === "clear") ?? assert.fail();
     assert.ok(clear.right - clear.left >= 240 && clear.bottom - clear.top >= 150, `the game has too little room ${at}`);
   }

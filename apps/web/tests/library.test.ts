@@ -25,6 +25,24 @@ test("a ray picks the table, and the predicted state of a game played alone is i
   host.close();
 });
 
+test("debug lines are round a thrown ball where it is drawn, between two steps", () => {
+  const host = Host.play(tabletop, { setup });
+  host.input({ throw: { bearing: 0, target: [0, 500, 0] } });
+  for (const now of [0, 58]) host.frame(now);
+
+  const batches = host.debugLines();
+  const [fixed, awake] = batches;
+  assert.deepEqual(batches.map(({ kind }) => kind), ["fixed", "awake", "contact"]);
+  assert.deepEqual([fixed?.color, fixed?.positions.length], [0x3ddc84, 12 * 6]);
+  // The ball is the last body, and has 72 lines.
+  const ends = awake?.positions.subarray(-72 * 6) ?? assert.fail();
+  const middle = [0, 1, 2].map((axis) => ends.filter((_, index) => index % 3 === axis).reduce((sum, part) => sum + part) / (72 * 2));
+  const { position } = host.bodies().at(-1) ?? assert.fail();
+  assert.ok(host.blend() > 0.2 && host.blend() < 0.8);
+  assert.ok(middle.every((part, axis) => Math.abs(part - (position[axis] ?? NaN)) < 1e-4), `${middle.join()} is not ${position.join()}`);
+  host.close();
+});
+
 test("assets that were loaded at run time serve several games, and a replay names the one that it lacks", () => {
   const assets = new RuntimeAssets();
   const id = assets.add(new TextEncoder().encode('{ "ball": { "radius": 2 } }'));

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use js_sys::Function;
+use js_sys::{Array, Float32Array, Function};
 use lockstep_core::{Data, Game};
 use lockstep_net::RoomSettings;
 use lockstep_net::transport::{BrowserSocket, Tabs, Transport, secret};
@@ -9,7 +9,7 @@ use lockstep_replay::Replay;
 use wasm_bindgen::prelude::*;
 
 use crate::Export;
-use crate::page::{self, Error, Options, PageGame, RoomOptions};
+use crate::page::{self, Error, LineBatch, Options, PageGame, RoomOptions};
 
 #[wasm_bindgen]
 extern "C" {
@@ -115,6 +115,16 @@ impl RawHost {
 
     pub fn blend(&self) -> f64 {
         self.0.blend()
+    }
+
+    /// Each kind's name, colour and positions.
+    #[wasm_bindgen(js_name = debugLines)]
+    pub fn debug_lines(&mut self) -> Array {
+        let to_array = |batch: &LineBatch| {
+            let positions = Float32Array::from(batch.positions.as_slice());
+            Array::of3(&batch.kind.name().into(), &batch.color().into(), &positions)
+        };
+        self.0.debug_lines().iter().map(to_array).collect()
     }
 
     pub fn look(&self, tag: f64) -> String {

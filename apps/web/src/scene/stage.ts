@@ -17,6 +17,7 @@ import {
 } from "three";
 
 import { Sparks } from "./sparks.ts";
+import { Wireframe } from "./wireframe.ts";
 
 const MAX_PIXEL_RATIO = 2;
 
@@ -82,6 +83,7 @@ export class Stage {
   readonly scene = new Scene();
   readonly camera = new PerspectiveCamera(40, 1, 0.1, 120);
   readonly sparks = new Sparks();
+  readonly wireframe = new Wireframe();
   /** The models of the bodies. */
   readonly bodies = new Group();
   /** The least that must be seen, whatever the shape of the screen. */
@@ -99,7 +101,7 @@ export class Stage {
     this.#sun.shadow.mapSize.setScalar(MathUtils.clamp(MathUtils.ceilPowerOfTwo(pixels), 256, 2048));
     this.#sun.shadow.radius = 2.5;
     const sky = new HemisphereLight("#f1f0ff", "#b79fc4", 1.9);
-    this.scene.add(sky, this.#sun, this.#sun.target, this.bodies, this.sparks);
+    this.scene.add(sky, this.#sun, this.#sun.target, this.bodies, this.sparks, this.wireframe);
   }
 
   /** Casts shadows within `reach` of `centre`. */
@@ -153,6 +155,7 @@ export class Stage {
 
   dispose(): void {
     this.#sun.dispose();
+    this.wireframe.release();
     for (const root of [this.scene, ...this.#originals.values()]) {
       root?.traverse((object) => {
         if (!(object instanceof Mesh)) return;

@@ -3,7 +3,7 @@ import { messageOf } from "./errors.ts";
 import { Keeper } from "./keeper.ts";
 import { roomName } from "./links.ts";
 import { Slot } from "./storage.ts";
-import type { Assets, Control, Game, Hit, Notice, Options, Raw, Ray, Room, RoomSettings, Status, Types } from "./types.ts";
+import type { Assets, Control, DebugLines, Game, Hit, Notice, Options, Raw, Ray, Room, RoomSettings, Status, Types } from "./types.ts";
 
 /** The numbers for each body in the wasm's buffer. */
 const STRIDE = 12;
@@ -188,6 +188,11 @@ export class Host<T extends Types> {
   /** How far those bodies are between the last two steps, from 0 to 1, to interpolate the game's own state by. */
   blend(): number {
     return this.#raw.blend();
+  }
+
+  /** The colliders, joints, contacts and wheels as lines, posed as `bodies` are. A kind with no lines is left out. */
+  debugLines(): DebugLines[] {
+    return this.#raw.debugLines().map(([kind, color, positions]) => ({ kind, color, positions }));
   }
 
   /** What the game's `looks` function says of a body's tag. */

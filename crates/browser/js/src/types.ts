@@ -26,6 +26,7 @@ export interface Raw {
   needsTimer(): boolean;
   bodies(): Float64Array;
   blend(): number;
+  debugLines(): [kind: DebugLineKind, color: number, positions: Float32Array][];
   look(tag: number): string;
   state(): string;
   predictedState(): string;
@@ -112,6 +113,18 @@ export interface Hit {
   distance: number;
   point: [number, number, number];
   normal: [number, number, number];
+}
+
+/** What a debug line shows. The first six are colliders. A later release may add kinds. */
+export type DebugLineKind = "fixed" | "kinematic" | "awake" | "asleep" | "disabled" | "sensor" | "joint" | "contact" | "wheel";
+
+/** All the debug lines of one kind. */
+export interface DebugLines {
+  kind: DebugLineKind;
+  /** A colour to draw them in: `0xRRGGBB`, in sRGB. */
+  color: number;
+  /** Six numbers for each line: the x, y and z of both its ends, in world space. The array is yours to keep. */
+  positions: Float32Array;
 }
 
 /** Something that happened in a frame. */

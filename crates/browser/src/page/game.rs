@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 use std::time::Duration;
 
-use lockstep_core::{Bot, Data, Game, Step};
+use lockstep_core::{Bot, Data, DebugLines, Game, Step};
 use lockstep_host::Host;
 use lockstep_net::{MAX_NICKNAME_BYTES, Peer, SessionEvent, Suspended};
 use lockstep_physics_api::{BodyState, Checksum, PhysicsBackend};
@@ -14,7 +14,7 @@ use super::notices::{self, PageNotice};
 use super::saved::{Saved, Seat};
 use super::start::Connect;
 use super::status::SessionHistory;
-use super::{BODY_STRIDE, Control, Error, PageGame, RoomOptions, picking, status};
+use super::{BODY_STRIDE, Control, Error, LineBatch, PageGame, RoomOptions, lines, picking, status};
 
 /// A seek takes at most this many steps in a frame, so that the page stays responsive.
 const SEEK_STEPS: u64 = 300;
@@ -39,6 +39,7 @@ pub(super) struct TypedGame<G: Game, B, L> {
     /// The poses that were last drawn, if they were at rest.
     drawn: Option<Checksum>,
     snapshots_restored: u32,
+    debug_lines: DebugLines,
 }
 
 impl<G: Game, B: PhysicsBackend, L: Data> TypedGame<G, B, L> {
@@ -64,6 +65,7 @@ impl<G: Game, B: PhysicsBackend, L: Data> TypedGame<G, B, L> {
             seeking: None,
             drawn: None,
             snapshots_restored: 0,
+            debug_lines: DebugLines::new(),
         };
         game.apply_settings()?;
         Ok(game)
@@ -286,6 +288,10 @@ impl<G: Game, B: PhysicsBackend, L: Data> PageGame for TypedGame<G, B, L> {
 
     fn blend(&self) -> f64 {
         self.host.blend()
+    }
+
+    fn debug_lines(&mut self) -> Vec<LineBatch> {
+        lines::batches(self.host.debug_lines(&mut self.debug_lines))
     }
 
     fn look(&self, tag: u64) -> String {

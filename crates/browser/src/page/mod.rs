@@ -4,6 +4,7 @@ mod assets;
 mod error;
 mod game;
 mod latency;
+mod lines;
 mod names;
 mod notices;
 mod options;
@@ -21,6 +22,7 @@ use serde::Deserialize;
 
 pub(crate) use self::assets::{all_assets, load_asset};
 pub(crate) use self::error::Error;
+pub(crate) use self::lines::LineBatch;
 pub(crate) use self::options::{Options, RoomOptions};
 pub(crate) use self::start::{play, watch};
 
@@ -63,6 +65,8 @@ pub(crate) trait PageGame {
     fn bodies(&mut self) -> Vec<f64>;
     /// How far those bodies are between the last two steps, from 0 to 1.
     fn blend(&self) -> f64;
+    /// The debug lines of those bodies, for each kind that has any.
+    fn debug_lines(&mut self) -> Vec<LineBatch>;
     /// The look of a body with this tag, as JSON.
     fn look(&self, tag: u64) -> String;
     /// The game's confirmed state, as JSON.

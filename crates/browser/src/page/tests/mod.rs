@@ -1,6 +1,7 @@
 //! A game as a page uses it, on the small test backend and on virtual time.
 
 mod keeping;
+mod lines;
 mod playing;
 mod reading;
 
