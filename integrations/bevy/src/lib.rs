@@ -3,7 +3,7 @@
 //! Add a [`LockstepPlugin`], and insert a [`Lockstep`] resource to start. Each body is then mirrored
 //! by an entity with a [`Body`] and a `Transform`. Systems write [`SendInput`], and read
 //! [`GameNotice`], the resource itself, and [`LockstepStatus`]. Nothing else that they do can
-//! change the game.
+//! change the game. With the feature `gizmos`, `LockstepGizmosPlugin` draws what the physics sees.
 //!
 //! ```
 //! use bevy_app::prelude::*;
@@ -26,12 +26,16 @@
 //! # Ok::<(), StartError>(())
 //! ```
 
+#[cfg(feature = "gizmos")]
+mod gizmos;
 mod messages;
 mod mirror;
 mod plugin;
 mod resource;
 mod status;
 
+#[cfg(feature = "gizmos")]
+pub use gizmos::{LockstepGizmos, LockstepGizmosPlugin};
 pub use lockstep3d;
 pub use messages::{GameForecast, GameNotice, InputDropped, RoomEvent, SendInput};
 pub use mirror::{Body, BodyEntities};

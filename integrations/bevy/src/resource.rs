@@ -6,8 +6,8 @@ use lockstep3d::net::transport::{Transport, TransportError};
 use lockstep3d::net::{Peer, PeerSettings, RecordError, Suspended, Wait};
 use lockstep3d::replay::{self, Playback};
 use lockstep3d::{
-    Assets, Config, DefaultBackend, Game, Host, PhysicsBackend, PlayerId, Presence, Record, Refusal, ResumeError,
-    ShareError, Simulation, Solo, View,
+    Assets, Config, DebugLine, DebugLines, DefaultBackend, Game, Host, PhysicsBackend, PlayerId, Presence, Record,
+    Refusal, ResumeError, ShareError, Simulation, Solo, View,
 };
 
 /// A resource must be `Send` and `Sync`.
@@ -143,6 +143,12 @@ impl<G: Game, B: PhysicsBackend> Lockstep<G, B> {
     #[doc(alias = "alpha", alias = "overstep_fraction")]
     pub fn blend(&self) -> f64 {
         self.host.blend()
+    }
+
+    /// The colliders, joints, contacts and wheels as lines, posed as the entities are. Keep `lines` in a
+    /// `Local`, as it holds the shapes' outlines. A late joiner has none until it has the room's world.
+    pub fn debug_lines<'a>(&self, lines: &'a mut DebugLines) -> &'a [DebugLine] {
+        if self.is_new { &[] } else { self.host.debug_lines(lines) }
     }
 
     /// The local player. There is none in a replay, for a spectator, or before a seat is taken.

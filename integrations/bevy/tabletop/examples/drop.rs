@@ -18,7 +18,7 @@ mod rules {
 
         fn start(_: &(), cx: &mut Context<Self>) -> Result<Self, Refusal> {
             let floor = BodyDesc::fixed(0).collider(ColliderDesc::cuboid([5.0, 0.1, 5.0]));
-            cx.new_world(&WorldDesc::new().body(floor))?;
+            cx.new_world(&WorldDesc::new().edition(2).body(floor))?;
             Ok(Self)
         }
 

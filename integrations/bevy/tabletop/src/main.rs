@@ -1,4 +1,5 @@
-//! The tabletop in a window. Click to throw, turn with the arrow keys, and press R to rebuild.
+//! The tabletop in a window. Click to throw, turn with the arrow keys, and press R to rebuild
+//! or L for debug lines.
 //!
 //! With no argument it plays alone. Give it a room's address to play with others, in Bevy or on the
 //! page, or give it a replay's file or link to watch that.
@@ -9,6 +10,7 @@ use bevy::core_pipeline::tonemapping::Tonemapping;
 use bevy::prelude::*;
 use bevy_lockstep3d::lockstep3d::{Filter, Ray, Shape, replay};
 use bevy_lockstep3d::prelude::*;
+use bevy_lockstep3d::{LockstepGizmos, LockstepGizmosPlugin};
 use lockstep_tabletop::{Input, MAX_REACH, Piece, Setup, Tabletop};
 
 const CAMERA_DISTANCE: f32 = 8.0;
@@ -26,13 +28,17 @@ fn main() -> AppExit {
         }
     };
     App::new()
-        .add_plugins((DefaultPlugins, LockstepPlugin::<Tabletop>::default()))
+        .add_plugins((
+            DefaultPlugins,
+            LockstepPlugin::<Tabletop>::default(),
+            LockstepGizmosPlugin::<Tabletop>::disabled(),
+        ))
         .insert_resource(lockstep)
         .insert_resource(ClearColor(Color::srgb(0.09, 0.1, 0.13)))
         .init_resource::<Bearing>()
         .add_observer(dress)
         .add_systems(Startup, set_the_stage)
-        .add_systems(Update, (walk, throw, rebuild, show_the_score))
+        .add_systems(Update, (walk, throw, rebuild, switch_lines, show_the_score))
         .run()
 }
 
@@ -111,6 +117,13 @@ fn throw(
 fn rebuild(keys: Res<ButtonInput<KeyCode>>, mut inputs: MessageWriter<SendInput<Tabletop>>) {
     if keys.just_pressed(KeyCode::KeyR) {
         inputs.write(SendInput(Input::Rebuild));
+    }
+}
+
+fn switch_lines(keys: Res<ButtonInput<KeyCode>>, mut gizmos: ResMut<GizmoConfigStore>) {
+    if keys.just_pressed(KeyCode::KeyL) {
+        let (config, _) = gizmos.config_mut::<LockstepGizmos>();
+        config.enabled = !config.enabled;
     }
 }
 

@@ -2,6 +2,8 @@
 
 mod apps;
 mod entities;
+#[cfg(feature = "gizmos")]
+mod gizmos;
 mod manual;
 mod prediction;
 mod rain;
