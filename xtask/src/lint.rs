@@ -19,6 +19,7 @@ const EDGES: &[(&str, &[&str])] = &[
         "lockstep-browser",
         &["lockstep-core", "lockstep-physics-api", "lockstep-net", "lockstep-replay", "lockstep-host"],
     ),
+    ("lockstep-bake", &["lockstep-core", "lockstep-physics-api", "parry3d"]),
     ("lockstep-relay", &["lockstep-net"]),
     ("lockstep-backend-rapier", &["lockstep-physics-api", "rapier3d", "rapier3d-f64", "parry3d", "parry3d-f64"]),
     ("lockstep-backend-rapier-det", &["lockstep-backend-rapier"]),

@@ -47,9 +47,14 @@ impl Failure {
 
     /// A failure to read or write the replay at `path`.
     pub fn of_replay(path: &Path, error: &replay::Error) -> Self {
-        let message = format!("{}: {error}", path.display());
+        let message = format!("{}: {error}{}", path.display(), advice(error));
         if error.is_incompatible() { Self::Incompatible(message) } else { Self::BadInput(message) }
     }
+}
+
+/// The way out of `error` in this command, if there is one.
+pub fn advice(error: &replay::Error) -> &'static str {
+    if matches!(error, replay::Error::MissingAsset(_)) { "; if it is a level, give its file with --level" } else { "" }
 }
 
 /// A file's name, or a stranger's text, must not drive the terminal.

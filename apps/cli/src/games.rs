@@ -8,9 +8,10 @@ use lockstep_arena::{Arena, Striker};
 use lockstep_bowling::{Bowler, Bowling};
 use lockstep_tabletop::{Tabletop, Thrower};
 use lockstep3d::limits::MAX_SCENE_BYTES;
-use lockstep3d::{Bot, Command, Config, Game, GameId, Scene, SceneGame, Step};
+use lockstep3d::{Assets, Bot, Command, Config, Game, GameId, Scene, SceneGame, Step};
 
 use crate::failure::{Failure, Outcome};
+use crate::levels;
 use crate::script::{Past, Script};
 
 const SAMPLES: &str = "tabletop, bowling or arena";
@@ -22,8 +23,9 @@ pub struct Playable<G: Game> {
     pub config: Config<G>,
     /// How long it runs unless the user says.
     pub steps: Step,
-    /// The scene file that it was read from. A sample has none.
-    pub file: Option<PathBuf>,
+    pub assets: Assets,
+    /// The scene file that it was read from, and that of its level. A sample has none.
+    files: Vec<PathBuf>,
     bots: Box<MakeBot<G>>,
 }
 
@@ -40,7 +42,12 @@ pub struct BotSlot {
 impl<G: Game> Playable<G> {
     /// Whether its inputs are a scene's, so that a refused one is a mistake in the file.
     pub fn is_scripted(&self) -> bool {
-        self.file.is_some()
+        !self.files.is_empty()
+    }
+
+    /// What it was read from, which nothing may overwrite.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(PathBuf::as_path)
     }
 
     pub fn bot(&self, slot: BotSlot) -> Box<dyn Bot<G>> {
@@ -89,7 +96,8 @@ fn sample<G: Game, B: Bot<G> + 'static>(setup: G::Setup, seed: u64, steps: Step,
         name: G::ID.name().to_owned(),
         config: Config::new(setup).seed(seed),
         steps,
-        file: None,
+        assets: Assets::new(),
+        files: Vec::new(),
         bots: Box::new(move |slot, _| Box::new(bot(slot.seed))),
     }
 }
@@ -101,9 +109,19 @@ fn scene(path: &Path) -> Result<Playable<SceneGame>, Failure> {
     File::open(path)
         .and_then(|file| file.take(MAX_SCENE_BYTES as u64 + 1).read_to_end(&mut bytes))
         .map_err(|error| Failure::bad_input(format!("{name}: {error}; give a scene file, or a sample: {SAMPLES}")))?;
-    let Scene { steps, rate, world, mut inputs, .. } = Scene::parse(&bytes).map_err(|error| {
-        Failure::bad_input(format!("{name}{} {error}", if error.place().is_empty() { ":" } else { "," }))
+    let mut files = vec![path.to_owned()];
+    let mut is_incompatible = false;
+    let scene = Scene::parse_with_level(&bytes, |level| {
+        let level = path.parent().unwrap_or(path).join(level);
+        files.push(level.clone());
+        levels::read(&level).inspect_err(|failure| is_incompatible = matches!(failure, Failure::Incompatible(_)))
+    });
+    let scene = scene.map_err(|error| {
+        let message = format!("{name}{} {error}", if error.place().is_empty() { ":" } else { "," });
+        if is_incompatible { Failure::Incompatible(message) } else { Failure::BadInput(message) }
     })?;
+    let assets = scene.assets();
+    let Scene { steps, rate, world, mut inputs, .. } = scene;
     inputs.sort_by_key(|input| input.step);
     let bots = move |slot: BotSlot, past: Option<Past<SceneGame>>| -> Box<dyn Bot<SceneGame>> {
         // One bot gets all that concerns a body, so that its inputs keep their order.
@@ -111,11 +129,5 @@ fn scene(path: &Path) -> Result<Playable<SceneGame>, Failure> {
         let share = inputs.iter().filter(|input| owner(&input.input) == slot.index as u64);
         Box::new(Script::new(share.cloned().collect(), past))
     };
-    Ok(Playable {
-        name,
-        config: Config::new(world).rate(rate),
-        steps,
-        file: Some(path.to_owned()),
-        bots: Box::new(bots),
-    })
+    Ok(Playable { name, config: Config::new(world).rate(rate), steps, assets, files, bots: Box::new(bots) })
 }

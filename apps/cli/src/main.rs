@@ -3,10 +3,12 @@
 #[cfg(not(any(feature = "rapier-det", feature = "rapier")))]
 compile_error!("choose a backend: the feature `rapier-det` or `rapier`");
 
+mod bake;
 mod destination;
 mod failure;
 mod games;
 mod info;
+mod levels;
 mod online;
 mod output;
 mod progress;
@@ -39,6 +41,8 @@ enum Command {
     Info,
     /// Run a scene or a sample at full speed, and print its checksums
     Run(run::Args),
+    /// Bake a glTF file into a level
+    Bake(bake::Args),
     #[command(flatten)]
     Replays(replays::Command),
     #[command(flatten)]
@@ -55,6 +59,7 @@ fn main() -> ExitCode {
     failure::exit_code(match cli.command {
         Command::Info => info::run(output),
         Command::Run(args) => run::run(&args, output),
+        Command::Bake(args) => bake::run(&args, output),
         Command::Replays(command) => replays::run(command, output),
         Command::Sessions(command) => sessions::run(command, output),
         Command::Online(command) => online::run(command, output),

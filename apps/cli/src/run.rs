@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use lockstep3d::limits::MAX_STEPS;
 use lockstep3d::{
-    Assets, BodyState, Check, DefaultBackend, Entry, Game, NoticeKind, PlayerId, Record, Runner, Simulation, Step,
-    WorldView, replay,
+    BodyState, Check, DefaultBackend, Entry, Game, NoticeKind, PlayerId, Record, Runner, Simulation, Step, WorldView,
+    replay,
 };
 use serde::Serialize;
 
@@ -80,7 +80,7 @@ impl GameTask for Run<'_> {
     fn run<G: Game>(self, game: Playable<G>) -> Outcome {
         let args = self.args;
         if let Some(path) = &args.record {
-            destination::require_file(path, game.file.as_deref())?;
+            destination::require_file(path, game.files())?;
         }
         let steps = args.steps.unwrap_or(game.steps);
         let mut progress = Progress::new(steps * (1 + args.frame_ms.len() as u64));
@@ -133,7 +133,7 @@ impl Run<'_> {
 }
 
 fn start<G: Game>(game: &Playable<G>) -> Result<Simulation<G, DefaultBackend>, Failure> {
-    Simulation::start(&game.config, &Assets::new())
+    Simulation::start(&game.config, &game.assets)
         .map_err(|refusal| Failure::bad_input(format!("{}, {refusal}", game.name)))
 }
 

@@ -1,5 +1,6 @@
+use lockstep_physics_api::level::Level;
 use lockstep_physics_api::{
-    BodyId, Character, Command, JointId, Movement, PhysicsError, Rate, Vec3, WorldDesc, WorldView,
+    AssetId, BodyId, Character, Command, JointId, Movement, PhysicsError, Rate, Vec3, WorldDesc, WorldView,
 };
 
 use crate::data::require_limits;
@@ -38,6 +39,16 @@ impl<G: Game> Context<'_, G> {
     /// Bodies and queries. Queries see the world as of the last physics step.
     pub fn world(&self) -> &dyn WorldView {
         self.stage.view()
+    }
+
+    /// A level among the host's assets, to read its markers, names and extras. It is cheap to ask
+    /// for again, so keep only its id in the game's state.
+    ///
+    /// # Errors
+    ///
+    /// The host did not supply it.
+    pub fn level(&self, id: AssetId) -> Result<Level, PhysicsError> {
+        self.stage.assets().level(id).cloned()
     }
 
     /// Changes the world, or refuses and changes nothing. A body or a joint is a command to add it.

@@ -1,7 +1,8 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use lockstep_physics_api::{BodyDesc, Command, JointDesc, PhysicsError, Rate, Shape, Vec3, WorldDesc};
+use lockstep_physics_api::level::Level;
+use lockstep_physics_api::{Assets, BodyDesc, Command, JointDesc, PhysicsError, Rate, Shape, Vec3, WorldDesc};
 use serde::de::{self, DeserializeOwned, Deserializer, SeqAccess};
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +23,8 @@ pub struct Scene {
     pub world: WorldDesc,
     /// Its inputs, in the order of the file.
     pub inputs: Vec<SceneInput>,
+    /// The level that its world names.
+    pub level: Option<Level>,
 }
 
 /// A command, and the step at which it is applied.
@@ -72,6 +75,7 @@ struct SceneFile {
     #[serde(default)]
     rate: Rate,
     gravity: Option<Vec3>,
+    level: Option<String>,
     bodies: AtMost<BodyDesc, MAX_BODIES>,
     joints: Option<AtMost<JointDesc, MAX_JOINTS>>,
     inputs: Option<AtMost<SceneInput, MAX_SCENE_INPUTS>>,
@@ -82,16 +86,31 @@ struct SceneFile {
 
 impl Scene {
     /// Reads and checks a scene file, in UTF-8 or UTF-16, with or without a byte-order mark.
+    /// For one that names a level, use [`parse_with_level`](Self::parse_with_level).
     pub fn parse(bytes: &[u8]) -> Result<Self, SceneError> {
+        Self::parse_with_level(bytes, |_| Err("this program does not load the level of a scene"))
+    }
+
+    /// The same. If the scene has a `level`, `load` is given that name and supplies it.
+    ///
+    /// # Errors
+    ///
+    /// It gives the first mistake in the scene, or the error of `load`.
+    pub fn parse_with_level<E: fmt::Display>(
+        bytes: &[u8],
+        load: impl FnOnce(&str) -> Result<Level, E>,
+    ) -> Result<Self, SceneError> {
         let file: SceneFile = parse_json(bytes)?;
+        let level = file.level.as_deref().map(load).transpose().map_err(|error| SceneError::new("level", error))?;
         let mut world = WorldDesc::new().bodies(file.bodies.0).joints(file.joints.map_or(Vec::new(), |list| list.0));
         world.edition = file.edition.unwrap_or(world.edition);
         world.gravity = file.gravity.unwrap_or(world.gravity);
         world.length_unit = file.length_unit.unwrap_or(world.length_unit);
         world.solver_iterations = file.solver_iterations.unwrap_or(world.solver_iterations);
         world.ccd_substeps = file.ccd_substeps.unwrap_or(world.ccd_substeps);
+        world.level = level.as_ref().map(Level::id);
         let inputs = file.inputs.map_or(Vec::new(), |list| list.0);
-        let scene = Self { steps: file.steps, rate: file.rate, world, inputs };
+        let scene = Self { steps: file.steps, rate: file.rate, world, inputs, level };
         scene.validate().map(|()| scene)
     }
 
@@ -125,6 +144,15 @@ impl Scene {
     /// What [`SceneGame`] starts from.
     pub fn config(&self) -> Config<SceneGame> {
         Config::new(self.world.clone()).rate(self.rate)
+    }
+
+    /// The assets to start it with: its level, if it has one.
+    pub fn assets(&self) -> Assets {
+        let mut assets = Assets::new();
+        if let Some(level) = &self.level {
+            assets.add_level(level.clone());
+        }
+        assets
     }
 
     /// Its inputs, for a [`Driver`](crate::Driver). The frontier is at step 0.

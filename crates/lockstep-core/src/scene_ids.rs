@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use lockstep_physics_api::level::Level;
 use lockstep_physics_api::{BodyDesc, BodyId, Cause, Command, JointDesc, JointId};
 
 use crate::limits::{MAX_BODIES, MAX_COLLIDERS, MAX_JOINTS};
@@ -27,6 +28,9 @@ struct Attached {
 
 pub(crate) fn check_ids(scene: &Scene) -> Result<(), SceneError> {
     let mut ids = Ids::default();
+    for body in scene.level.iter().flat_map(Level::bodies) {
+        ids.spawn(&body).map_err(|cause| SceneError::new("level", cause))?;
+    }
     for (index, body) in scene.world.bodies.iter().enumerate() {
         ids.spawn(body).map_err(|cause| SceneError::new(format!("bodies[{index}]"), cause))?;
     }

@@ -41,6 +41,7 @@ pub(crate) trait Stage {
     fn view(&self) -> &dyn WorldView;
     fn run(&self) -> u32;
     fn rate(&self) -> Rate;
+    fn assets(&self) -> &Assets;
     fn apply(&mut self, command: &Command) -> Result<(), PhysicsError>;
     /// Replaces the world. A refusal leaves the old one.
     fn rebuild(&mut self, desc: &WorldDesc, run: u32) -> Result<(), PhysicsError>;
@@ -159,6 +160,10 @@ impl<B: PhysicsBackend> Stage for World<B> {
         self.rate
     }
 
+    fn assets(&self) -> &Assets {
+        &self.assets
+    }
+
     fn apply(&mut self, command: &Command) -> Result<(), PhysicsError> {
         command.require_edition(self.backend.edition())?;
         self.backend.apply(command)?;
@@ -179,7 +184,7 @@ impl<B: PhysicsBackend> Stage for World<B> {
 
 /// A backend that was written before editions would build any of them as the first.
 fn build_backend<B: PhysicsBackend>(desc: &WorldDesc, rate: Rate, assets: &Assets) -> Result<B, PhysicsError> {
-    let backend = B::build(desc, rate, assets)?;
+    let backend = B::build(&*desc.expand_level(assets)?, rate, assets)?;
     if backend.edition() != desc.edition {
         return Err(PhysicsError::from(Cause::Unsupported("this edition")).within("edition"));
     }

@@ -27,6 +27,7 @@
 //! | `rapier` | Adds `Rapier32`, the standard build. With `rapier-det` on too, it is deterministic |
 //! | `f64` | Adds `RapierDet64` or `Rapier64`, and makes it the `DefaultBackend` |
 //! | `parallel` | Steps on several threads, with the same bits |
+//! | `bake` | Adds `bake`, which makes a [`level`] from a glTF file |
 //! | `websocket` | Adds a native WebSocket client to [`net`] |
 //! | `browser` | Adds a page's WebSocket and `BroadcastChannel` to [`net`], on wasm32 |
 //! | `testing` | Adds a conformance suite for backends, and a small backend for fast tests |
@@ -40,6 +41,8 @@
 pub use lockstep_backend_rapier::*;
 #[cfg(feature = "rapier-det")]
 pub use lockstep_backend_rapier_det::*;
+#[cfg(feature = "bake")]
+pub use lockstep_bake as bake;
 pub use lockstep_core::{limits, *};
 pub use lockstep_host::{Host, ShareError};
 pub use lockstep_net as net;
@@ -85,3 +88,7 @@ struct Readme;
 #[doc = include_str!("../../../docs/multiplayer.md")]
 #[doc = include_str!("../../../docs/physics.md")]
 struct Manual;
+
+#[cfg(all(doctest, feature = "bake"))]
+#[doc = include_str!("../../../docs/levels.md")]
+struct Levels;

@@ -1,20 +1,27 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use crate::level::Level;
 use crate::{Cause, PhysicsError, Shape};
 
 /// The BLAKE3 hash of an asset's content. In text it is 64 hex digits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct AssetId([u8; 32]);
 
-/// Large shapes that the host supplies, so that records and snapshots need only name them.
+/// Large shapes and levels that the host supplies, so that records and snapshots need only name them.
 ///
 /// Clones share the data.
 #[derive(Clone, Debug, Default)]
-pub struct Assets(Arc<BTreeMap<AssetId, Arc<Shape>>>);
+pub struct Assets(Arc<Supplied>);
+
+#[derive(Clone, Debug, Default)]
+struct Supplied {
+    shapes: BTreeMap<AssetId, Arc<Shape>>,
+    levels: BTreeMap<AssetId, Level>,
+}
 
 impl AssetId {
     /// The id with these bytes.
@@ -25,6 +32,10 @@ impl AssetId {
     /// Its bytes.
     pub const fn to_bytes(self) -> [u8; 32] {
         self.0
+    }
+
+    pub(crate) fn of(shape: &Shape) -> Self {
+        Self(blake3::hash(&postcard::to_stdvec(shape).expect("a shape is plain data")).into())
     }
 }
 
@@ -41,15 +52,39 @@ impl Assets {
             return Err(PhysicsError::invalid("an asset must be a shape, not the name of another asset"));
         }
         shape.validate()?;
-        let bytes = postcard::to_stdvec(&shape).expect("a shape is plain data");
-        let id = AssetId(blake3::hash(&bytes).into());
-        Arc::make_mut(&mut self.0).insert(id, Arc::new(shape));
+        let id = AssetId::of(&shape);
+        Arc::make_mut(&mut self.0).shapes.insert(id, Arc::new(shape));
         Ok(id)
+    }
+
+    /// Adds a level, and gives the id to use in [`WorldDesc::level`](crate::WorldDesc::level). Its
+    /// shapes come with it, and are not among the [`ids`](Self::ids).
+    pub fn add_level(&mut self, level: Level) -> AssetId {
+        let id = level.id();
+        Arc::make_mut(&mut self.0).levels.insert(id, level);
+        id
     }
 
     /// The shape of that name, or an error that names it.
     pub fn get(&self, id: AssetId) -> Result<&Shape, PhysicsError> {
-        self.0.get(&id).map(Arc::as_ref).ok_or_else(|| Cause::MissingAsset(id).into())
+        let Supplied { shapes, levels } = &*self.0;
+        if levels.contains_key(&id) {
+            return Err(PhysicsError::invalid(format!("asset {id} is a level, not a shape")));
+        }
+        let shape = shapes.get(&id).map(Arc::as_ref).or_else(|| levels.values().find_map(|level| level.shape(id)));
+        shape.ok_or_else(|| Cause::MissingAsset(id).into())
+    }
+
+    /// The level of that name.
+    ///
+    /// # Errors
+    ///
+    /// It is missing, or it is a shape.
+    pub fn level(&self, id: AssetId) -> Result<&Level, PhysicsError> {
+        if self.0.shapes.contains_key(&id) {
+            return Err(PhysicsError::invalid(format!("asset {id} is a shape, not a level")));
+        }
+        self.0.levels.get(&id).ok_or_else(|| Cause::MissingAsset(id).into())
     }
 
     /// Only the assets with these ids, sharing their data.
@@ -58,13 +93,20 @@ impl Assets {
     ///
     /// The first of `ids` that is missing.
     pub fn subset(&self, ids: &[AssetId]) -> Result<Assets, AssetId> {
-        let shapes = ids.iter().map(|id| self.0.get(id).map(|shape| (*id, Arc::clone(shape))).ok_or(*id));
-        Ok(Self(Arc::new(shapes.collect::<Result<_, _>>()?)))
+        let mut subset = Supplied::default();
+        for &id in ids {
+            if let Some(shape) = self.0.shapes.get(&id) {
+                subset.shapes.insert(id, Arc::clone(shape));
+            } else {
+                subset.levels.insert(id, self.0.levels.get(&id).ok_or(id)?.clone());
+            }
+        }
+        Ok(Self(Arc::new(subset)))
     }
 
     /// Every id, in ascending order.
     pub fn ids(&self) -> impl Iterator<Item = AssetId> {
-        self.0.keys().copied()
+        BTreeSet::from_iter(self.0.shapes.keys().chain(self.0.levels.keys()).copied()).into_iter()
     }
 }
 

@@ -13,6 +13,7 @@ pub(crate) const NEWEST: u32 = 2;
 impl WorldDesc {
     pub(crate) fn require_own_edition(&self) -> Checked {
         match self.edition {
+            FIRST if self.level.is_some() => Err(needs_second("a level").within("level")),
             FIRST => validate::each("bodies", &self.bodies, body_fits_first),
             NEWEST => Ok(()),
             other => validate::refuse("edition", format!("this release has editions 1 and {NEWEST}, not {other}")),

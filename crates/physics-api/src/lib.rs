@@ -30,6 +30,7 @@ mod geometry;
 mod id;
 mod identity;
 mod joint;
+pub mod level;
 pub mod limits;
 mod query;
 mod rate;

@@ -1,7 +1,9 @@
+use std::borrow::Cow;
+
 use crate::description::description;
 use crate::limits::{MAX_BODIES, MAX_ITERATIONS, MAX_JOINTS};
 use crate::validate::{self, Checked};
-use crate::{BodyDesc, JointDesc, PhysicsError, Vec3};
+use crate::{AssetId, Assets, BodyDesc, JointDesc, PhysicsError, Vec3};
 
 description! {
     /// A world at step 0. The bodies are made in order, and then the joints.
@@ -24,6 +26,9 @@ description! {
             /// The edition of the physics, which decides its bits and which commands it takes. It
             /// is 1 by default, for good. A new game should name the newest, which is 2.
             6 edition: u32 = 1, u32;
+            /// A [level](crate::level) among the assets. Its bodies are made after `bodies`, and
+            /// joints may name them. From edition 2.
+            7 level: Option<AssetId> = None, AssetId;
         }
     }
 }
@@ -67,6 +72,25 @@ impl WorldDesc {
         validate::each("joints", &self.joints, JointDesc::validate)
     }
 
+    /// The same world, with its level's bodies among its own. A game or a driver does this for you;
+    /// call it only to [build](crate::PhysicsBackend::build) a backend yourself.
+    ///
+    /// # Errors
+    ///
+    /// The level is missing, the world is of edition 1, or one of its bodies has an id of the level's.
+    pub fn expand_level(&self, assets: &Assets) -> Result<Cow<'_, Self>, PhysicsError> {
+        let Some(id) = self.level else { return Ok(Cow::Borrowed(self)) };
+        self.require_own_edition()?;
+        let level = assets.level(id).map_err(|error| error.within("level"))?;
+        validate::each("bodies", &self.bodies, |body| match level.node_of(body.id) {
+            Some(node) => validate::refuse("id", format!("body {} is the level's {:?}", body.id, node.name())),
+            None => Ok(()),
+        })?;
+        let mut expanded = Self { level: None, ..self.clone() };
+        expanded.bodies.extend(level.bodies());
+        Ok(Cow::Owned(expanded))
+    }
+
     /// For backends: hands each body and then each joint to `world`, and gives an error its path.
     pub fn populate<W>(
         &self,
@@ -74,6 +98,9 @@ impl WorldDesc {
         spawn: fn(&mut W, &BodyDesc) -> Result<(), PhysicsError>,
         add_joint: fn(&mut W, &JointDesc) -> Result<(), PhysicsError>,
     ) -> Result<(), PhysicsError> {
+        if self.level.is_some() {
+            return validate::refuse("level", "a backend takes only bodies; give it what `expand_level` returns");
+        }
         validate::each("bodies", &self.bodies, |body| spawn(world, body))?;
         validate::each("joints", &self.joints, |joint| add_joint(world, joint))
     }

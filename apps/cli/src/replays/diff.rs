@@ -7,8 +7,9 @@ use lockstep3d::{Assets, DefaultBackend, Game, PhysicsBackend};
 use serde_json::json;
 
 use super::source::{self, Source};
-use crate::failure::{Failure, Finding, Outcome};
+use crate::failure::{Failure, Finding, Outcome, advice};
 use crate::games::RulesTask;
+use crate::levels::LevelArgs;
 use crate::output::Output;
 
 const MOST_LISTED: usize = 16;
@@ -19,15 +20,18 @@ pub struct Args {
     a: OsString,
     /// The replay to compare it with
     b: OsString,
+    #[command(flatten)]
+    levels: LevelArgs,
 }
 
 pub fn run(args: &Args, output: Output) -> Outcome {
     let sources = [Source::open(&args.a)?, Source::open(&args.b)?];
-    sources[0].with_rules(Compare { sources: &sources, output })
+    sources[0].with_rules(Compare { sources: &sources, assets: args.levels.assets()?, output })
 }
 
 struct Compare<'a> {
     sources: &'a [Source; 2],
+    assets: Assets,
     output: Output,
 }
 
@@ -38,7 +42,8 @@ impl RulesTask for Compare<'_> {
             DefaultBackend::require_identity(&record.identity).map_err(|error| source.failure(error.into()))?;
             Ok::<_, Failure>(record)
         });
-        let diff = replay::diff::<G, DefaultBackend>(&a?, &b?, &Assets::new()).map_err(Failure::bad_input)?;
+        let diff = replay::diff::<G, DefaultBackend>(&a?, &b?, &self.assets);
+        let diff = diff.map_err(|error| Failure::bad_input(format!("{error}{}", advice(&error))))?;
         report(&diff, self.sources, self.output)
     }
 }

@@ -4,13 +4,14 @@ use std::ffi::OsString;
 use std::fmt::Write;
 
 use lockstep3d::replay::{Form, Replay};
-use lockstep3d::{Check, DefaultBackend, Game, PhysicsBackend, Step};
+use lockstep3d::{Assets, Check, DefaultBackend, Game, PhysicsBackend, Step};
 use serde_json::{Value, json};
 
 use super::count;
 use super::source::{self, Source};
 use crate::failure::{Failure, Finding, Outcome};
 use crate::games::RulesTask;
+use crate::levels::LevelArgs;
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -20,6 +21,8 @@ pub struct Args {
     /// Seek to these steps, in this order, and print the checksum of each
     #[arg(long, value_name = "STEP,...", value_delimiter = ',')]
     at: Vec<Step>,
+    #[command(flatten)]
+    levels: LevelArgs,
 }
 
 /// What takes the game to find out.
@@ -33,7 +36,8 @@ struct Findings {
 
 pub fn run(args: &Args, output: Output) -> Outcome {
     let (source, mut findings) = (Source::open(&args.replay)?, Findings::default());
-    match source.with_rules(Look { source: &source, at: &args.at, findings: &mut findings }) {
+    let assets = args.levels.assets()?;
+    match source.with_rules(Look { source: &source, assets, at: &args.at, findings: &mut findings }) {
         Err(Failure::Incompatible(obstacle)) if args.at.is_empty() => findings.obstacle = Some(obstacle),
         outcome => drop(outcome?),
     }
@@ -43,13 +47,14 @@ pub fn run(args: &Args, output: Output) -> Outcome {
 
 struct Look<'a> {
     source: &'a Source,
+    assets: Assets,
     at: &'a [Step],
     findings: &'a mut Findings,
 }
 
 impl RulesTask for Look<'_> {
     fn run<G: Game>(self) -> Outcome {
-        let Self { source, at, findings } = self;
+        let Self { source, assets, at, findings } = self;
         let record = source.record::<G>()?;
         findings.outcomes = Some(
             record
@@ -63,7 +68,7 @@ impl RulesTask for Look<'_> {
             return Err(Failure::bad_input(format!("--at {step}: the replay ends at step {}", record.steps)));
         }
         if !at.is_empty() {
-            let mut playback = source.playback::<G>()?;
+            let mut playback = source.playback::<G>(&assets)?;
             if at.is_sorted() {
                 playback.set_keyframe_budget(0);
             }

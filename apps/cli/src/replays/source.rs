@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use lockstep3d::replay::{Error, Playback, Replay, limits::MAX_BYTES};
-use lockstep3d::{DefaultBackend, Game, Record, Step};
+use lockstep3d::{Assets, DefaultBackend, Game, Record, Step};
 
 use crate::failure::{Failure, Outcome};
 use crate::games::{self, RulesTask};
@@ -47,8 +47,8 @@ impl Source {
         self.replay.record().map_err(|error| self.failure(error))
     }
 
-    pub fn playback<G: Game>(&self) -> Result<Playback<G, DefaultBackend>, Failure> {
-        Playback::new(self.record()?).map_err(|error| self.failure(error))
+    pub fn playback<G: Game>(&self, assets: &Assets) -> Result<Playback<G, DefaultBackend>, Failure> {
+        Playback::with_assets(self.record()?, assets).map_err(|error| self.failure(error))
     }
 
     /// Runs `task` with the rules that it was played under.

@@ -3,35 +3,39 @@
 use std::ffi::OsString;
 use std::fmt::Write;
 
-use lockstep3d::Game;
 use lockstep3d::replay::{Replay, Verdict};
+use lockstep3d::{Assets, Game};
 use serde_json::json;
 
 use super::count;
 use super::source::{self, Source};
 use crate::failure::{Finding, Outcome};
 use crate::games::RulesTask;
+use crate::levels::LevelArgs;
 use crate::output::Output;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[arg(help = source::HELP)]
     replay: OsString,
+    #[command(flatten)]
+    levels: LevelArgs,
 }
 
 pub fn run(args: &Args, output: Output) -> Outcome {
     let source = Source::open(&args.replay)?;
-    source.with_rules(Verify { source: &source, output })
+    source.with_rules(Verify { source: &source, assets: args.levels.assets()?, output })
 }
 
 struct Verify<'a> {
     source: &'a Source,
+    assets: Assets,
     output: Output,
 }
 
 impl RulesTask for Verify<'_> {
     fn run<G: Game>(self) -> Outcome {
-        let mut playback = self.source.playback::<G>()?;
+        let mut playback = self.source.playback::<G>(&self.assets)?;
         playback.set_keyframe_budget(0);
         self.source.seek(&mut playback, self.source.replay.steps())?;
         report(&self.source.replay, playback.verdict(), self.output)

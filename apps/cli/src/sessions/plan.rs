@@ -128,7 +128,8 @@ impl Plan {
         let (mut waiting, mut faults, mut joined_at) = (self.faults.clone(), Vec::new(), Vec::new());
         let mut is_acting = Vec::new();
         let mut add_peer = |session: &mut Session<G>, is_acting: &mut Vec<bool>| {
-            let index = session.add_peer(self.settings.clone().turn_steps(self.turn_steps), self.link);
+            let settings = self.settings.clone().turn_steps(self.turn_steps).assets(game.assets.clone());
+            let index = session.add_peer(settings, self.link);
             let index = index.map_err(|refusal| Failure::bad_input(format!("{}: {refusal}", game.name)))?;
             // A scene's inputs are shared out among those who are there from the start.
             let slot = BotSlot { index, count: self.peers, seed: self.seed.wrapping_add(index as u64) };

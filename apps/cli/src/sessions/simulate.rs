@@ -101,7 +101,7 @@ impl GameTask for Simulate<'_> {
             destination::require_folder(folder)?;
         }
         if let Some(path) = &self.args.record {
-            destination::require_file(path, game.file.as_deref())?;
+            destination::require_file(path, game.files())?;
         }
         let played = plan.play(&game)?;
         if let Some(path) = &self.args.record {

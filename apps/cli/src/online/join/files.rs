@@ -37,8 +37,9 @@ pub struct Displaced {
 
 impl<'a, G: Game> Files<'a, G> {
     /// Tests the paths that will be written. Either may be the file that is resumed.
-    pub fn new(args: &'a Args, scene: Option<&Path>) -> Result<Self, Failure> {
-        let inputs = || scene.into_iter().chain(args.trust.as_deref());
+    pub fn new<'b>(args: &'a Args, scene: impl Iterator<Item = &'b Path>) -> Result<Self, Failure> {
+        let scene: Vec<&Path> = scene.collect();
+        let inputs = || scene.iter().copied().chain(args.trust.as_deref());
         if let Some(path) = &args.record {
             destination::require_file(path, inputs())?;
         }

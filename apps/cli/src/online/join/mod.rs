@@ -55,11 +55,12 @@ struct Join<'a> {
 impl GameTask for Join<'_> {
     fn run<G: Game>(self, game: Playable<G>) -> Outcome {
         let Self { args, output, socket, seed } = self;
-        let mut files = Files::new(args, game.file.as_deref())?;
+        let mut files = Files::new(args, game.files())?;
         let settings = PeerSettings::new()
             .role(if args.spectate { Role::Spectator } else { Role::Player })
             .password(args.password.as_deref().unwrap_or_default())
             .join_by(if args.trust_snapshots { JoinBy::AnySnapshot } else { JoinBy::Snapshot })
+            .assets(game.assets.clone())
             .prediction(args.predict);
         let slot = BotSlot { index: 0, count: 1, seed };
         let (peer, mut bot) = match &args.resume {
