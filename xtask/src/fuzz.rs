@@ -13,6 +13,7 @@ const TOWER: &str = "samples/scenes/tower.json";
 const BINARY: &str = "crates/replay/tests/replays/fixtures/v1.replay";
 const JSON: &str = "crates/replay/tests/replays/fixtures/v1.json";
 const LINK: &str = "crates/replay/tests/replays/fixtures/v1.link";
+const LEVEL: &str = "samples/fixtures/yard.level";
 
 /// Each target, the most bytes in an input, and its seeds. One with no seeds makes its own real data.
 const TARGETS: &[(&str, u32, &[&str])] = &[
@@ -20,6 +21,7 @@ const TARGETS: &[(&str, u32, &[&str])] = &[
     ("replay_binary", 16_384, &[BINARY, GALLERY]),
     ("replay_json", 16_384, &[JSON, GALLERY]),
     ("link", 4_096, &[LINK, JSON]),
+    ("level", 4_096, &[LEVEL]),
     ("snapshot", 256, &[]),
     ("sequencer", 512, &[]),
     ("peer", 512, &[]),

@@ -1,44 +1,47 @@
-//! Hulls and convex decompositions, from parry.
+//! Hulls and convex decompositions.
 //!
 //! They are made before a mesh is scaled: a scale keeps a hull a hull, so every copy shares them.
 
+use std::collections::BTreeSet;
 use std::panic::catch_unwind;
 
 use lockstep_physics_api::level::writing::Piece;
 use lockstep_physics_api::limits::MAX_HULL_POINTS;
 use lockstep_physics_api::{Shape, Vec3};
 use parry3d::math::Vector;
-use parry3d::transformation::try_convex_hull;
 use parry3d::transformation::vhacd::{VHACD, VHACDParameters};
 
 use crate::error::Fallible;
 
 pub(crate) const FLAT: &str = "its mesh is flat, and this shape needs a volume; give it some thickness";
 
-/// Only the points that are corners of the hull.
-pub(crate) fn hull(mesh: &Piece) -> Fallible<Piece> {
-    let points = vectors(mesh);
-    // Parry gives up on some sets of points, or asserts. A world's own hull is exact, and takes them all.
-    let corners = catch_unwind(|| try_convex_hull(&points).ok()).ok().flatten().map(|(corners, _)| corners);
-    solid(&corners.unwrap_or(points))
+/// The corners of the hull of `points`, if a world would take them.
+pub(crate) fn hull(points: &[[f32; 3]]) -> Fallible<Piece> {
+    let points = corners(points)?;
+    if points.len() > MAX_HULL_POINTS {
+        let count = points.len();
+        return Err(format!("its hull has {count} corners, and the limit is {MAX_HULL_POINTS}; give it a -collider"));
+    }
+    Shape::ConvexHull { points: widened(&points) }.validate().map_err(|_| FLAT)?;
+    Ok(Piece { points, triangles: Vec::new() })
 }
 
 /// At most `max_parts` hulls that together have about the mesh's shape.
 pub(crate) fn decompose(mesh: &Piece, max_parts: u32) -> Fallible<Vec<Piece>> {
-    // Parry's voxels need a volume. This is the whole mesh if it is small, and else a fair sample.
-    let sample: Vec<Vector> = vectors(mesh).into_iter().step_by(mesh.points.len().div_ceil(MAX_HULL_POINTS)).collect();
-    solid(&sample).or_else(|_| hull(mesh))?;
-
+    // Parry's voxels need a volume.
+    corners(&mesh.points)?;
     // Parry halves each part in turn, and does that once more than it is asked to.
     let parameters = VHACDParameters { max_convex_hulls: 1 << (max_parts.ilog2() - 1), ..Default::default() };
-    let points = vectors(mesh);
+    let points: Vec<Vector> = mesh.points.iter().copied().map(Vector::from_array).collect();
+    let hull_of = |points: Vec<Vector>| hull(&Vec::from_iter(points.iter().map(Vector::to_array)));
+    // Parry's own hulls assert, and it has no way to give an error instead.
     let parts = catch_unwind(|| {
         let decomposition = VHACD::decompose(&parameters, &points, &mesh.triangles, true);
         let parts = decomposition.voxel_parts().iter().filter(|part| !part.is_empty());
-        // A thin wall's exact hull is flat, but that of its voxels is not.
         let hulls = parts.map(|part| {
-            let (exact, _) = part.compute_exact_convex_hull(&points, &mesh.triangles);
-            solid(&exact).or_else(|_| solid(&part.compute_convex_hull(1).0))
+            // What a part has of a thin wall is flat, but its voxels are not.
+            let surface = part.compute_primitive_intersections(&points, &mesh.triangles);
+            hull_of(surface).or_else(|_| hull_of(part.compute_convex_hull(1).0))
         });
         hulls.collect::<Fallible<Vec<Piece>>>()
     });
@@ -48,23 +51,12 @@ pub(crate) fn decompose(mesh: &Piece, max_parts: u32) -> Fallible<Vec<Piece>> {
     }
 }
 
-fn vectors(mesh: &Piece) -> Vec<Vector> {
-    mesh.points.iter().copied().map(Vector::from_array).collect()
+fn corners(points: &[[f32; 3]]) -> Fallible<Vec<[f32; 3]>> {
+    let triangles = Shape::hull_triangles(&widened(points)).ok_or(FLAT)?;
+    let corners = BTreeSet::from_iter(triangles.into_flattened());
+    Ok(corners.into_iter().map(|corner| points[corner as usize]).collect())
 }
 
-/// The hull of `corners`, if a world would take it.
-fn solid(corners: &[Vector]) -> Fallible<Piece> {
-    let mut points: Vec<[f32; 3]> = corners.iter().map(|corner| corner.to_array()).collect();
-    // Parry's order depends on the platform's maths.
-    points.sort_by_key(|point| point.map(f32::to_bits));
-    points.dedup();
-    if points.len() > MAX_HULL_POINTS {
-        let count = points.len();
-        return Err(format!(
-            "its hull has {count} corners, and the limit is {MAX_HULL_POINTS}; give it a simpler -collider"
-        ));
-    }
-    let shape = Shape::ConvexHull { points: points.iter().map(|point| Vec3::from(point.map(f64::from))).collect() };
-    shape.validate().map_err(|_| FLAT)?;
-    Ok(Piece { points, triangles: Vec::new() })
+fn widened(points: &[[f32; 3]]) -> Vec<Vec3> {
+    points.iter().map(|point| point.map(f64::from).into()).collect()
 }

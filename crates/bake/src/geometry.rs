@@ -48,7 +48,7 @@ impl<'a, 'b> Geometries<'a, 'b> {
         let (mesh, _) = &self.distinct[distinct];
         let geometry = match how {
             Stored::Triangles => writer.add_geometry(std::slice::from_ref(mesh)),
-            Stored::Hull => writer.add_geometry(&[convex::hull(mesh)?]),
+            Stored::Hull => writer.add_geometry(&[convex::hull(&mesh.points)?]),
             Stored::Parts { at_most } => writer.add_geometry(&convex::decompose(mesh, at_most)?),
         };
         self.stored.insert((distinct, how), geometry);

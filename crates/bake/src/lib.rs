@@ -2,7 +2,7 @@
 //!
 //! A node's name says what it becomes: `Track-fixed`, `Crate-prop-box`, `Gate-sensor`,
 //! `Start-marker`. Its custom properties set its friction, its mass and so on, and are kept for the
-//! game. Hulls and decompositions are worked out here, once, as they use the platform's maths. So
+//! game. Convex decompositions are worked out here, once, as they use the platform's maths. So
 //! share the baked file, and do not bake on each machine.
 //!
 //! ```

@@ -2,6 +2,7 @@
 
 mod command;
 mod destinations;
+mod levels;
 mod nudges;
 mod online;
 mod replays;

@@ -30,3 +30,26 @@ pub(crate) fn all_assets(mut loaded: Assets, exported: &Assets) -> Assets {
     }
     loaded
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const YARD: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../samples/fixtures/yard.level");
+
+    #[test]
+    fn a_level_is_an_asset_whether_the_page_loads_it_or_the_game_has_it() {
+        let mut with_level = Assets::new();
+        let id = load_asset(&mut with_level, &std::fs::read(YARD).unwrap()).unwrap();
+        for assets in [all_assets(with_level.clone(), &Assets::new()), all_assets(Assets::new(), &with_level)] {
+            assert_eq!(assets.level(id).unwrap().nodes_named("Rock").count(), 2);
+        }
+    }
+
+    #[test]
+    fn half_a_level_and_a_model_that_is_not_baked_are_refused_as_such() {
+        let fault = |file: &[u8]| load_asset(&mut Assets::new(), file).unwrap_err().to_string();
+        assert!(fault(&std::fs::read(YARD).unwrap()[..100]).starts_with("bad asset: this level is damaged"));
+        assert!(fault(b"glTF\x02\0\0\0").starts_with("bad asset: this is not a baked level"));
+    }
+}

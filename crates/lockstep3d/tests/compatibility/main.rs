@@ -3,6 +3,7 @@
 //! Never change or delete a file in `samples/fixtures`. If one of these fails, users' files would.
 #![cfg(feature = "rapier-det")]
 
+mod level;
 mod stored;
 mod transcript;
 
