@@ -14,6 +14,8 @@ use parry3d::transformation::vhacd::{VHACD, VHACDParameters};
 use crate::error::Fallible;
 
 pub(crate) const FLAT: &str = "its mesh is flat, and this shape needs a volume; give it some thickness";
+/// A dent of this share of a mesh's size is too small for a decomposition to keep.
+const FLUSH: f64 = 1e-3;
 
 /// The corners of the hull of `points`, if a world would take them.
 pub(crate) fn hull(points: &[[f32; 3]]) -> Fallible<Piece> {
@@ -28,8 +30,11 @@ pub(crate) fn hull(points: &[[f32; 3]]) -> Fallible<Piece> {
 
 /// At most `max_parts` hulls that together have about the mesh's shape.
 pub(crate) fn decompose(mesh: &Piece, max_parts: u32) -> Fallible<Vec<Piece>> {
-    // Parry's voxels need a volume.
-    corners(&mesh.points)?;
+    // Parry's voxels need a volume, and they make even a cube look worth cutting up.
+    let corners = corners(&mesh.points)?;
+    if corners.len() <= MAX_HULL_POINTS && is_closed(mesh) && lies_on_hull(mesh, &widened(&corners)) {
+        return Ok(vec![hull(&corners)?]);
+    }
     // Parry halves each part in turn, and does that once more than it is asked to.
     let parameters = VHACDParameters { max_convex_hulls: 1 << (max_parts.ilog2() - 1), ..Default::default() };
     let points: Vec<Vector> = mesh.points.iter().copied().map(Vector::from_array).collect();
@@ -49,6 +54,23 @@ pub(crate) fn decompose(mesh: &Piece, max_parts: u32) -> Fallible<Vec<Piece>> {
         Ok(Ok(parts)) if !parts.is_empty() => Ok(parts),
         _ => Err("its mesh could not be cut into convex parts; use -hull, or give it -collider children".to_owned()),
     }
+}
+
+fn is_closed(mesh: &Piece) -> bool {
+    let edges: BTreeSet<_> = mesh.triangles.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]).collect();
+    edges.iter().all(|&(from, to)| edges.contains(&(to, from)))
+}
+
+/// Whether no triangle has corners of the hull in front of it.
+fn lies_on_hull(mesh: &Piece, corners: &[Vec3]) -> bool {
+    let points = widened(&mesh.points);
+    let size = corners.iter().map(|corner| (*corner - corners[0]).length()).fold(0.0, f64::max);
+    mesh.triangles.iter().all(|triangle| {
+        let [a, b, c] = triangle.map(|corner| points[corner as usize]);
+        let normal = (b - a).cross(c - a);
+        let flush = normal.length() * size * FLUSH;
+        corners.iter().all(|corner| normal.dot(*corner - a) <= flush)
+    })
 }
 
 fn corners(points: &[[f32; 3]]) -> Fallible<Vec<[f32; 3]>> {

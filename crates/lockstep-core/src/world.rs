@@ -184,25 +184,11 @@ impl<B: PhysicsBackend> Stage for World<B> {
 
 /// A backend that was written before editions would build any of them as the first.
 fn build_backend<B: PhysicsBackend>(desc: &WorldDesc, rate: Rate, assets: &Assets) -> Result<B, PhysicsError> {
-    let backend =
-        B::build(&*desc.expand_level(assets)?, rate, assets).map_err(|error| naming_node(error, desc, assets))?;
+    let backend = B::build(&*desc.expand_level(assets)?, rate, assets)?;
     if backend.edition() != desc.edition {
         return Err(PhysicsError::from(Cause::Unsupported("this edition")).within("edition"));
     }
     Ok(backend)
-}
-
-/// A backend names a body by its place in a list, which for a level's body is not the author's own.
-fn naming_node(error: PhysicsError, desc: &WorldDesc, assets: &Assets) -> PhysicsError {
-    let node = || {
-        let index: usize = error.path().strip_prefix("bodies[")?.split_once(']')?.0.parse().ok()?;
-        let mut bodies = assets.level(desc.level?).ok()?.nodes().iter().filter(|node| node.body().is_some());
-        bodies.nth(index.checked_sub(desc.bodies.len())?)
-    };
-    match node() {
-        Some(node) => PhysicsError::from(error.cause().clone()).within(format_args!("level[{:?}]", node.name())),
-        None => error,
-    }
 }
 
 impl<B: Clone> Clone for World<B> {

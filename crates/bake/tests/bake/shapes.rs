@@ -68,6 +68,13 @@ fn a_decomposition_has_no_more_parts_than_it_is_allowed() {
 }
 
 #[test]
+fn a_convex_mesh_is_one_part_and_an_open_box_is_not() {
+    let cube = cuboid([-1.0; 3], [1.0; 3]);
+    assert_eq!(colliders(&alone("A-prop-parts", &cube).level(), "A").len(), 1);
+    assert!(colliders(&alone("A-prop-parts", &cube[2..]).level(), "A").len() >= 5);
+}
+
+#[test]
 fn a_thousand_copies_at_many_scales_store_their_decomposition_once() {
     let copy = |at: usize| {
         let rotation = lockstep_physics_api::Quat::from_axis_angle([1.0, 2.0, 3.0], at as f64);

@@ -134,12 +134,6 @@ fn a_world_that_cannot_have_its_level_says_why() {
     assert_eq!(in_first_edition.cause(), &Cause::NeedsEdition { what: "a level", edition: 2 });
     let clash = refusal(world_of(&level).body(BodyDesc::fixed(CRATE)), &assets);
     assert_eq!(clash.to_string(), r#"bodies[0].id: body 7 is the level's "Crate-prop""#);
-
-    // In `f32` its triangles have no area.
-    let speck = json!({"name": "Speck-fixed", "mesh": 0, "scale": [1e-30, 1e-30, 1e-30]});
-    let level = Model::of_cubes(json!([{"name": "A-marker"}, {"name": "B-fixed", "mesh": 0}, speck])).level();
-    let by_the_backend = refusal(world_of(&level).body(BodyDesc::fixed(BALL)), &assets_of(&level));
-    assert_eq!(by_the_backend.path(), r#"level["Speck-fixed"]"#);
 }
 
 #[test]
