@@ -22,6 +22,8 @@ const COMPRESSIONS: [&str; 3] = ["KHR_draco_mesh_compression", "EXT_meshopt_comp
 const HARMLESS: [&str; 6] =
     ["KHR_materials_", "KHR_texture_", "EXT_texture_", "KHR_lights_", "KHR_animation_", "KHR_mesh_quantization"];
 
+type Chunk<'a> = Cow<'a, [u8]>;
+
 /// Its nodes form trees: each child exists, and has one parent.
 pub(crate) struct Document {
     pub(crate) nodes: Vec<Node>,
@@ -79,7 +81,7 @@ struct Named {
 
 impl Document {
     /// The document, and the binary chunk of a `.glb`.
-    pub(crate) fn parse(bytes: &[u8]) -> Result<(Self, Option<Cow<'_, [u8]>>), BakeError> {
+    pub(crate) fn parse(bytes: &[u8]) -> Result<(Self, Option<Chunk<'_>>), BakeError> {
         let (json, binary_chunk) = split(bytes).map_err(BakeError::of_file)?;
         let text = decode_text(&json).map_err(|error| BakeError::of_file(not_gltf(error)))?;
         let mut root = parse_root(&text).map_err(BakeError::of_file)?;
@@ -171,9 +173,8 @@ fn not_gltf(cause: impl ToString) -> String {
     format!("this is not a .glb or .gltf file ({})", cause.to_string())
 }
 
-type Chunks<'a> = (Cow<'a, [u8]>, Option<Cow<'a, [u8]>>);
-
-fn split(bytes: &[u8]) -> Fallible<Chunks<'_>> {
+/// The JSON, and the binary chunk of a `.glb`.
+fn split(bytes: &[u8]) -> Fallible<(Chunk<'_>, Option<Chunk<'_>>)> {
     if bytes.len() > MAX_FILE_BYTES {
         return Err(format!("a glTF file may have at most {} MiB; export it with no materials", MAX_FILE_BYTES >> 20));
     }

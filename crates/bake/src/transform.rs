@@ -1,7 +1,5 @@
 //! Nested transforms, and their split into what a body can have and what its shapes must take in.
 
-use std::ops::Mul;
-
 use gltf::json::Node;
 use lockstep_physics_api::{Pose, Quat, Vec3};
 
@@ -73,12 +71,9 @@ impl Transform {
     pub(crate) fn vector(&self, vector: Vec3) -> Vec3 {
         self.axes[0] * vector.x + self.axes[1] * vector.y + self.axes[2] * vector.z
     }
-}
 
-/// `parent * child`.
-impl Mul for Transform {
-    type Output = Self;
-    fn mul(self, child: Self) -> Self {
+    /// That of a child, which is given in this one's frame.
+    pub(crate) fn nest(&self, child: Self) -> Self {
         Self { axes: child.axes.map(|axis| self.vector(axis)), origin: self.origin + self.vector(child.origin) }
     }
 }

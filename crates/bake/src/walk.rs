@@ -92,7 +92,7 @@ impl Walked {
             return Err(format!("it uses {INSTANCING}; export with GPU instances off, or end its name in -ignore"));
         }
         let local = Transform::of(node)?;
-        let world = parent.world * local;
+        let world = parent.world.nest(local);
 
         if let Some(Purpose::Role(role)) = purpose {
             let member = self.add_thing(index, name, role, world, extras)?;
@@ -107,7 +107,7 @@ impl Walked {
             return Ok(Some(Inherited { world, member: None }));
         };
         member.node = index;
-        member.place = member.place * local;
+        member.place = member.place.nest(local);
         member.is_collider |= is_collider;
         member.surface.update(&name, &extras)?;
         if node.mesh.is_some() || (is_collider && document.children(index).next().is_none()) {
