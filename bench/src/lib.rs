@@ -80,6 +80,11 @@ impl Pairs {
         pairs
     }
 
+    /// Adds a pair whose two runs must come in a set order.
+    pub fn add(&mut self, ours: Duration, baseline: Duration) {
+        self.0.push([ours, baseline]);
+    }
+
     /// They take turns to go first, so that neither always finds the caches warm.
     fn round(&mut self, ours: &mut dyn FnMut() -> Duration, baseline: &mut dyn FnMut() -> Duration) -> Duration {
         let early = (self.0.len() % 2 == 1).then(&mut *baseline);

@@ -28,22 +28,29 @@ fuzz_target!(|bytes: &[u8]| {
     let Ok(original) = RapierDet32::build(&furnished(settings), rate, &Assets::new()) else { return };
     let mut worlds = Worlds { twin: original.clone(), original, rate, steps: 0 };
     while !dice.0.is_empty() && worlds.steps < MAX_STEPS {
-        match dice.below(16) {
+        match dice.below(22) {
             0..7 => worlds.apply(&dice.command()),
             7..10 => (0..1 << dice.below(4)).for_each(|_| worlds.step()),
             10 => worlds.twin = worlds.twin.clone(),
             11 => worlds.restore_twin(),
             12 | 13 => worlds.query(&mut dice),
-            _ => worlds.walk(&mut dice),
+            14 | 15 => worlds.walk(&mut dice),
+            16 => worlds.read_back(),
+            _ => worlds.apply(&dice.second_command()),
         }
     }
     worlds.step();
+    worlds.read_back();
     assert_eq!(worlds.original.snapshot().unwrap(), worlds.twin.snapshot().unwrap());
 });
 
-/// A floor, a character and a crate, so that a short input has something to act on.
+/// A floor, a character, a crate and in edition 2 a car, so that a short input has something to act on.
 fn furnished(world: WorldDesc) -> WorldDesc {
     let character = BodyDesc::dynamic(1).kind(BodyKind::KinematicTarget).collider(ColliderDesc::capsule(0.5, 0.3));
+    let wheels = [[-0.4, -0.5], [0.4, -0.5], [-0.4, 0.5], [0.4, 0.5]]
+        .map(|[x, z]| WheelDesc::new([x, 0.0, z], 0.2).engine_force(2.0).brake_force(3.0).steering_angle(-z));
+    let car = BodyDesc::dynamic(3).position([-1.5, -0.6, 0.0]).collider(ColliderDesc::cuboid([0.4, 0.1, 0.6]));
+    let world = if world.edition == 1 { world } else { world.body(car.wheels(wheels)) };
     world
         .body(BodyDesc::fixed(0).position([0.0, -1.5, 0.0]).collider(ColliderDesc::cuboid([9.0, 0.5, 9.0])))
         .body(character.position([0.0, -0.19, 0.0]))
@@ -109,6 +116,24 @@ impl Worlds {
         assert!(are_finite([movement.translation]), "{movement:?}");
         movement.bumps.iter().for_each(|bump| self.assert_sound(&bump.hit));
         character.commands(&self.original, self.rate, body, &movement).iter().for_each(|command| self.apply(command));
+    }
+
+    fn read_back(&self) {
+        let has = |on: ColliderRef| self.original.colliders(on.body).iter().any(|state| state.index == on.index);
+        for body in self.original.bodies() {
+            let (kind, colliders) = self.ask(|world| (world.body_kind(body.id), world.colliders(body.id)));
+            assert!(kind.is_some() && colliders.is_sorted_by(|a, b| a.index < b.index), "{colliders:?}");
+        }
+        for joint in self.ask(|world| world.joints()) {
+            assert!(are_finite([joint.offset, joint.angles, joint.impulse, joint.angular_impulse]), "{joint:?}");
+        }
+        for pair in self.ask(|world| world.contacts()) {
+            assert!(has(pair.a) && has(pair.b) && are_finite([pair.contact.point, pair.contact.normal]), "{pair:?}");
+        }
+        for wheel in self.ask(|world| world.vehicles()).iter().flat_map(|vehicle| &vehicle.wheels) {
+            let has_rotation = wheel.pose.rotation.to_array().into_iter().all(f64::is_finite);
+            assert!(has_rotation && are_finite([wheel.pose.position]) && wheel.load.is_finite(), "{wheel:?}");
+        }
     }
 
     fn ask<T: Debug>(&self, question: impl Fn(&RapierDet32) -> T) -> T {

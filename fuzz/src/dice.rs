@@ -99,7 +99,8 @@ impl Dice<'_> {
     }
 
     pub fn settings(&mut self) -> WorldDesc {
-        self.varied(WorldDesc::new(), |dice, world| match dice.below(4) {
+        let plain = WorldDesc::new().edition(self.pick(&[2, 2, 1]));
+        self.varied(plain, |dice, world| match dice.below(4) {
             0 => world.gravity(dice.vector()),
             1 => world.length_unit(dice.size()),
             2 => world.solver_iterations(dice.below(9).into()),
@@ -225,6 +226,54 @@ impl Dice<'_> {
             14 => Command::Wake { body },
             _ => Command::SetGravity { gravity: self.vector() },
         }
+    }
+
+    /// What edition 2 adds.
+    pub fn second_command(&mut self) -> Command {
+        let body = self.body_id();
+        match self.below(14) {
+            0 => Command::SetKind { body, kind: self.pick(&KINDS) },
+            1 => {
+                let (mass, center_of_mass) = (self.maybe(Self::size), self.maybe(Self::vector));
+                Command::SetMass { body, mass, center_of_mass, inertia: self.maybe(Self::sizes) }
+            }
+            2 => Command::SetTag { body, tag: self.byte().into() },
+            3 => Command::SetEnabled { body, enabled: self.flag() },
+            4 => Command::Sleep { body },
+            5 => Command::add_collider(body, self.collider()),
+            6 => Command::set_collider(body, self.below(3).into(), self.collider()),
+            7 => Command::RemoveCollider { body, index: self.below(3).into() },
+            8 => {
+                let (force, torque) = (self.vector(), self.vector());
+                Command::ForceForStep { body, force, point: self.maybe(Self::vector), torque }
+            }
+            9 => Command::SetWheels { body, wheels: self.list(0, 4, Self::wheel) },
+            10 => self.body().asleep(true).into(),
+            11 => self.body().wheels(self.list(1, 4, Self::wheel)).into(),
+            _ => Command::drive(body, self.controls()),
+        }
+    }
+
+    fn wheel(&mut self) -> WheelDesc {
+        let plain = WheelDesc::new(self.vector(), self.size()).engine_force(1.0).steering_angle(0.5);
+        self.varied(plain, |dice, wheel| match dice.below(7) {
+            0 => wheel.travel(dice.size()),
+            1 => wheel.frequency(dice.size()),
+            2 => wheel.damping_ratio(dice.amount()),
+            3 => wheel.grip(dice.amount()),
+            4 => wheel.steering_angle(dice.number()),
+            5 => wheel.engine_force(dice.amount()),
+            _ => wheel.brake_force(dice.amount()).handbrake_force(dice.amount()),
+        })
+    }
+
+    fn controls(&mut self) -> VehicleControls {
+        self.varied(VehicleControls::new(), |dice, controls| match dice.below(4) {
+            0 => controls.throttle(dice.number() / 3.0),
+            1 => controls.steering(dice.number() / 3.0),
+            2 => controls.brake(dice.amount() / 3.0),
+            _ => controls.handbrake(dice.amount() / 3.0),
+        })
     }
 
     fn joint_command(&mut self) -> Command {

@@ -9,6 +9,7 @@ use crate::{bevy, shell, web};
 #[value(rename_all = "snake_case")]
 pub enum Bench {
     CatchUp,
+    Assets,
     Snapshot,
     Replay,
     Sessions,

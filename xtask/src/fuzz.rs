@@ -9,6 +9,7 @@ use crate::shell;
 
 /// The small scenes. Between them they have every shape and command.
 const GALLERY: &str = "samples/scenes/gallery.json";
+const DERBY: &str = "samples/scenes/derby.json";
 const TOWER: &str = "samples/scenes/tower.json";
 const BINARY: &str = "crates/replay/tests/replays/fixtures/v1.replay";
 const JSON: &str = "crates/replay/tests/replays/fixtures/v1.json";
@@ -17,7 +18,7 @@ const LEVEL: &str = "samples/fixtures/yard.level";
 
 /// Each target, the most bytes in an input, and its seeds. One with no seeds makes its own real data.
 const TARGETS: &[(&str, u32, &[&str])] = &[
-    ("scene", 16_384, &[GALLERY, TOWER]),
+    ("scene", 16_384, &[GALLERY, DERBY, TOWER]),
     ("replay_binary", 16_384, &[BINARY, GALLERY]),
     ("replay_json", 16_384, &[JSON, GALLERY]),
     ("link", 4_096, &[LINK, JSON]),

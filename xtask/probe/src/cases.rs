@@ -10,6 +10,7 @@ use crate::surveyor::Surveyor;
 pub fn all<B: PhysicsBackend>() -> Answer {
     Ok(json!({
         "gallery": scene::<B>(include_bytes!("../../../samples/scenes/gallery.json"))?,
+        "derby": scene::<B>(include_bytes!("../../../samples/scenes/derby.json"))?,
         "lopsided": scene::<B>(include_bytes!("../../../samples/scenes/lopsided.json"))?,
         "churn": scene::<B>(include_bytes!("../../../samples/scenes/churn.json"))?,
         "tabletop": sample::<_, B>(Default::default(), lockstep_tabletop::Thrower::new(1))?,

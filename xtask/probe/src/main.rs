@@ -28,7 +28,7 @@ struct Request {
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Ask {
-    /// The identity, and some bits of the platform's own maths.
+    /// The identity, that of each edition, and some bits of the platform's own maths.
     About,
     /// A link for each scene and sample, played on this build.
     Cases,
@@ -72,7 +72,11 @@ fn respond(request: &[u8]) -> String {
 
 fn answer<B: PhysicsBackend>(ask: Ask) -> Answer {
     Ok(match ask {
-        Ask::About => json!({ "identity": B::identity(), "platform_maths": black_box(0.3_f64).acos().to_bits() }),
+        Ask::About => json!({
+            "identity": B::identity(),
+            "editions": Vec::from_iter((1..).map_while(B::identity_in)),
+            "platform_maths": black_box(0.3_f64).acos().to_bits(),
+        }),
         Ask::Cases => cases::all::<B>()?,
         Ask::Play(play) => match Replay::parse(&play.link)?.game().name() {
             name if name == lockstep_tabletop::Tabletop::ID.name() => play.run::<lockstep_tabletop::Tabletop, B>()?,

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 /// The tag of a scene's body that walks about as a character.
 const WALKER: u64 = 1;
 
-/// Plays a scene, and hashes into its state every event, a query of each kind, and the portable maths.
+/// Plays a scene, and hashes into its state every event, a query of each kind, all that is read back, and the portable maths.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Surveyor(Hasher);
 
@@ -57,5 +57,7 @@ fn survey(cx: &mut Context<Surveyor>) -> Result<String, PhysicsError> {
     let cast = world.cast_shape(&Shape::Capsule { half_height: 0.4, radius: 0.2 }, turn, path, Filter::new())?;
     let probe = Shape::Cuboid { half_extents: Vec3::new(1.0, 0.5, 2.0) };
     let overlaps = world.overlap(&probe, Pose::new(heading + Vec3::Y, turn), Filter::new().sensors(true))?;
-    Ok(format!("{maths:?}{walked:?}{ray:?}{cast:?}{overlaps:?}"))
+    let body = BodyId::new(cx.step() as u32 % 32);
+    let readings = (world.body_kind(body), world.colliders(body), world.joints(), world.contacts(), world.vehicles());
+    Ok(format!("{maths:?}{walked:?}{ray:?}{cast:?}{overlaps:?}{readings:?}"))
 }

@@ -1,6 +1,7 @@
 //! Holds today's code to the release: its API, the programs written for it, and its protocol.
 
 mod api;
+mod editions;
 mod exports;
 mod play;
 mod process;

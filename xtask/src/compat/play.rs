@@ -11,6 +11,7 @@ use std::{fs, thread};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
+use super::editions;
 use super::process::{Process, Relay, TIMEOUT, wait_for};
 use super::tree::{self, Build, RELEASE, Tree};
 use crate::shell;
@@ -36,6 +37,8 @@ pub fn check(release: &Tree) -> Result<()> {
     }
     let folder = tree::folder().join("play");
     tree::remove_folder(&folder)?;
+
+    editions::check(&released.path, &today.path, &folder.join("editions")).context("edition 2")?;
 
     let orders = [[&released, &today], [&today, &released]];
     let mut failures = 0;

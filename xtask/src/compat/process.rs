@@ -62,6 +62,13 @@ impl Process {
         self.printed().with_context(|| format!("{} printed no JSON", self.name))
     }
 
+    /// Waits for it to fail, and gives its exit status and what it said last.
+    pub fn failure(&mut self) -> Result<(Option<i32>, String)> {
+        let status = wait_for(&format!("{} to end", self.name), || Ok(self.child.try_wait()?))?;
+        ensure!(!status.success(), "{} did not fail", self.name);
+        Ok((status.code(), self.last_words()))
+    }
+
     fn printed(&self) -> Option<Value> {
         serde_json::from_slice(&fs::read(&self.stdout).ok()?).ok()
     }

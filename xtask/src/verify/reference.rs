@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::builds::Probe;
 
-/// The case that is saved on one build and carried on by another, and where.
-const TRAVELLER: (&str, usize) = ("gallery", 150);
+/// The cases that are saved on one build and carried on by another, one for each edition, and where.
+const TRAVELLERS: [(&str, usize); 2] = [("gallery", 150), ("derby", 150)];
 
 pub struct Reference<'a> {
     probe: &'a Probe,
@@ -29,31 +29,33 @@ impl<'a> Reference<'a> {
     }
 
     pub fn link(&self) -> &str {
-        &self.links[TRAVELLER.0]
+        &self.links["gallery"]
     }
 
     /// Plays every case on `other`, and says how much agreed.
     pub fn compare(&self, other: &Probe) -> Result<String> {
         self.links.keys().try_for_each(|case| self.compare_case(other, case, json!({}), 0))?;
         let [ours, theirs] = [self.probe, other].map(|probe| probe.ask(self.precision, json!("about")));
-        ensure!(ours?["identity"] == theirs?["identity"], "its canary differs");
+        ensure!(ours?["editions"] == theirs?["editions"], "its canary differs");
         let steps = self.steps.values().flatten();
         let digests = steps.clone().filter(|step| !step[3].is_null()).count();
         Ok(format!("{} steps and {digests} snapshots of {} cases agree", steps.count(), self.links.len()))
     }
 
-    /// Saves a case on `from`, and plays the rest of it on `to`.
+    /// Saves each traveller on `from`, and plays the rest of it on `to`.
     pub fn hand_over(&self, from: &Probe, to: &Probe) -> Result<()> {
-        let (case, step) = TRAVELLER;
+        for (case, step) in TRAVELLERS {
         let saved = self.play(from, case, json!({ "to": step }))?["saved"].take();
         ensure!(saved.is_string(), "{} saved nothing", from.build.name());
         self.compare_case(to, case, json!({ "from": saved }), step)
-            .with_context(|| format!("from a snapshot of {}", from.build.name()))
+            .with_context(|| format!("from a snapshot of {}", from.build.name()))?;
+        }
+        Ok(())
     }
 
     /// Nudges one body, which verification must then find and name.
     pub fn find_planted_difference(&self) -> Result<String> {
-        let found = self.compare_case(self.probe, TRAVELLER.0, json!({ "plant": 100 }), 0).err();
+        let found = self.compare_case(self.probe, "gallery", json!({ "plant": 100 }), 0).err();
         let found = found.context("it went unseen")?.to_string();
         ensure!(found.starts_with("gallery, step 100: body 30, position.y"), "it was misplaced: {found}");
         Ok(format!("found in {found}"))
