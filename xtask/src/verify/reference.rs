@@ -45,10 +45,10 @@ impl<'a> Reference<'a> {
     /// Saves each traveller on `from`, and plays the rest of it on `to`.
     pub fn hand_over(&self, from: &Probe, to: &Probe) -> Result<()> {
         for (case, step) in TRAVELLERS {
-        let saved = self.play(from, case, json!({ "to": step }))?["saved"].take();
-        ensure!(saved.is_string(), "{} saved nothing", from.build.name());
-        self.compare_case(to, case, json!({ "from": saved }), step)
-            .with_context(|| format!("from a snapshot of {}", from.build.name()))?;
+            let saved = self.play(from, case, json!({ "to": step }))?["saved"].take();
+            ensure!(saved.is_string(), "{} saved nothing", from.build.name());
+            self.compare_case(to, case, json!({ "from": saved }), step)
+                .with_context(|| format!("from a snapshot of {}", from.build.name()))?;
         }
         Ok(())
     }

@@ -160,6 +160,7 @@ impl api::PhysicsBackend for Rapier {
         };
         let mut state = State { gravity: convert::vector(desc.gravity), parameters, edition, ..State::default() };
         if edition == Edition::Second {
+            state.islands = Self::used_islands();
             state.extension.ccd_substeps = desc.ccd_substeps;
             state.parameters.max_ccd_substeps = parameters.max_ccd_substeps.min(1);
         }

@@ -29,7 +29,7 @@ impl State {
         let read = |pair: &ContactPair| {
             let name = |handle| self.colliders.get(handle).filter(|live| live.is_enabled()).and(self.named(handle));
             let (first, second) = (name(pair.collider1)?.name, name(pair.collider2)?.name);
-            let mut contact = events::deepest_contact(&self.colliders, pair)?;
+            let mut contact = self.present_contact(pair)?;
             if first > second {
                 contact.normal = -contact.normal;
             }
@@ -38,6 +38,19 @@ impl State {
         let mut touching: Vec<_> = pairs.filter(|pair| pair.has_any_active_contact()).filter_map(read).collect();
         touching.sort_by_key(|pair| (pair.a, pair.b));
         touching
+    }
+
+    /// The bodies have moved since the contact was found, so it is read off the one that turns less.
+    fn present_contact(&self, pair: &ContactPair) -> Option<api::Contact> {
+        let spin = |handle| Some(self.bodies.get(self.colliders.get(handle)?.parent()?)?.angvel().length());
+        if spin(pair.collider1)? <= spin(pair.collider2)? {
+            return events::deepest_contact(&self.colliders, pair);
+        }
+        let (manifold, contact) = pair.find_deepest_contact()?;
+        let collider = *self.colliders[pair.collider2].position();
+        let frame = manifold.subshape_pos2().map_or(collider, |part| collider * *part);
+        let [point, normal] = [frame * contact.local_p2, frame.rotation * -manifold.local_n2].map(our_vector);
+        Some(api::Contact::new(point, normal, our_number(pair.total_impulse_magnitude())))
     }
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::super::rapier::prelude::*;
 use super::super::{State, bodies};
-use super::sweep;
+use super::{sweep, weight};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(in super::super) struct Description {
@@ -101,9 +101,23 @@ impl State {
         // We sweep such a body against the others that move.
         body.enable_ccd(false);
 
+        // With no skin, a shell that lies on another would be through it at the least overlap.
+        for handle in body.colliders() {
+            let has_skin = body.is_dynamic() && weight::is_shell(self.colliders[*handle].shape());
+            let skin = if has_skin { weight::SHELL_THICKNESS * self.parameters.length_unit } else { 0.0 };
+            if self.colliders[*handle].contact_skin() != skin {
+                self.colliders[*handle].set_contact_skin(skin);
+            }
+        }
+
+        let prediction = self.parameters.prediction_distance();
         let needs_our_sweep = |handle: &ColliderHandle| {
             let shape = self.colliders[*handle].shape();
-            if body.is_fixed() { !sweep::rapier_sweeps_against(shape) } else { !sweep::rapier_sweeps(shape) }
+            if body.is_fixed() {
+                !sweep::rapier_sweeps_against(shape)
+            } else {
+                !sweep::rapier_sweeps(shape, prediction)
+            }
         };
         if description.ccd || body.colliders().iter().any(needs_our_sweep) {
             self.extension.swept.insert(id);

@@ -212,12 +212,16 @@ impl State {
         }
     }
 
-    /// Makes Rapier ask again whether a joint's bodies collide. It would go on using a contact that
-    /// has not moved, unless the groups of a collider have been set.
+    /// Makes Rapier ask again whether a joint's bodies collide.
     pub(super) fn reconsider_contacts_between(&mut self, joint: &api::JointDesc) {
-        let [a, b] = joint.bodies.map(|id| &self.bodies[self.handles[&id]]);
+        let [a, b] = joint.bodies.map(|id| self.handles[&id]);
         // Doing this to a floor would wake all that is on it.
-        for handle in if a.is_dynamic() { a } else { b }.colliders() {
+        self.reconsider_contacts_of(if self.bodies[a].is_dynamic() { a } else { b });
+    }
+
+    /// Rapier keeps what it found for a pair that has hardly moved, unless a collider's groups have been set.
+    fn reconsider_contacts_of(&mut self, body: RigidBodyHandle) {
+        for handle in self.bodies[body].colliders() {
             let collider = &mut self.colliders[*handle];
             let groups = collider.collision_groups();
             collider.set_collision_groups(groups.with_filter(Group::from_bits_retain(!groups.filter.bits())));

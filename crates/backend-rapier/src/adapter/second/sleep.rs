@@ -9,7 +9,8 @@ use lockstep_physics_api as api;
 use super::super::events::Collector;
 use super::super::rapier::parry::bounding_volume::BoundingVolume;
 use super::super::rapier::prelude::*;
-use super::super::{Rapier, State, bodies};
+use super::super::shapes::Shapes;
+use super::super::{Edition, Rapier, State, bodies};
 
 /// Slower than this, in metres or radians a second, a body that is being pushed is held fast.
 const CREEP: Real = 1e-4;
@@ -118,6 +119,14 @@ impl State {
 }
 
 impl Rapier {
+    /// Islands that have been through a step. Rapier rebuilds them in their first, and would then
+    /// take a stack that has just been put to sleep for one that is out of play already.
+    pub(in super::super) fn used_islands() -> IslandManager {
+        let mut empty = Self::with_state(State::default(), Shapes::new(api::Assets::new(), Edition::First));
+        empty.run_pipeline(1.0, &Collector::default());
+        empty.state.islands
+    }
+
     /// Rapier wakes a body when it is added and when its contacts begin, so those come first. And it
     /// goes on simulating one that is marked asleep in an island with a body that is not.
     pub(super) fn put_to_sleep(&mut self, sleepers: &[RigidBodyHandle], collector: &Collector) {

@@ -10,10 +10,31 @@ use super::super::rapier::prelude::*;
 
 /// A cylinder or a cone is swept as one with this many flat sides, which is within 0.5% of its radius.
 const SIDES: usize = 32;
+/// The share of a shape's thickness that is its core, which may not pass even what the shape touches.
+const CORE_SHARE: Real = 0.25;
 
-/// Whether Rapier keeps a fast body of this shape from passing through fixed ones.
-pub(super) fn rapier_sweeps(shape: &dyn Shape) -> bool {
-    ToiProxy::from_shape(shape).is_some()
+/// Whether Rapier keeps a fast body of this shape from passing through fixed ones. It starts too
+/// late if it takes the shape for a thick one, and loses one that is thinner than contacts reach.
+pub(super) fn rapier_sweeps(shape: &dyn Shape, prediction: Real) -> bool {
+    ToiProxy::from_shape(shape).is_some() && core(shape).1 >= prediction.max(0.5 * shape.ccd_thickness())
+}
+
+/// The middle of a shape, and how far below the surface that is. A mesh is only a skin.
+pub(super) fn core(shape: &dyn Shape) -> (Vector, Real) {
+    match shape.as_typed_shape() {
+        TypedShape::Cylinder(_) | TypedShape::Cone(_) => {
+            (Vector::ZERO, 0.5 * shape.compute_local_aabb().half_extents().min_element())
+        }
+        TypedShape::ConvexPolyhedron(hull) => {
+            let middle = hull.points().iter().sum::<Vector>() / hull.points().len() as Real;
+            let depths = hull.faces().iter().map(|face| {
+                let corner = hull.vertices_adj_to_face()[face.first_vertex_or_edge as usize];
+                face.normal.dot(hull.points()[corner as usize] - middle)
+            });
+            (middle, depths.fold(Real::MAX, Real::min))
+        }
+        _ => (Vector::ZERO, if shape.is_convex() { shape.ccd_thickness() } else { 0.0 }),
+    }
 }
 
 /// Whether Rapier keeps fast bodies from passing through a fixed one of this shape.
@@ -63,17 +84,28 @@ impl<'a> Moving<'a> {
         at(0.0).merged(&at(0.5)).merged(&at(1.0))
     }
 
-    /// Their first meeting, leaving out the convex parts that touch from the start.
-    pub(super) fn first_meeting(&self, other: &Moving, slop: Real) -> Option<Meeting> {
+    /// Their first meeting. Convex parts that touch from the start meet when the core of one reaches the other.
+    pub(super) fn first_meeting(&self, other: &Moving, slop: Real, are_touching: bool) -> Option<Meeting> {
         let mut first: Option<Meeting> = None;
         self.for_parts_near(other, slop, &mut |ours| {
             other.for_parts_near(ours, slop, &mut |theirs| {
-                let latest = first.map_or(1.0, |meeting| meeting.fraction);
                 let (our_rim, their_rim) = (rim(ours.shape), rim(theirs.shape));
                 let (Some(a), Some(b)) = (proxy(ours.shape, &our_rim), proxy(theirs.shape, &their_rim)) else { return };
-                let found = sweep_time_of_impact(&a, &ours.path, &b, &theirs.path, latest, slop);
-                if 0.0 < found.fraction && found.fraction < latest {
-                    first = Some(Meeting { fraction: found.fraction, point: found.point });
+                let mut sweep = |a: &ToiProxy, b: &ToiProxy| {
+                    let latest = first.map_or(1.0, |meeting| meeting.fraction);
+                    let found = sweep_time_of_impact(a, &ours.path, b, &theirs.path, latest, slop);
+                    if 0.0 < found.fraction && found.fraction < latest {
+                        first = Some(Meeting { fraction: found.fraction, point: found.point });
+                    }
+                    found.fraction
+                };
+                if are_touching || sweep(&a, &b) == 0.0 {
+                    if let Some(core) = core_proxy(ours.shape) {
+                        sweep(&core, &b);
+                    }
+                    if let Some(core) = core_proxy(theirs.shape) {
+                        sweep(&a, &core);
+                    }
                 }
             });
         });
@@ -103,6 +135,11 @@ impl<'a> Moving<'a> {
 
 fn proxy<'a>(shape: &'a dyn Shape, rim: &'a [Vector]) -> Option<ToiProxy<'a>> {
     if rim.is_empty() { ToiProxy::from_shape(shape) } else { Some(ToiProxy::from_points(rim, 0.0)) }
+}
+
+fn core_proxy(shape: &dyn Shape) -> Option<ToiProxy<'static>> {
+    let (middle, depth) = core(shape);
+    (depth > 0.0).then(|| ToiProxy::point(middle, CORE_SHARE * depth))
 }
 
 /// The corners that stand in for a cylinder or a cone.

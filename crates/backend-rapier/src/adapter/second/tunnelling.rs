@@ -81,6 +81,14 @@ impl State {
                 crossings.push(impact.colliders);
             }
         }
+        // One that was stopped short, by us or by Rapier, may have moved too little for Rapier to look again.
+        for (handle, path) in &paths.0 {
+            let (body, prediction) = (&self.bodies[*handle], self.parameters.prediction_distance());
+            let is_held_up = body.linvel().length() * self.parameters.dt > path.c1.distance(path.c2) + prediction;
+            if stopped.contains(handle) || (is_held_up && self.extension.swept.contains(&bodies::id_of(body))) {
+                self.reconsider_contacts_of(*handle);
+            }
+        }
         // Rapier itself will report an overlap that there was at the start or is now.
         for [a, b] in crossings {
             let (first, second) = (&self.colliders[a], &self.colliders[b]);
@@ -138,8 +146,7 @@ impl State {
         let colliders = if distance > self.parameters.prediction_distance() { body.colliders() } else { &[] };
         colliders.iter().filter_map(move |handle| {
             let collider = &self.colliders[*handle];
-            // A mesh is only a skin, which an edge soon gets behind.
-            let thickness = if collider.shape().is_convex() { collider.shape().ccd_thickness() } else { 0.0 };
+            let (_, thickness) = sweep::core(collider.shape());
             let bounds =
                 (collider.is_enabled() && distance > 0.5 * thickness).then(|| Moving::new(collider, path).bounds());
             bounds.filter(|bounds| bounds.extents().is_finite()).map(|bounds| (*handle, bounds))
@@ -158,7 +165,7 @@ impl State {
     fn needs_sweep(&self, fast: ColliderHandle, other: ColliderHandle, with_rapiers_own: bool) -> bool {
         let [fast_body, other_body] = [fast, other].map(|handle| &self.bodies[self.parent_of(handle)]);
         if other_body.is_fixed() {
-            let is_rapiers = sweep::rapier_sweeps(self.colliders[fast].shape())
+            let is_rapiers = sweep::rapier_sweeps(self.colliders[fast].shape(), self.parameters.prediction_distance())
                 && sweep::rapier_sweeps_against(self.colliders[other].shape());
             return fast_body.is_dynamic() && (with_rapiers_own || !is_rapiers);
         }
@@ -170,13 +177,12 @@ impl State {
         let [a, b] = handles.map(|handle| &self.colliders[handle]);
         let is_touching =
             self.narrow_phase.contact_pair(handles[0], handles[1]).is_some_and(|pair| pair.has_any_active_contact());
-        if is_touching && a.shape().is_convex() && b.shape().is_convex() {
-            return None;
-        }
+        let is_touching = is_touching && a.shape().is_convex() && b.shape().is_convex();
         for (handle, path) in handles.iter().zip(&mut paths) {
             *path = path.shifted(-self.clearance(self.parent_of(*handle)));
         }
-        Moving::new(a, &paths[0]).first_meeting(&Moving::new(b, &paths[1]), self.parameters.allowed_linear_error())
+        let slop = self.parameters.allowed_linear_error();
+        Moving::new(a, &paths[0]).first_meeting(&Moving::new(b, &paths[1]), slop, is_touching)
     }
 
     /// The small move that takes a dynamic body clear of what it rests on. Without it, a body that
@@ -246,7 +252,7 @@ impl State {
                     let still = Sweep::constant(self.bodies[parent].position(), Vector::ZERO);
                     let [ours, theirs] = [(ours, path.shifted(-self.clearance(handle))), (theirs, still)]
                         .map(|(collider, path)| Moving::new(&self.colliders[collider], &path));
-                    let meeting = ours.first_meeting(&theirs, self.parameters.allowed_linear_error());
+                    let meeting = ours.first_meeting(&theirs, self.parameters.allowed_linear_error(), false);
                     free = meeting.map_or(free, |meeting| meeting.fraction.min(free));
                 }
             }

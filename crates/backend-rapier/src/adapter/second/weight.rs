@@ -15,7 +15,7 @@ use super::Description;
 use crate::mesh;
 
 /// How thick a surface that holds no volume is taken to be, in metres.
-const SHELL_THICKNESS: Real = 0.01;
+pub(super) const SHELL_THICKNESS: Real = 0.01;
 /// The mass of a body whose colliders have none, and the radius in metres of one with no colliders.
 const DEFAULT_MASS: Real = 1.0;
 const DEFAULT_RADIUS: Real = 0.5;
@@ -73,6 +73,11 @@ impl Description {
         let with_inertia = |moments| MassProperties::new(total.local_com, total.mass(), convert::vector(moments));
         inertia::finite(self.inertia.map_or(total, with_inertia))
     }
+}
+
+/// Whether a shape is a surface that holds no volume.
+pub(super) fn is_shell(shape: &dyn Shape) -> bool {
+    shape.as_heightfield().is_some() || shape.as_trimesh().is_some_and(|mesh| !mesh::is_closed(mesh.indices()))
 }
 
 fn of_shape(shape: &dyn Shape, density: Real, length_unit: Real) -> MassProperties {

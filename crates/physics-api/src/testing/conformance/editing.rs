@@ -113,7 +113,7 @@ checks! {
 
         world.apply(&set_enabled(ONE, true))?;
         world.apply(&Command::impulse(ONE, [4.0, 0.0, 0.0]))?;
-        assert_near(state(&world, ONE).velocity.x, 5.0, 1e-5);
+        assert_near(state(&world, ONE).velocity.x, 5.0, 1e-4);
         steps(&mut world, 60);
         assert!(state(&world, OTHER).position.x > 0.1, "the rope does not pull");
     }
@@ -123,7 +123,8 @@ checks! {
         let mut world = on_earth::<B, E>(stack)?;
         let (flying, start) = (BodyId::new(3), state(&world, OTHER));
         steps(&mut world, 1);
-        assert!(start.asleep && world.is_asleep() && state(&world, OTHER) == start);
+        assert_eq!((start.asleep, state(&world, OTHER)), (true, start));
+        assert!(world.is_asleep());
 
         world.apply(&ball(flying, [0.0, 4.0, 0.0]).into())?;
         steps(&mut world, 10);

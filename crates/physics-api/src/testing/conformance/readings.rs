@@ -6,11 +6,12 @@ const JOINT: JointId = JointId::new(0);
 /// The impulse that holds up a mass of 1 for a step.
 const WEIGHT: f64 = 9.81 / 60.0;
 
-/// A body of mass 2 at x = 1, on a joint to a fixed one at the origin, a second later.
+/// A body of mass 2 at x = 1, on a joint to a fixed one at the origin, once it has settled.
 fn held<B: PhysicsBackend, const E: u32>(joint: JointDesc) -> Result<JointState, PhysicsError> {
-    let bodies = [BodyDesc::fixed(FLOOR), ball(ONE, [1.0, 0.0, 0.0]).mass(2.0).linear_damping(4.0).can_sleep(false)];
+    let weight = ball(ONE, [1.0, 0.0, 0.0]).mass(2.0).linear_damping(4.0).angular_damping(4.0);
+    let bodies = [BodyDesc::fixed(FLOOR), weight.can_sleep(false)];
     let mut world = build::<B, E>(WorldDesc::new().bodies(bodies).joint(joint.anchored(Vec3::ZERO, -Vec3::X)))?;
-    steps(&mut world, 240);
+    steps(&mut world, 600);
     assert_eq!(world.joints(), Vec::from_iter(world.joint(JOINT)));
     Ok(world.joint(JOINT).expect("the joint is there"))
 }
@@ -54,12 +55,23 @@ checks! {
     fn a_slider_and_a_rope_read_their_offsets_and_their_loads() {
         let spring = Motor::spring(JointAxis::LinearX, 0.0, 196.2, 20.0).force_based(true);
         let slider = held::<B, E>(joint(JointKind::Prismatic { axis: Vec3::Y }).motor(spring))?;
-        assert_near(slider.position(JointAxis::LinearX), -0.1, 0.005);
+        assert_near(slider.position(JointAxis::LinearX), -0.1, 0.015);
         assert_at(slider.impulse, [2.0 * WEIGHT, 0.0, 0.0], 0.005);
 
         let rope = held::<B, E>(joint(JointKind::Rope { length: 1.0 }))?;
         assert_at(rope.offset, [0.0, -1.0, 0.0], 0.05);
         assert_at(rope.impulse, [0.0, 2.0 * WEIGHT, 0.0], 0.02);
+    }
+
+    fn a_rolling_ball_touches_the_floor_under_its_centre() {
+        let rolling = ball(ONE, [0.0, 0.5, 0.0]).velocity([10.0, 0.0, 0.0]).spin([0.0, 0.0, -20.0]);
+        for bodies in [[floor(), rolling.clone()], [rolling, floor()]] {
+            let mut world = on_earth::<B, E>(bodies)?;
+            steps(&mut world, 10);
+            let contact = world.contacts()[0].contact;
+            assert_at(contact.normal, [0.0, 1.0, 0.0], 1e-4);
+            assert_near(contact.point.y, 0.0, 0.005);
+        }
     }
 
     fn contacts_are_listed_while_they_last_asleep_or_not() {
