@@ -8,7 +8,8 @@ use lockstep3d::replay;
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let floor = BodyDesc::fixed(0).collider(ColliderDesc::cuboid([9.0, 0.5, 9.0]));
     let ball = BodyDesc::dynamic(1).position([0.0, 3.0, 0.0]).collider(ColliderDesc::ball(0.5));
-    let mut solo = Solo::<SceneGame, DefaultBackend>::new(&Config::new(WorldDesc::new().body(floor).body(ball)))?;
+    let mut solo =
+        Solo::<SceneGame, DefaultBackend>::new(&Config::new(WorldDesc::new().edition(2).body(floor).body(ball)))?;
     solo.input(Command::impulse(1, [0.5, 0.0, 0.0]));
     solo.advance(120);
 

@@ -10,7 +10,7 @@
 //!
 //! let floor = BodyDesc::fixed(0).collider(ColliderDesc::cuboid([9.0, 0.5, 9.0]));
 //! let ball = BodyDesc::dynamic(1).position([0.0, 3.0, 0.0]).collider(ColliderDesc::ball(0.5));
-//! let config = Config::<SceneGame>::new(WorldDesc::new().body(floor).body(ball));
+//! let config = Config::<SceneGame>::new(WorldDesc::new().edition(2).body(floor).body(ball));
 //!
 //! let mut solo = Solo::<_, DefaultBackend>::new(&config)?;
 //! solo.input(Command::impulse(1, [0.5, 0.0, 0.0]));
@@ -87,6 +87,7 @@ struct Readme;
 #[doc = include_str!("../../../docs/hosts.md")]
 #[doc = include_str!("../../../docs/multiplayer.md")]
 #[doc = include_str!("../../../docs/physics.md")]
+#[doc = include_str!("../../../docs/vehicles.md")]
 struct Manual;
 
 #[cfg(all(doctest, feature = "bake"))]

@@ -30,7 +30,7 @@ description! {
             7 angular_damping: f64 = 0.0, f64;
             /// A factor on gravity; 1 by default.
             8 gravity_scale: f64 = 1.0, f64;
-            /// Whether to use continuous collision detection, so that it cannot pass through things.
+            /// Whether to use continuous collision detection, so that it cannot pass through things that move.
             9 ccd: bool = false, bool;
             /// Whether it may fall asleep at rest; it may by default.
             10 can_sleep: bool = true, bool;

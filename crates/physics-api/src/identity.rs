@@ -78,8 +78,7 @@ impl fmt::Display for Incompatible {
         if (&needed.engine, &needed.version) != (&found.engine, &found.version) {
             write!(f, "is {found}")
         } else if needed.revision != found.revision {
-            write!(f, "follows revision {} of Lockstep's rules, not {}: ", found.revision, needed.revision)?;
-            f.write_str("another edition of the physics")
+            write!(f, "plays it in edition {} of the physics, not {}", found.revision, needed.revision)
         } else if (needed.precision, needed.deterministic) != (found.precision, found.deterministic) {
             let flavour = if needed.deterministic { "rapier-det" } else { "rapier" };
             let precision = if needed.precision == Precision::F64 { ",f64" } else { "" };

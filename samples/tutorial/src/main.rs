@@ -15,6 +15,7 @@ fn course(metres: f64) -> WorldDesc {
     let hole = ColliderDesc::ball(0.1).sensor(true);
     let ball = ColliderDesc::ball(0.1);
     WorldDesc::new()
+        .edition(2)
         .body(BodyDesc::fixed(GREEN).position([0.0, -0.5, 0.0]).collider(green))
         .body(BodyDesc::fixed(HOLE).position([metres, 0.1, 0.0]).collider(hole))
         .body(BodyDesc::dynamic(BALL).position([0.0, 0.1, 0.0]).collider(ball).linear_damping(1.0))

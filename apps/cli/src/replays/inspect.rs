@@ -127,7 +127,7 @@ fn as_text(replay: &Replay, findings: &Findings) -> String {
     }
     let mut rows = vec![
         ("game", format!("{}, seed {}", replay.game(), replay.seed())),
-        ("build", format!("{identity}, revision {}, canary {}", identity.revision, identity.canary)),
+        ("build", format!("{identity}, edition {}, canary {}", identity.revision, identity.canary)),
         ("form", format!("{}, version {}", form(replay), replay.format_version())),
         ("length", format!("{} steps: {seconds:.1} s at {} a second", replay.steps(), replay.rate())),
         ("holds", counts.join(", ")),

@@ -4,6 +4,7 @@
 #![cfg(feature = "rapier-det")]
 
 mod level;
+mod second_edition;
 mod stored;
 mod transcript;
 

@@ -27,8 +27,7 @@ fn gallery() -> Scene {
     Scene::parse(&fixture("gallery.json", || include_bytes!("../../../../samples/scenes/gallery.json").into())).unwrap()
 }
 
-fn played_gallery() -> Vec<u8> {
-    let scene = gallery();
+pub fn played_scene(scene: &Scene) -> Vec<u8> {
     let (mut solo, commands) = (Solo::<_, RapierDet32>::new(&scene.config()).unwrap(), scene.commands());
     for step in 0..scene.steps {
         commands.at(step).iter().for_each(|command| solo.input(command.clone()));
@@ -38,7 +37,7 @@ fn played_gallery() -> Vec<u8> {
 }
 
 #[track_caller]
-fn verified<G: Game>(file: &[u8]) -> Record<G> {
+pub fn verified<G: Game>(file: &[u8]) -> Record<G> {
     let record = replay::parse::<G>(file).unwrap();
     let verdict = replay::verify::<G, RapierDet32>(&record, &Assets::new()).unwrap();
     assert!(verdict.is_met() && verdict.refused == 0, "{verdict:?}");
@@ -71,28 +70,31 @@ fn an_arena_replay_meets_its_checks() {
 
 #[test]
 fn a_replay_of_every_shape_joint_and_command_meets_its_checks() {
-    let record = verified::<SceneGame>(&fixture("gallery.replay", played_gallery));
+    let record = verified::<SceneGame>(&fixture("gallery.replay", || played_scene(&gallery())));
     let scene = gallery();
     assert_eq!(record.config, scene.config());
     assert!(record.entries.iter().map(|(step, entry)| (*step, entry)).eq(scene.entries().iter()));
 }
 
 /// Peers of different releases vote on digests, so today's bytes must be the stored ones too.
-#[test]
-fn a_saved_game_plays_on_and_is_saved_alike() {
-    let record = arena();
-    let start = || Simulation::<Arena, RapierDet32>::start(&record.config, &Assets::new()).unwrap();
+pub fn assert_saved_alike<G: Game>(name: &str, record: &Record<G>) {
+    let start = || Simulation::<G, RapierDet32>::start(&record.config, &Assets::new()).unwrap();
     let mut unbroken = Runner::new(start(), record.timeline());
-    unbroken.run_to(STEPS / 2, |_| {});
+    unbroken.run_to(record.steps / 2, |_| {});
     let today = unbroken.simulation().save().unwrap();
-    let stored = SavedState::from_bytes(fixture("arena.saved", || today.as_bytes().into())).unwrap();
+    let stored = SavedState::from_bytes(fixture(name, || today.as_bytes().into())).unwrap();
     assert_eq!(stored, today);
 
     let mut restored = start();
     restored.restore(&stored).unwrap();
     let mut restored = Runner::new(restored, record.timeline());
-    restored.run_to(STEPS, |_| {});
+    restored.run_to(record.steps, |_| {});
     assert_eq!(Some(&restored.simulation().check()), record.checks.last());
+}
+
+#[test]
+fn a_saved_game_plays_on_and_is_saved_alike() {
+    assert_saved_alike("arena.saved", &arena());
 }
 
 #[test]
@@ -125,23 +127,27 @@ fn a_suspended_game_resumes_in_its_seat_with_its_waiting_input() {
     assert_eq!(Vec::from_iter(later.iter().map(|(_, entry)| entry.player.get())), [2, 1]);
 }
 
-#[test]
-fn a_snapshot_with_an_asset_plays_on_and_is_taken_alike() {
+pub fn assert_snapshot_alike(name: &str, scene: Scene) {
     let mut assets = Assets::new();
     let ramp = Trimesh::new([[-9.0, 1.0, -9.0], [0.0, 0.2, 9.0], [9.0, 1.0, -9.0]], [[0, 1, 2]]).smooth(true);
     let ramp = BodyDesc::fixed(9_000).collider(ColliderDesc::new(assets.add(ramp).unwrap()));
     let build = |desc: &WorldDesc| RapierDet32::build(desc, Rate::default(), &assets).unwrap();
     let steps = |world: &mut RapierDet32| (0..60).for_each(|_| world.step(&mut Vec::new()));
 
-    let (mut unbroken, mut restored) = (build(&gallery().world.body(ramp)), build(&WorldDesc::new()));
+    let (mut unbroken, mut restored) = (build(&scene.world.body(ramp)), build(&WorldDesc::new()));
     steps(&mut unbroken);
     let today = unbroken.snapshot().unwrap();
-    let stored = Snapshot::from_bytes(fixture("gallery.snapshot", || today.as_bytes().into())).unwrap();
+    let stored = Snapshot::from_bytes(fixture(name, || today.as_bytes().into())).unwrap();
     assert_eq!(stored, today);
 
     restored.restore(&stored).unwrap();
     [&mut unbroken, &mut restored].into_iter().for_each(steps);
     assert_eq!(restored.snapshot(), unbroken.snapshot());
+}
+
+#[test]
+fn a_snapshot_with_an_asset_plays_on_and_is_taken_alike() {
+    assert_snapshot_alike("gallery.snapshot", gallery());
 }
 
 #[test]
