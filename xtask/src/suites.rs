@@ -8,7 +8,9 @@ use anyhow::Result;
 use crate::{shell, verify};
 
 /// The features under which the whole workspace is tested and linted.
-pub const WORKSPACE_FEATURES: &str = "lockstep-backend-rapier-det/f64,lockstep-probe/f64";
+pub const WORKSPACE_FEATURES: &str = "lockstep-backend-rapier-det/f64,lockstep-probe/f64,lockstep-cli/bake";
+/// Those of them that the first release has too.
+pub const RELEASED_FEATURES: &str = "lockstep-backend-rapier-det/f64,lockstep-probe/f64";
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Suite {

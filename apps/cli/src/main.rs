@@ -3,6 +3,10 @@
 #[cfg(not(any(feature = "rapier-det", feature = "rapier")))]
 compile_error!("choose a backend: the feature `rapier-det` or `rapier`");
 
+#[cfg(feature = "bake")]
+mod bake;
+#[cfg(not(feature = "bake"))]
+#[path = "bake_missing.rs"]
 mod bake;
 mod destination;
 mod failure;
@@ -41,7 +45,7 @@ enum Command {
     Info,
     /// Run a scene or a sample at full speed, and print its checksums
     Run(run::Args),
-    /// Bake a glTF file into a level
+    /// Bake a glTF file into a level (needs the feature `bake`)
     Bake(bake::Args),
     #[command(flatten)]
     Replays(replays::Command),

@@ -11,7 +11,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::suites::WORKSPACE_FEATURES;
+use crate::suites::{RELEASED_FEATURES, WORKSPACE_FEATURES};
 use crate::{shell, toolchain};
 
 const RELEASE_COMMIT: &str = "d975381dbb9c650e9971d0351f48e4bdd7513242";
@@ -103,7 +103,8 @@ impl Tree {
         // With `--examples`, the dev-dependencies add their features, as they do in the tests and the lint.
         let build_folder = match build {
             Build::Workspace => {
-                cargo.args(["--workspace", "--features", WORKSPACE_FEATURES, "--examples"]);
+                let features = if self.root == shell::root() { WORKSPACE_FEATURES } else { RELEASED_FEATURES };
+                cargo.args(["--workspace", "--features", features, "--examples"]);
                 shell::target()
             }
             Build::Wasm => {

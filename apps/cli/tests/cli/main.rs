@@ -2,9 +2,17 @@
 
 mod command;
 mod destinations;
+#[cfg(feature = "bake")]
 mod levels;
 mod nudges;
 mod online;
 mod replays;
 mod scenes;
 mod sessions;
+
+#[cfg(not(feature = "bake"))]
+#[test]
+fn a_build_that_cannot_bake_names_the_feature() {
+    let ran = command::lockstep(&["bake", "track.glb", "--nodes"]);
+    assert!(ran.status == 2 && ran.stderr.contains("--features bake"), "{}", ran.stderr);
+}
