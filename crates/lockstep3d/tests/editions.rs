@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use lockstep3d::level::Level;
-use lockstep3d::net::{LinkModel, Peer, PeerSettings, Reason, RoomSettings, SimulatedSession, Status};
+use lockstep3d::net::{LinkModel, Peer, PeerSettings, Reason, RoomSettings, SessionEvent, SimulatedSession, Status};
 use lockstep3d::prelude::*;
 use lockstep3d::{Scene, replay};
 use serde::{Deserialize, Serialize};
@@ -71,10 +71,10 @@ fn derby() -> Scene {
 #[test]
 fn every_command_and_a_vehicle_are_saved_and_restored_at_every_step() {
     let scene = derby();
-    let test = scene
-        .entries()
-        .iter()
-        .fold(SyncTest::new(&scene.config()), |test, (step, entry)| test.entry(step, entry.clone()));
+    let add_input = |test: SyncTest<SceneGame>, (step, command): (Step, &Command)| {
+        test.input(step, PlayerId::new(0), command.clone())
+    };
+    let test = scene.commands().iter().fold(SyncTest::new(&scene.config()), add_input);
     let record = test.run::<RapierDet32>(scene.steps).unwrap();
     let verdict = replay::verify::<_, RapierDet32>(&record, &Assets::new()).unwrap();
     assert!(verdict.is_met() && verdict.refused == 0, "{verdict:?}");
@@ -115,7 +115,8 @@ fn a_car_on_a_level_is_rolled_back_and_handed_to_a_newcomer() {
         vehicle.controls.throttle == 0.4 && vehicle.wheels.iter().all(|wheel| wheel.ground.is_some()),
         "{vehicle:?}"
     );
-    assert!(room.peer(0).stats().rollbacks > 10 && room.peer(newcomer).stats().snapshots_restored == 1);
+    assert!(room.peer(0).stats().rollbacks > 10);
+    assert!(room.events(newcomer).iter().any(|(_, event)| matches!(event, SessionEvent::Restored { .. })));
     for peer in room.peers() {
         assert!(peer.divergences().is_empty() && peer.simulation().world().vehicle(CAR).as_ref() == Some(&vehicle));
         assert_eq!(peer.record().unwrap().identity.revision, 2);
@@ -123,16 +124,14 @@ fn a_car_on_a_level_is_rolled_back_and_handed_to_a_newcomer() {
 }
 
 #[test]
-fn a_peer_plays_in_the_edition_of_the_room_that_it_joins() {
-    for (rooms, ours) in [(1, 2), (2, 1)] {
-        let config = |edition| Config::<SceneGame>::new(WorldDesc::new().edition(edition));
-        let mut room = SimulatedSession::<_, RapierDet32>::new(&config(rooms), RoomSettings::new(), 1);
-        room.add_peer(PeerSettings::new(), LinkModel::new()).unwrap();
-        room.run_for(Duration::from_secs(3));
-        let joiner = room.add(Peer::new(&config(ours), PeerSettings::new(), [7; 32]).unwrap(), LinkModel::new());
-        room.settle(300, Duration::from_secs(20)).unwrap();
-        assert_eq!(room.peer(joiner).record().unwrap().identity.revision, rooms);
-    }
+fn a_peer_plays_in_the_earlier_edition_of_a_room_that_it_joins() {
+    let config = |edition| Config::<SceneGame>::new(WorldDesc::new().edition(edition));
+    let mut room = SimulatedSession::<_, RapierDet32>::new(&config(1), RoomSettings::new(), 1);
+    room.add_peer(PeerSettings::new(), LinkModel::new()).unwrap();
+    room.run_for(Duration::from_secs(3));
+    let joiner = room.add(Peer::new(&config(2), PeerSettings::new(), [7; 32]).unwrap(), LinkModel::new());
+    room.settle(300, Duration::from_secs(20)).unwrap();
+    assert_eq!(room.peer(joiner).record().unwrap().identity.revision, 1);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! How a room says which edition of the physics it is in.
 //!
-//! A peer does not know a room's edition before it has the setup, so its hello cannot name one.
+//! A room's setup may start an earlier edition than a peer's own, so a hello cannot name just one.
 //! Instead it lists a marker among its assets for each edition past the first, and a room lists the
 //! marker of its own. A sequencer of any release then lets in just the peers that have it.
 
@@ -18,9 +18,9 @@ pub(crate) fn marker(identity: &Identity) -> Option<AssetId> {
     (identity.revision > 1).then_some(AssetId::from_bytes(bytes))
 }
 
-/// The markers of all that `B` has, in ascending order.
-pub(crate) fn markers<B: PhysicsBackend>() -> impl Iterator<Item = AssetId> {
-    (2..).map_while(B::identity_in).filter_map(marker)
+/// The markers up to `edition`, in ascending order. So the hello of a game in edition 1 is as it always was.
+pub(crate) fn markers<B: PhysicsBackend>(edition: u32) -> impl Iterator<Item = AssetId> {
+    (2..=edition).map_while(B::identity_in).filter_map(marker)
 }
 
 /// If `asset` is a marker: the identity that it stands for, in a build whose own is `first`.

@@ -128,7 +128,7 @@ fn assemble<G: Game, B: PhysicsBackend>(
     room: Membership,
     progress: Option<Progress>,
 ) -> Started<G, B> {
-    let assets = settings.assets.ids().chain(editions::markers::<B>()).collect();
+    let assets = settings.assets.ids().chain(editions::markers::<B>(simulation.identity().revision)).collect();
     let build = Build { game: G::ID, identity: B::identity().clone(), assets };
     let credentials = Credentials { build, game_needs: needs_of::<G>(), token };
     let predictor = Predictor::new(settings.smoothing, settings.prediction_limit.into());

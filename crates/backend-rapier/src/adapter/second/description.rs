@@ -83,6 +83,7 @@ impl State {
         let extension = &mut self.extension;
         Arc::make_mut(&mut extension.descriptions).remove(&id);
         extension.swept.remove(&id);
+        extension.drowsy.remove(&id);
         extension.vehicles.remove(&id);
         extension.edits.pushes.remove(&id);
         extension.edits.put_to_sleep.remove(&id);

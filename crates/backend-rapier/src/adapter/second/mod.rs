@@ -36,6 +36,8 @@ pub(super) struct Extension {
     swept: BTreeSet<api::BodyId>,
     /// The joints with an angular spring that may be over half a turn from its target.
     far_springs: BTreeSet<api::JointId>,
+    /// The velocities of the bodies that were on their way to sleep when they were last looked at.
+    drowsy: BTreeMap<api::BodyId, Vector>,
     vehicles: BTreeMap<api::BodyId, vehicle::Vehicle>,
     edits: Edits,
 }

@@ -14,6 +14,10 @@ use super::super::{Edition, Rapier, State, bodies};
 
 /// Slower than this, in metres or radians a second, a body that is being pushed is held fast.
 const CREEP: Real = 1e-4;
+/// A body that gains more speed than this, in metres a second squared, is being pulled along.
+const LEAST_ACCELERATION: Real = 0.005;
+/// The cosine of the most that such a body's course changes between two looks. One that trembles turns more.
+const STEADY_COURSE: Real = 0.95;
 /// Looks for driven bodies in a second: enough to come before any of them could fall asleep.
 const LOOKS_PER_SECOND: Real = 5.0;
 
@@ -86,10 +90,28 @@ impl State {
 
     pub(super) fn keep_driven_bodies_awake(&mut self) {
         let period = (self.parameters.inv_dt() / LOOKS_PER_SECOND) as u64;
-        if self.steps.is_multiple_of(period.max(1)) {
-            let driven: Vec<_> = self.islands.active_bodies().filter(|handle| self.is_driven(*handle)).collect();
-            driven.into_iter().for_each(|handle| self.islands.wake_up(&mut self.bodies, handle, true));
+        if !self.steps.is_multiple_of(period.max(1)) {
+            return;
         }
+        let is_driven = |handle: &RigidBodyHandle| self.is_speeding_up(*handle) || self.is_driven(*handle);
+        let driven: Vec<_> = self.islands.active_bodies().filter(is_driven).collect();
+        let awake = self.islands.active_bodies().map(|handle| &self.bodies[handle]);
+        let drowsy = awake.filter(|body| body.activation().time_since_can_sleep > 0.0 && self.creeps(body));
+        self.extension.drowsy = drowsy.map(|body| (bodies::id_of(body), body.linvel())).collect();
+        driven.into_iter().for_each(|handle| self.islands.wake_up(&mut self.bodies, handle, true));
+    }
+
+    fn creeps(&self, body: &RigidBody) -> bool {
+        body.linvel().length() > CREEP * self.parameters.length_unit || body.angvel().length() > CREEP
+    }
+
+    /// As a ball is on a gentle slope, or a post that has begun to topple.
+    fn is_speeding_up(&self, handle: RigidBodyHandle) -> bool {
+        let body = &self.bodies[handle];
+        let Some(before) = self.extension.drowsy.get(&bodies::id_of(body)) else { return false };
+        let (speed, old_speed) = (body.linvel().length(), before.length());
+        (speed - old_speed) * LOOKS_PER_SECOND > LEAST_ACCELERATION * self.parameters.length_unit
+            && body.linvel().dot(*before) > STEADY_COURSE * speed * old_speed
     }
 
     /// Whether a body is still on its way somewhere, however slowly.
@@ -108,8 +130,7 @@ impl State {
             return true;
         }
         let has_motor = || joints().any(|joint| joint.is_enabled() && !joint.motor_axes.is_empty());
-        let creeps = body.linvel().length() > CREEP * self.parameters.length_unit || body.angvel().length() > CREEP;
-        creeps && (is_loose || is_pushed || has_motor() || self.is_under_throttle(bodies::id_of(body)))
+        self.creeps(body) && (is_loose || is_pushed || has_motor() || self.is_under_throttle(bodies::id_of(body)))
     }
 
     fn is_supported(&self, body: &RigidBody) -> bool {
