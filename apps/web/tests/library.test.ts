@@ -43,6 +43,11 @@ test("debug lines are round a thrown ball where it is drawn, between two steps",
   host.close();
 });
 
+test("a baked level has the same id on a page as on any other machine", () => {
+  const level = readFileSync(new URL("../../../samples/fixtures/yard.level", import.meta.url));
+  assert.equal(new RuntimeAssets().add(level), "a9b3b0ce799bf6be0b692be8323a18f050e347bd1545fbb625d1ab78bc89d5f3");
+});
+
 test("assets that were loaded at run time serve several games, and a replay names the one that it lacks", () => {
   const assets = new RuntimeAssets();
   const id = assets.add(new TextEncoder().encode('{ "ball": { "radius": 2 } }'));

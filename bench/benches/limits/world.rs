@@ -29,6 +29,7 @@ pub const LIMITS: &[Limit] = &[
         attempt: colliders,
     },
     Limit { name: "joints", most: MAX_JOINTS, usual: Some(1_000), words: "too many joints", attempt: joints },
+    Limit { name: "wheels of a body", most: MAX_WHEELS, usual: None, words: "too many wheels", attempt: wheels },
     Limit {
         name: "points of a hull",
         most: MAX_HULL_POINTS,
@@ -198,6 +199,11 @@ fn joints(count: usize, cost: &mut Cost) -> Outcome {
 }
 
 /// Every point is on a sphere, so every one is a corner.
+fn wheels(count: usize, cost: &mut Cost) -> Outcome {
+    let wheels = (0..count).map(|n| WheelDesc::new([n as f64 * 0.1, 0.0, 0.0], 0.5));
+    play(WorldDesc::new().edition(2).body(ball(1).wheels(Vec::from_iter(wheels))), cost)
+}
+
 fn hull(count: usize, cost: &mut Cost) -> Outcome {
     let mut random = Random::new(1);
     let points = (0..count).filter_map(|_| Vec3::from([(); 3].map(|()| random.between(-1.0, 1.0))).normalized());

@@ -5,7 +5,7 @@ use std::time::Duration;
 use lockstep_backend_rapier::Rapier32;
 use lockstep_bench::{Pairs, Target, time};
 use lockstep_core::{Config, Context, Game, GameId, PlayerId, Refusal, Solo};
-use lockstep_physics_api::{AssetId, Assets, BodyDesc, ColliderDesc, Trimesh, WorldDesc};
+use lockstep_physics_api::{AssetId, Assets, BodyDesc, ColliderDesc, Trimesh, WorldDesc, WorldView};
 use serde::{Deserialize, Serialize};
 
 const COLUMNS: u32 = 200;
@@ -48,7 +48,7 @@ fn terrain(variant: u32, smooth: bool) -> Trimesh {
 fn start_round(solo: &mut Solo<Rounds, Rapier32>, mesh: AssetId) -> Duration {
     solo.input(mesh);
     let spent = time(|| solo.advance(1));
-    assert_eq!(solo.simulation().world().bodies().count(), 2);
+    assert_eq!(solo.simulation().world().body_count(), 2);
     spent
 }
 

@@ -79,9 +79,7 @@ fn main() {
         let (mut checksums, mut frames) = ([0; 2], 0);
         let our_peak = allocation_counter::measure(|| (checksums[0], frames, _) = ours(&scene)).bytes_max as f64;
         let plain_peak = allocation_counter::measure(|| checksums[1] = baseline(&scene, &inputs).0).bytes_max as f64;
-        let is_same_work = checksums[0] == checksums[1];
-        assert!(is_same_work || scene.world.edition > 1, "{name}: the two did different work");
-        println!("{name}: it ends on plain Rapier's checksum: {is_same_work}");
+        assert!(checksums[0] == checksums[1] || scene.world.edition > 1, "{name}: the two did different work");
 
         Pairs::bench(&mut criterion, name, || time(|| ours(&scene)), || time(|| baseline(&scene, &inputs)))
             .report(&format!("catch-up time, {name}"), Target::AtMost(time_target));

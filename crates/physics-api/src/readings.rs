@@ -29,7 +29,8 @@ pub struct JointState {
     /// middle of that axis' limit, or of 0 if it has none.
     pub angles: Vec3,
     /// The linear impulse that it gave the second body in the last step in which they were awake,
-    /// with that of its limits and motors.
+    /// with that of its limits and motors. It is scaled up from the end of that step, so a blow
+    /// that was over sooner reads low.
     pub impulse: Vec3,
     /// The same for the angular impulse.
     pub angular_impulse: Vec3,

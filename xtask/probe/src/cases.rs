@@ -1,5 +1,6 @@
 use std::error::Error;
 
+use lockstep3d::level::Level;
 use lockstep3d::prelude::*;
 use lockstep3d::{Scene, replay};
 use serde_json::json;
@@ -11,6 +12,7 @@ pub fn all<B: PhysicsBackend>() -> Answer {
     Ok(json!({
         "gallery": scene::<B>(include_bytes!("../../../samples/scenes/gallery.json"))?,
         "derby": scene::<B>(include_bytes!("../../../samples/scenes/derby.json"))?,
+        "yard": yard::<B>()?,
         "lopsided": scene::<B>(include_bytes!("../../../samples/scenes/lopsided.json"))?,
         "churn": scene::<B>(include_bytes!("../../../samples/scenes/churn.json"))?,
         "tabletop": sample::<_, B>(Default::default(), lockstep_tabletop::Thrower::new(1))?,
@@ -26,6 +28,24 @@ fn scene<B: PhysicsBackend>(file: &[u8]) -> Result<String, Box<dyn Error>> {
         commands.at(step).iter().for_each(|command| solo.input(command.clone()));
         solo.advance(1);
     }
+    Ok(replay::to_link(solo.record())?)
+}
+
+/// The level that the cases may name.
+pub fn assets() -> Result<Assets, Box<dyn Error>> {
+    let mut assets = Assets::new();
+    assets.add_level(Level::from_bytes(include_bytes!("../../../samples/fixtures/yard.level"))?);
+    Ok(assets)
+}
+
+/// A level, whose props are woken and fall.
+fn yard<B: PhysicsBackend>() -> Result<String, Box<dyn Error>> {
+    let assets = assets()?;
+    let world = WorldDesc::new().edition(2).level(assets.ids().next().ok_or("there is no level")?);
+    let mut solo = Solo::<Surveyor, B>::with_assets(&Config::new(world), &assets)?;
+    solo.advance(1);
+    solo.input(Command::SetGravity { gravity: Vec3::new(1.0, -9.0, 2.0) });
+    solo.advance(179);
     Ok(replay::to_link(solo.record())?)
 }
 

@@ -100,7 +100,7 @@ fn answer<B: PhysicsBackend>(ask: Ask) -> Answer {
 impl PlayRequest {
     fn run<G: Game, B: PhysicsBackend>(&self) -> Answer {
         let record = lockstep3d::replay::parse::<G>(&self.link)?;
-        let mut simulation = Simulation::<G, B>::start(&record.config, &Assets::new())?;
+        let mut simulation = Simulation::<G, B>::start(&record.config, &cases::assets()?)?;
         if let Some(saved) = &self.from {
             simulation.restore(&SavedState::from_bytes(BASE64_STANDARD.decode(saved)?)?)?;
         }

@@ -121,3 +121,23 @@ fn an_inertia_of_zero_is_refused_with_the_way_out() {
     let error = world.apply(&crate_at(1, [0.0; 3]).inertia(Vec3::X).into()).unwrap_err();
     assert!(error.path() == "inertia" && error.to_string().contains("`locked`"), "{error}");
 }
+
+/// The manual's way to break a joint.
+#[test]
+fn a_heavy_blow_shows_on_a_weld_and_a_light_one_on_its_contact() {
+    let hardest = |mass: f64| {
+        let ball = BodyDesc::dynamic(2).position([-2.0, 0.0, 0.0]).velocity([10.0, 0.0, 0.0]).mass(mass);
+        let bodies = [BodyDesc::fixed(0), crate_at(1, [0.0; 3]), ball.collider(ColliderDesc::ball(0.3))];
+        let mut world = after(&in_space(bodies).joint(JointDesc::new(0, 0, 1, JointKind::Fixed)), 0);
+        let [mut on_joint, mut on_contact] = [0.0_f64; 2];
+        for _ in 0..30 {
+            steps(&mut world, 1);
+            on_joint = on_joint.max(world.joints()[0].impulse.length());
+            on_contact = world.contacts_of(1.into()).iter().map(|pair| pair.contact.impulse).fold(on_contact, f64::max);
+        }
+        [on_joint, on_contact].map(|impulse| impulse / (10.0 * mass))
+    };
+    let ([heavy_on_joint, _], [_, light_on_contact]) = (hardest(20.0), hardest(0.2));
+    eprintln!("{:?}", [0.2, 1.0, 5.0, 20.0, 200.0].map(hardest));
+    assert!(heavy_on_joint > 0.3 && light_on_contact > 0.9, "{heavy_on_joint}, {light_on_contact} of the momentum");
+}
