@@ -138,6 +138,5 @@ fn a_heavy_blow_shows_on_a_weld_and_a_light_one_on_its_contact() {
         [on_joint, on_contact].map(|impulse| impulse / (10.0 * mass))
     };
     let ([heavy_on_joint, _], [_, light_on_contact]) = (hardest(20.0), hardest(0.2));
-    eprintln!("{:?}", [0.2, 1.0, 5.0, 20.0, 200.0].map(hardest));
     assert!(heavy_on_joint > 0.3 && light_on_contact > 0.9, "{heavy_on_joint}, {light_on_contact} of the momentum");
 }
