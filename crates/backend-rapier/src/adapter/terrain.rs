@@ -19,7 +19,7 @@ use super::rapier::prelude::{
     ColliderHandle, ContactData, ContactManifold, ContactManifoldData, HeightField, NarrowPhase, Pose, QueryPipeline,
     Real, Shape, Triangle, Vector,
 };
-use super::second::geometry;
+use super::second::{cropping, geometry};
 
 /// Parry's geometry, but for shape casts and overlaps against a heightfield, and what an edition mends.
 pub(super) struct Dispatcher(pub(super) Edition);
@@ -170,6 +170,12 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher 
         prediction: Real,
         manifold: &mut ContactManifold,
     ) -> Answer<()> {
-        parry().contact_manifold_convex_convex(pose, a, b, a_normals, b_normals, prediction, manifold)
+        let find = |pose: &Pose, a: &dyn Shape, b: &dyn Shape, manifold: &mut ContactManifold| {
+            parry().contact_manifold_convex_convex(pose, a, b, a_normals, b_normals, prediction, manifold)
+        };
+        match self.0 {
+            Edition::First => find(pose, a, b, manifold),
+            Edition::Second => cropping::with_cropped(pose, a, b, prediction, manifold, find),
+        }
     }
 }

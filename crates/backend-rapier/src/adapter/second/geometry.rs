@@ -1,10 +1,10 @@
 //! Contacts between shapes, where parry finds none or finds one too many.
 
-use super::super::rapier::parry::query::details::contact_manifolds_heightfield_composite_shape;
-use super::super::rapier::parry::query::{ContactManifoldsWorkspace, Unsupported};
-use super::super::rapier::parry::shape::TriMesh;
+use super::super::Edition;
+use super::super::rapier::parry::query::{ContactManifoldsWorkspace, PersistentQueryDispatcher, Unsupported, details};
+use super::super::rapier::parry::shape::{CompositeShape, TriMesh};
 use super::super::rapier::prelude::*;
-use super::super::terrain::parry;
+use super::super::terrain::Dispatcher;
 
 /// The share of the distance at which contacts begin that is Rapier's allowed error.
 const SLOP_SHARE: Real = 0.25;
@@ -17,34 +17,58 @@ pub(in super::super) fn contact_manifolds(
     manifolds: &mut Vec<ContactManifold>,
     workspace: &mut Option<ContactManifoldsWorkspace>,
 ) -> Result<(), Unsupported> {
-    let mut on_field = |field: &HeightField, mesh: &TriMesh, is_field_second: bool| {
-        let [to_field, to_mesh] = if is_field_second { [pose.inverse(), *pose] } else { [*pose, pose.inverse()] };
-        contact_manifolds_heightfield_composite_shape(
-            parry(),
+    // Parry's own loops over the triangles of a mesh or a field, with each pair of parts coming back to us.
+    let ours = &Dispatcher(Edition::Second);
+    let mut on_field = |field: &HeightField, parts: &dyn CompositeShape, is_field_second: bool| {
+        let [to_field, to_parts] = if is_field_second { [pose.inverse(), *pose] } else { [*pose, pose.inverse()] };
+        details::contact_manifolds_heightfield_composite_shape(
+            ours,
             &to_field,
-            &to_mesh,
+            &to_parts,
             field,
-            mesh,
+            parts,
             prediction,
             manifolds,
             workspace,
             is_field_second,
         );
     };
-    match (a.as_typed_shape(), b.as_typed_shape()) {
-        (TypedShape::HeightField(field), TypedShape::TriMesh(mesh)) => on_field(field, mesh, false),
-        (TypedShape::TriMesh(mesh), TypedShape::HeightField(field)) => on_field(field, mesh, true),
-        (TypedShape::HeightField(a), TypedShape::HeightField(b)) => {
+    match ([a, b].map(<dyn Shape>::as_heightfield), [a, b].map(Shape::as_composite_shape)) {
+        ([Some(a), Some(b)], _) => {
             let is_first_smaller = a.nrows() * a.ncols() < b.nrows() * b.ncols();
             let (smaller, larger) = if is_first_smaller { (a, b) } else { (b, a) };
             let (vertices, triangles) = smaller.to_trimesh();
             on_field(larger, &TriMesh::new(vertices, triangles).map_err(|_| Unsupported)?, is_first_smaller);
         }
+        ([Some(field), _], [_, Some(parts)]) => on_field(field, parts, false),
+        ([_, Some(field)], [Some(parts), _]) => on_field(field, parts, true),
+        ([Some(_), _] | [_, Some(_)], _) => {
+            details::contact_manifolds_heightfield_shape_shapes(ours, pose, a, b, prediction, manifolds, workspace);
+        }
+        (_, [Some(a), Some(b)]) => {
+            details::contact_manifolds_composite_shape_composite_shape(
+                ours, pose, a, b, prediction, manifolds, workspace,
+            );
+        }
+        _ if a.as_trimesh().or(b.as_trimesh()).is_some() => {
+            details::contact_manifolds_trimesh_shape_shapes(ours, pose, a, b, prediction, manifolds, workspace);
+        }
+        (_, [Some(parts), _]) => {
+            details::contact_manifolds_composite_shape_shape(
+                ours, pose, parts, b, prediction, manifolds, workspace, false,
+            );
+        }
+        (_, [_, Some(parts)]) => {
+            let pose = &pose.inverse();
+            details::contact_manifolds_composite_shape_shape(
+                ours, pose, parts, a, prediction, manifolds, workspace, true,
+            );
+        }
         _ => {
-            parry().contact_manifolds(pose, a, b, prediction, manifolds, workspace)?;
-            if let [manifold] = manifolds.as_mut_slice()
-                && is_seam(pose, a, b, manifold, prediction * SLOP_SHARE)
-            {
+            manifolds.resize_with(1, ContactManifold::new);
+            let manifold = &mut manifolds[0];
+            ours.contact_manifold_convex_convex(pose, a, b, None, None, prediction, manifold)?;
+            if is_seam(pose, a, b, manifold, prediction * SLOP_SHARE) {
                 manifold.points.clear();
             }
         }

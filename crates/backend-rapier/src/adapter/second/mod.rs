@@ -3,6 +3,7 @@
 //! The rest of the adapter serves both editions, and asks [`State::edition`] where they differ.
 
 mod commands;
+pub(super) mod cropping;
 mod description;
 pub(super) mod geometry;
 mod sleep;

@@ -1,5 +1,6 @@
 //! When two moving colliders first touch, for any pair of shapes.
 
+use std::cell::LazyCell;
 use std::f64::consts::TAU;
 use std::sync::LazyLock;
 
@@ -7,6 +8,7 @@ use super::super::bodies;
 use super::super::rapier::parry::bounding_volume::{Aabb, BoundingVolume};
 use super::super::rapier::parry::query::sweep_toi::{Sweep, ToiProxy, sweep_time_of_impact};
 use super::super::rapier::prelude::*;
+use super::cropping::Part;
 
 /// A cylinder or a cone is swept as one with this many flat sides, which is within 0.5% of its radius.
 const SIDES: usize = 32;
@@ -85,7 +87,7 @@ impl<'a> Moving<'a> {
     }
 
     /// Their first meeting. Convex parts that touch from the start meet when the core of one reaches the other.
-    pub(super) fn first_meeting(&self, other: &Moving, slop: Real, are_touching: bool) -> Option<Meeting> {
+    pub(super) fn first_meeting(&self, other: &Moving, slop: Real) -> Option<Meeting> {
         let mut first: Option<Meeting> = None;
         self.for_parts_near(other, slop, &mut |ours| {
             other.for_parts_near(ours, slop, &mut |theirs| {
@@ -99,7 +101,7 @@ impl<'a> Moving<'a> {
                     }
                     found.fraction
                 };
-                if are_touching || sweep(&a, &b) == 0.0 {
+                if sweep(&a, &b) == 0.0 {
                     if let Some(core) = core_proxy(ours.shape) {
                         sweep(&core, &b);
                     }
@@ -114,21 +116,25 @@ impl<'a> Moving<'a> {
 
     /// Visits each of its convex parts that `other` may come near.
     fn for_parts_near(&self, other: &Moving, slop: Real, visit: &mut dyn FnMut(&Moving)) {
-        let near = || other.bounds_in(|time| self.path.transform_at(time)).loosened(slop);
-        let mut visit_triangle = |triangle: &Triangle| visit(&Moving { shape: triangle, path: self.path });
+        let near = LazyCell::new(|| other.bounds_in(|time| self.path.transform_at(time)).loosened(slop));
+        let mut visit_convex =
+            |shape: &dyn Shape| match Part::of(shape, || near.bounding_sphere()).as_ref().map(Part::placed) {
+                Some((part, center)) => visit(&Moving::part(part, &Pose::from_translation(center), &self.path)),
+                None => visit(&Moving { shape, path: self.path }),
+            };
         match self.shape.as_typed_shape() {
             TypedShape::TriMesh(mesh) => {
-                mesh.bvh().intersect_aabb(&near()).for_each(|index| visit_triangle(&mesh.triangle(index)));
+                mesh.bvh().intersect_aabb(&near).for_each(|index| visit_convex(&mesh.triangle(index)));
             }
             TypedShape::HeightField(field) => {
-                field.map_elements_in_local_aabb(&near(), &mut |_, triangle| visit_triangle(triangle));
+                field.map_elements_in_local_aabb(&near, &mut |_, triangle| visit_convex(triangle));
             }
             TypedShape::Compound(compound) => {
                 for (pose, shape) in compound.shapes() {
                     Moving::part(&**shape, pose, &self.path).for_parts_near(other, slop, visit);
                 }
             }
-            _ => visit(self),
+            _ => visit_convex(self.shape),
         }
     }
 }

@@ -175,14 +175,11 @@ impl State {
 
     fn meeting(&self, handles: [ColliderHandle; 2], mut paths: [Sweep; 2]) -> Option<Meeting> {
         let [a, b] = handles.map(|handle| &self.colliders[handle]);
-        let is_touching =
-            self.narrow_phase.contact_pair(handles[0], handles[1]).is_some_and(|pair| pair.has_any_active_contact());
-        let is_touching = is_touching && a.shape().is_convex() && b.shape().is_convex();
         for (handle, path) in handles.iter().zip(&mut paths) {
             *path = path.shifted(-self.clearance(self.parent_of(*handle)));
         }
         let slop = self.parameters.allowed_linear_error();
-        Moving::new(a, &paths[0]).first_meeting(&Moving::new(b, &paths[1]), slop, is_touching)
+        Moving::new(a, &paths[0]).first_meeting(&Moving::new(b, &paths[1]), slop)
     }
 
     /// The small move that takes a dynamic body clear of what it rests on. Without it, a body that
@@ -252,7 +249,7 @@ impl State {
                     let still = Sweep::constant(self.bodies[parent].position(), Vector::ZERO);
                     let [ours, theirs] = [(ours, path.shifted(-self.clearance(handle))), (theirs, still)]
                         .map(|(collider, path)| Moving::new(&self.colliders[collider], &path));
-                    let meeting = ours.first_meeting(&theirs, self.parameters.allowed_linear_error(), false);
+                    let meeting = ours.first_meeting(&theirs, self.parameters.allowed_linear_error());
                     free = meeting.map_or(free, |meeting| meeting.fraction.min(free));
                 }
             }

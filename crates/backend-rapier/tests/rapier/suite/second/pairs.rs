@@ -112,9 +112,11 @@ fn thin_shapes_stay_on_terrain_from_any_height_and_angle() {
         lost
     };
     assert_eq!(lost_through(field), [""; 0]);
-    // On triangles this large, parry may give a tumbling plate one point of contact where it needs several.
-    let lost = lost_through(ColliderDesc::new(square_mesh(40.0)));
-    assert!(lost.len() <= 5, "{lost:?}");
+    for half_width in [40.0, 500.0] {
+        assert_eq!(lost_through(ColliderDesc::new(square_mesh(half_width))), [""; 0], "a mesh of {half_width}");
+        let slab = ColliderDesc::cuboid([half_width, 0.02, half_width]);
+        assert_eq!(lost_through(slab), [""; 0], "a slab of {half_width}");
+    }
 }
 
 #[test]
