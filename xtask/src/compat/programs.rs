@@ -10,8 +10,12 @@ use super::tree::{Build, Tree};
 use crate::shell;
 
 /// The folders that are taken from the release. Each uses only what the libraries promise.
+/// The fixtures stay today's: Cargo picks tests by name alone, so it also checks some that need the newer ones.
 const RELEASED_FOLDERS: &[&str] = &[
-    "samples",
+    "samples/arena",
+    "samples/bowling",
+    "samples/tabletop",
+    "samples/tutorial",
     "apps/cli",
     "apps/relay/tests",
     "apps/web",
