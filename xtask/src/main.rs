@@ -20,7 +20,12 @@ use clap::Parser;
 #[command(bin_name = "cargo xtask")]
 enum Task {
     /// Run every test that needs only Rust
-    Test { suite: Option<suites::Suite> },
+    Test {
+        suite: Option<suites::Suite>,
+        /// Add f64 to the standard and the parallel build
+        #[arg(long)]
+        all: bool,
+    },
     /// Test two relays behind the documented HAProxy configuration
     ProxyTest,
     /// Lint and test the Bevy plugin
@@ -59,8 +64,8 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
-        Task::Test { suite } => suites::test(suite),
-        Task::ProxyTest => shell::run(suites::Suite::Workspace.cargo_test().args(["--test", "proxy"])),
+        Task::Test { suite, all } => suites::test(suite, all),
+        Task::ProxyTest => shell::run(suites::Suite::Workspace.cargo_test(false).args(["--test", "proxy"])),
         Task::BevyTest { no_run } => bevy::test(no_run),
         Task::Lint => lint::run(),
         Task::Outside => outside::run(),

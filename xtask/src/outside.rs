@@ -32,11 +32,13 @@ struct Source {
 
 pub fn run() -> Result<()> {
     let away = tempfile::tempdir()?;
-    for source in [packages(&away.path().join("packages"))?, repository(&away.path().join("git"))?] {
+    let (packages, repository) = (packages(&away.path().join("packages"))?, repository(&away.path().join("git"))?);
+    for source in [&packages, &repository] {
         source.build_a_project()?;
         source.install_the_command()?;
     }
-    Ok(())
+    // Unoptimised, the tour is slow, so it is taken only where a file could have been left out.
+    shell::run(packages.installed_command().arg("demo"))
 }
 
 fn packages(folder: &Path) -> Result<Source> {
@@ -97,14 +99,14 @@ impl Source {
 
     fn install_the_command(&self) -> Result<()> {
         shell::run(self.cargo("install")?.args(&self.install).args(["--debug", "--root", "."]))?;
-        let lockstep = || {
-            let mut command = shell::program(self.folder.join(format!("bin/lockstep{EXE_SUFFIX}")));
-            command.current_dir(&self.folder);
-            command
-        };
-        shell::run(lockstep().arg("demo"))?;
         // Its dependencies are not those of our lock file, and must still give the same bits.
-        shell::run(lockstep().arg("verify").arg(shell::root().join("samples/fixtures/gallery.replay")))
+        shell::run(self.installed_command().arg("verify").arg(shell::root().join("samples/fixtures/gallery.replay")))
+    }
+
+    fn installed_command(&self) -> Command {
+        let mut command = shell::program(self.folder.join(format!("bin/lockstep{EXE_SUFFIX}")));
+        command.current_dir(&self.folder);
+        command
     }
 
     fn cargo(&self, verb: &str) -> Result<Command> {

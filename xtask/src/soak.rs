@@ -13,7 +13,7 @@ const RAPIER_SHARE: u64 = 50;
 /// Runs `seeds` sessions on the test backend, and a share of them on Rapier. A failure prints its seed.
 pub fn run(seeds: u64) -> Result<()> {
     for (test, seeds) in [("sessions", seeds), ("cli", seeds.div_ceil(RAPIER_SHARE))] {
-        let mut cargo = Suite::Workspace.cargo_test();
+        let mut cargo = Suite::Workspace.cargo_test(false);
         cargo.env("LOCKSTEP_SEEDS", format!("{FIRST_SEED}..{}", FIRST_SEED.saturating_add(seeds)));
         shell::run(cargo.args(["--test", test, "random_sessions", "--", "--nocapture"]))?;
     }

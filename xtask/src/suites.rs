@@ -23,19 +23,19 @@ pub enum Suite {
 }
 
 impl Suite {
-    pub fn cargo_test(self) -> Command {
+    /// `thorough` adds `f64` to the standard and the parallel build, which doubles their time.
+    pub fn cargo_test(self, thorough: bool) -> Command {
         let mut cargo = shell::cargo();
         cargo.args(["test", "--locked", "--no-fail-fast"]).env("CARGO_TARGET_DIR", self.folder());
-        let features = match self {
-            Self::Workspace => {
-                cargo.args(["--workspace", "--features", WORKSPACE_FEATURES]);
-                return cargo;
-            }
-            Self::Standard => "lockstep-probe/f64",
-            Self::Parallel => "lockstep-probe/f64,lockstep-probe/deterministic,lockstep-probe/parallel",
-        };
+        if self == Self::Workspace {
+            cargo.args(["--workspace", "--features", WORKSPACE_FEATURES]);
+            return cargo;
+        }
         cargo.args(["-p", "lockstep-backend-rapier", "-p", "lockstep-probe", "--test", "rapier", "--test", "probe"]);
-        cargo.args(["--no-default-features", "--features", features]);
+        cargo.arg("--no-default-features").args(thorough.then_some("--features=lockstep-probe/f64"));
+        if self == Self::Parallel {
+            cargo.arg("--features=lockstep-probe/deterministic,lockstep-probe/parallel");
+        }
         cargo
     }
 
@@ -45,14 +45,14 @@ impl Suite {
     }
 }
 
-pub fn test(only: Option<Suite>) -> Result<()> {
+pub fn test(only: Option<Suite>, thorough: bool) -> Result<()> {
     for suite in [Suite::Workspace, Suite::Standard, Suite::Parallel] {
         if only.is_none_or(|only| only == suite) {
-            shell::run(&mut suite.cargo_test())?;
+            shell::run(&mut suite.cargo_test(thorough))?;
         }
     }
     if only.is_none() {
-        verify::run(&verify::Args::native())?;
+        verify::run(&verify::Args::native(thorough))?;
     }
     Ok(())
 }

@@ -37,12 +37,12 @@ impl Build {
         clap::ValueEnum::to_possible_value(&self).map(|value| value.get_name().to_owned()).unwrap_or_default()
     }
 
-    /// `thorough` optimises the other architectures fully and adds `f64`, which takes much longer.
+    /// `thorough` optimises the other architectures fully and adds `f64` to more builds, which takes much longer.
     pub fn make(self, thorough: bool) -> Result<Probe> {
         let executable = format!("lockstep-probe{}", std::env::consts::EXE_SUFFIX);
         let tested = |suite: Suite| {
-            shell::run(suite.cargo_test().args(["--quiet", "--no-run", "--test", "probe"]))?;
-            anyhow::Ok((suite.folder().join("debug").join(&executable), true))
+            shell::run(suite.cargo_test(thorough).args(["--quiet", "--no-run", "--test", "probe"]))?;
+            anyhow::Ok((suite.folder().join("debug").join(&executable), thorough || suite == Suite::Workspace))
         };
         let profile = if thorough { "release" } else { "brief" };
         let optimised = |mut cargo: Command, target: Option<&str>, flags: &str, has_f64: bool| {

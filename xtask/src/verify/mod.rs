@@ -12,7 +12,7 @@ use reference::Reference;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Add the release, native-cpu and wasm builds, and build arm64 and wasm-simd for release, with f64
+    /// Add the release, native-cpu and wasm builds, build arm64 and wasm-simd for release, and add f64 to the rest
     #[arg(long)]
     all: bool,
     /// Builds to leave out
@@ -22,9 +22,10 @@ pub struct Args {
 
 impl Args {
     /// The builds that the tests have made already, and that need only Rust.
-    pub fn native() -> Self {
+    pub fn native(all: bool) -> Self {
+        let others = [Build::Release, Build::NativeCpu, Build::Arm64, Build::WasmSimd, Build::Wasm];
         let not_here = (!cfg!(target_os = "linux")).then_some(Build::Skewed);
-        Self { all: false, skip: [Build::Arm64, Build::WasmSimd].into_iter().chain(not_here).collect() }
+        Self { all, skip: others.into_iter().chain(not_here).collect() }
     }
 
     fn wants(&self, build: Build) -> bool {
