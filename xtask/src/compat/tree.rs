@@ -47,6 +47,7 @@ impl Tree {
             let unpacked = Self::copy_named("unpacking");
             unpack_release(&unpacked.root)?;
             unpacked.add_version_suffix(RELEASE)?;
+            unpacked.match_todays_features()?;
             fs::rename(&unpacked.root, &tree.root)?;
         }
         // Today's versions of the dependencies are the ones that are built.
@@ -85,6 +86,12 @@ impl Tree {
             fs::write(&path, manifest.with_context(|| format!("{} states no version", path.display()))?)?;
         }
         Ok(())
+    }
+
+    /// Today's gltf turns on a feature of byteorder, which lies under Rapier. Without it Rapier would be built again.
+    fn match_todays_features(&self) -> Result<()> {
+        let path = self.root.join("xtask/Cargo.toml");
+        Ok(fs::write(&path, fs::read_to_string(&path)? + "\n[dependencies.byteorder]\nversion = \"1\"\n")?)
     }
 
     pub fn root(&self) -> &Path {
