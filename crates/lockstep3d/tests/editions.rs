@@ -64,6 +64,17 @@ fn a_replay_is_incompatible_with_rules_that_start_another_edition() {
     assert_eq!([verify::<2>(&first), verify::<1>(&second)], [Err(true); 2]);
 }
 
+#[test]
+fn only_a_replay_of_edition_2_is_in_a_format_that_the_first_release_turns_away() {
+    fn versions<const FIRST: u32>() -> [u32; 3] {
+        let record = replay::parse::<Rounds<FIRST>>(link_of::<FIRST>()).unwrap();
+        let recorded = replay::Recorder::new(Vec::new(), &record).unwrap().finish(&record).unwrap();
+        let files = [replay::to_bytes(&record).unwrap(), replay::to_json(&record).unwrap().into(), recorded];
+        files.map(|file| replay::Replay::parse(file).unwrap().format_version())
+    }
+    assert_eq!([versions::<1>(), versions::<2>()], [[1; 3], [2; 3]]);
+}
+
 fn derby() -> Scene {
     Scene::parse(include_bytes!("../../../samples/scenes/derby.json")).unwrap()
 }

@@ -122,7 +122,8 @@ pub(crate) fn write(replay: &Replay, chunk_steps: Step) -> Result<Vec<u8>, Error
         list.split_off(..list.partition_point(belongs)).unwrap_or_default()
     }
 
-    let (body, mut writer) = (&replay.body, Writer::new(&replay.header, replay.body.version())?);
+    let Replay { header, body, .. } = replay;
+    let mut writer = Writer::new(header, header.version(body.has_presence()))?;
     let (mut entries, mut checks, mut outcomes): Lists = (&body.entries, &body.checks, &body.outcomes);
     let mut end = chunk_steps;
     while end < body.steps {

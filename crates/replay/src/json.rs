@@ -274,7 +274,7 @@ pub(crate) fn write(replay: &Replay) -> Result<String, Error> {
     };
     let mut fields = vec![
         ("format", line(&FORMAT)),
-        ("version", line(&body.version())),
+        ("version", line(&header.version(body.has_presence()))),
         ("game", line(&header.game)),
         ("backend", line(&header.identity)),
         ("rate", line(&header.rate)),

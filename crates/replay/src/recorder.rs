@@ -5,7 +5,7 @@ use lockstep_core::{Check, Game, Record, Step};
 use crate::binary::Writer;
 use crate::limits::{MAX_BYTES, MAX_ITEMS};
 use crate::meter::Meter;
-use crate::replay::{Body, Counts, FIRST_VERSION, Header, PRESENCE_VERSION};
+use crate::replay::{Body, Counts, Header};
 use crate::{Error, Form};
 
 /// Writes the binary form as play goes, a chunk for each second, so that a crash loses less than one.
@@ -26,9 +26,9 @@ impl<W: Write> Recorder<W> {
     /// Writes the header, and what `record` holds so far.
     pub fn new<G: Game>(sink: W, record: &Record<G>) -> Result<Self, Error> {
         let meter = Meter::new(MAX_BYTES);
+        let header = Header::of(record, Form::Binary, &meter)?;
         // The version is written before any entry is known, so it allows for what the game may hold.
-        let version = if G::HEARS_PRESENCE { PRESENCE_VERSION } else { FIRST_VERSION };
-        let writer = Writer::new(&Header::of(record, Form::Binary, &meter)?, version)?;
+        let writer = Writer::new(&header, header.version(G::HEARS_PRESENCE))?;
         let mut recorder = Self { sink, writer, meter, steps: 0, written: Counts::default(), last_check: None };
         recorder.flush(record).map(|()| recorder)
     }

@@ -12,6 +12,9 @@ use crate::{Error, binary, chunk, json, link, schedule};
 pub(crate) const FIRST_VERSION: u32 = 1;
 /// The version that adds presence entries.
 pub(crate) const PRESENCE_VERSION: u32 = 2;
+/// The version of a replay in edition 2. The first release reads the setup before it looks at the edition, so without
+/// this it would take a setup that it cannot read for a fault of the game.
+const SECOND_EDITION_VERSION: u32 = 2;
 /// The last version that this release reads.
 pub(crate) const LATEST_VERSION: u32 = PRESENCE_VERSION;
 
@@ -73,6 +76,17 @@ impl Header {
         let setup = Value::encode(&*record.config.setup, form, meter, &"setup")?;
         Ok(Self { game: G::ID, identity, rate, seed, assets: record.assets.clone(), setup })
     }
+
+    /// The earliest format version for a replay that starts so.
+    pub(crate) fn version(&self, has_presence: bool) -> u32 {
+        if has_presence {
+            PRESENCE_VERSION
+        } else if self.identity.revision > 1 {
+            SECOND_EDITION_VERSION
+        } else {
+            FIRST_VERSION
+        }
+    }
 }
 
 impl Body {
@@ -94,9 +108,8 @@ impl Body {
         Ok(Self { steps: record.steps, metadata: record.metadata.clone(), entries, checks, outcomes })
     }
 
-    /// The earliest format version that can hold it.
-    pub(crate) fn version(&self) -> u32 {
-        if self.entries.iter().any(|(_, entry)| is_presence(entry)) { PRESENCE_VERSION } else { FIRST_VERSION }
+    pub(crate) fn has_presence(&self) -> bool {
+        self.entries.iter().any(|(_, entry)| is_presence(entry))
     }
 }
 
@@ -127,7 +140,7 @@ impl Replay {
     pub fn new<G: Game>(record: &Record<G>, form: Form) -> Result<Self, Error> {
         let meter = Meter::new(MAX_BYTES);
         let (header, body) = (Header::of(record, form, &meter)?, Body::of(record, Counts::default(), form, &meter)?);
-        Ok(Self { form, version: body.version(), header, body, max_bytes: MAX_BYTES })
+        Ok(Self { form, version: header.version(body.has_presence()), header, body, max_bytes: MAX_BYTES })
     }
 
     /// Reads either form, a link, or a link's fragment.
