@@ -41,7 +41,8 @@ pub fn check(released: &Path, today: &Path, folder: &Path) -> Result<()> {
         }
     }
 
-    for lockstep in [released, today] {
+    // To the released relay, an edition is an asset that the peer lacks.
+    for (lockstep, status) in [(released, BAD_INPUT), (today, INCOMPATIBLE)] {
         let relay = Relay::start(lockstep, "127.0.0.1:0", folder, "relay")?;
         let join = |options: &str| format!("join ws://{}/rooms/second {options}", relay.address());
         let mut creator = start(today, "creator", &join("second.json"))?;
@@ -49,8 +50,8 @@ pub fn check(released: &Path, today: &Path, folder: &Path) -> Result<()> {
             creator.ensure_running()?;
             Ok((relay.metric("turns_total")? > 0).then_some(()))
         })?;
-        require_refusal(&join("first.json --seconds 3"), INCOMPATIBLE)?;
-        require_refusal(&join("first.json --seconds 3 --spectate"), INCOMPATIBLE)?;
+        require_refusal(&join("first.json --seconds 3"), status)?;
+        require_refusal(&join("first.json --seconds 3 --spectate"), status)?;
 
         let joined = start(today, "joiner", &join("second.json --seconds 3"))?.report()?;
         creator.signal("TERM")?;
