@@ -65,7 +65,7 @@ fn a_replay_is_incompatible_with_rules_that_start_another_edition() {
 }
 
 #[test]
-fn only_a_replay_of_edition_2_is_in_a_format_that_the_first_release_turns_away() {
+fn a_replay_is_in_format_1_in_edition_1_and_in_format_2_in_edition_2() {
     fn versions<const FIRST: u32>() -> [u32; 3] {
         let record = replay::parse::<Rounds<FIRST>>(link_of::<FIRST>()).unwrap();
         let recorded = replay::Recorder::new(Vec::new(), &record).unwrap().finish(&record).unwrap();

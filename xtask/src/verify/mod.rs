@@ -12,7 +12,8 @@ use reference::Reference;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Add the release, native-cpu and wasm builds, build arm64 and wasm-simd for release, and add f64 to the rest
+    /// Add the release, native-cpu and wasm builds; optimise arm64 and wasm-simd; add f64 to those two, parallel
+    /// and standard
     #[arg(long)]
     all: bool,
     /// Builds to leave out
