@@ -8,7 +8,8 @@ use anyhow::Result;
 use crate::{shell, verify};
 
 /// The features under which the whole workspace is tested and linted.
-pub const WORKSPACE_FEATURES: &str = "lockstep-backend-rapier-det/f64,lockstep-probe/f64,lockstep-cli/bake";
+pub const WORKSPACE_FEATURES: &str =
+    "lockstep-backend-rapier-det/f64,lockstep-probe/f64,lockstep-cli/bake,lockstep-cli/datagrams";
 /// Those of them that the first release has too.
 pub const RELEASED_FEATURES: &str = "lockstep-backend-rapier-det/f64,lockstep-probe/f64";
 

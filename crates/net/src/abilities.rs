@@ -23,8 +23,10 @@ impl Abilities {
     pub(crate) const INPUTS_WITH_JOIN: Self = Self(2);
     /// The message `Nickname`, in both directions.
     pub(crate) const NICKNAMES: Self = Self(4);
+    /// The messages `RequestDatagrams` and `DatagramOffer`.
+    pub(crate) const DATAGRAMS: Self = Self(8);
     /// All that this release has.
-    pub(crate) const ALL: Self = Self(7);
+    pub(crate) const ALL: Self = Self(15);
 
     pub(crate) fn contains(self, other: Self) -> bool {
         self.0 & other.0 == other.0

@@ -34,6 +34,7 @@ mod chain;
 mod divergence;
 mod editions;
 mod endpoint;
+mod lane;
 mod limits;
 mod peer;
 mod reason;
@@ -50,6 +51,7 @@ mod wire;
 pub use bus::Bus;
 pub use divergence::{Divergence, DivergenceError};
 pub use endpoint::{Endpoint, Link, Role};
+pub use lane::DatagramOffer;
 pub use limits::Limits;
 pub use peer::{
     InputError, JoinBy, MAX_NICKNAME_BYTES, MAX_SUSPENDED_BYTES, NicknameTooLong, Peer, PeerSettings, PeerStats,

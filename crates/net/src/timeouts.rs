@@ -18,6 +18,8 @@ pub(crate) const MAX_CLOCK_GAP: Duration = millis(1_500);
 /// A game with less play than this gives its room up to a longer one. After a restart of the
 /// sequencer, a newcomer may connect before the players who were there.
 pub(crate) const YOUNG_GAME: Duration = seconds(10);
+/// Every ping goes by datagram too, and is answered, so a path this quiet is not in use.
+pub(crate) const DATAGRAM_SILENCE: Duration = millis(1_500);
 
 // The peer.
 
@@ -26,6 +28,11 @@ pub(crate) const PING_INTERVAL: Duration = millis(500);
 pub(crate) const NICKNAME_INTERVAL: Duration = millis(250);
 /// Every ping is answered, so a connection that has been quiet for this long is dead.
 pub(crate) const CONNECTION_TIMEOUT: Duration = seconds(5);
+/// Datagrams may carry a game for this long while its stream brings nothing. Blobs need the stream.
+pub(crate) const STREAM_TIMEOUT: Duration = seconds(30);
+/// The wait before it asks for another datagram path. It doubles with each that brings nothing.
+pub(crate) const FIRST_PATH_BACKOFF: Duration = seconds(1);
+pub(crate) const MAX_PATH_BACKOFF: Duration = seconds(30);
 /// Each failed state request adds this to the wait before the next.
 pub(crate) const REQUEST_BACKOFF: Duration = millis(500);
 pub(crate) const MAX_REQUEST_BACKOFF: Duration = seconds(4);

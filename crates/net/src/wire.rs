@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::abilities::Abilities;
 use crate::chain::{Chain, MAX_INPUTS};
 use crate::editions;
-use crate::{Limits, Reason};
+use crate::{DatagramOffer, Limits, Reason};
 
 /// The version of the protocol that this release speaks.
 pub const PROTOCOL_VERSION: u8 = 1;
@@ -24,6 +24,10 @@ pub(crate) const ACK_INTERVAL: u64 = 8 << 10;
 pub(crate) const CHECKS_KEPT: u64 = 30;
 /// Up to this rate a peer votes on every check, and above it on at most four in a second.
 const MAX_RATE_FOR_EVERY_CHECK: u32 = 240;
+
+/// The first bytes of [`Up::Blob`] and of [`Down::Blob`].
+pub(crate) const UP_BLOB_TAG: u8 = 6;
+pub(crate) const DOWN_BLOB_TAG: u8 = 8;
 
 pub(crate) type Digest = [u8; 32];
 
@@ -231,6 +235,8 @@ pub(crate) enum Up<'a> {
     Hidden(bool),
     /// Needs [`Abilities::NICKNAMES`].
     Nickname(&'a str),
+    /// It has no datagram path, and could open one. Needs [`Abilities::DATAGRAMS`].
+    RequestDatagrams,
 }
 
 /// From the sequencer.
@@ -278,6 +284,8 @@ pub(crate) enum Down<'a> {
         player: u32,
         text: &'a str,
     },
+    /// Answers [`Up::RequestDatagrams`].
+    DatagramOffer(DatagramOffer),
 }
 
 pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {

@@ -26,7 +26,7 @@ use crate::abilities::Abilities;
 use crate::time::{SteadyClock, steps_in};
 use crate::timeouts::{MAX_CLOCK_GAP, SNAPSHOT_VOTE_MAX_LAG};
 use crate::wire::{self, Build, CHECKS_KEPT, Digest, Down, Hello, ProviderRequest, RoomConfig, Up, Welcome};
-use crate::{Link, Reason, Role};
+use crate::{DatagramOffer, Link, Reason, Role};
 
 /// A sequencer asks for no more at once.
 const MAX_BLOBS_QUEUED: usize = 8;
@@ -160,6 +160,14 @@ impl Client {
         self.connection.poll_transmit(self.clock.now())
     }
 
+    pub(super) fn poll_datagram_offer(&mut self) -> Option<DatagramOffer> {
+        self.connection.poll_datagram_offer(self.clock.now())
+    }
+
+    pub(super) fn poll_datagram(&mut self, max_bytes: usize) -> Option<Vec<u8>> {
+        self.connection.poll_datagram(self.clock.now(), max_bytes)
+    }
+
     pub(super) fn link(&self) -> Link {
         if self.is_closed() {
             Link::Finished
@@ -174,9 +182,30 @@ impl Client {
 
     pub(super) fn handle_message(&mut self, now: Duration, message: &[u8], replica: &mut dyn Replica) {
         let now = self.clock.read(now);
-        if !self.connection.is_open() {
-            return;
+        match self.connection.on_stream(now, message) {
+            Ok(true) => self.take_message(now, message, replica),
+            Ok(false) => {}
+            Err(reason) => self.close(reason),
         }
+        self.take_held_messages(now, replica);
+    }
+
+    pub(super) fn handle_datagram(&mut self, now: Duration, datagram: &[u8], replica: &mut dyn Replica) {
+        let now = self.clock.read(now);
+        if let Err(reason) = self.connection.on_datagram(now, datagram) {
+            self.close(reason);
+        }
+        self.take_held_messages(now, replica);
+    }
+
+    /// Takes those that came by datagram, and are next in order.
+    fn take_held_messages(&mut self, now: Duration, replica: &mut dyn Replica) {
+        while let Some(message) = self.connection.poll_message() {
+            self.take_message(now, &message, replica);
+        }
+    }
+
+    fn take_message(&mut self, now: Duration, message: &[u8], replica: &mut dyn Replica) {
         self.connection.on_message(now, message.len());
         if let Err(reason) = wire::decode(message).and_then(|message| self.dispatch(now, message, replica)) {
             self.close(reason);
@@ -221,6 +250,7 @@ impl Client {
             }
             Down::Absences(absences) => self.room.on_absences(now, absences, &mut self.events),
             Down::Nickname { player, text } => self.nicknames.on_nickname(player, text, self.room.log().head())?,
+            Down::DatagramOffer(offer) => self.connection.on_datagram_offer(offer)?,
         }
         Ok(())
     }

@@ -3,11 +3,13 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use crate::Reason;
+use super::offers::Offers;
 use crate::abilities::Abilities;
-use crate::timeouts::{CONNECTION_TIMEOUT, PING_INTERVAL};
+use crate::lane::Lane;
+use crate::timeouts::{CONNECTION_TIMEOUT, PING_INTERVAL, STREAM_TIMEOUT};
 use crate::transfer::BulkTransfer;
 use crate::wire::{self, ACK_INTERVAL, BlobPart, Hello, Up};
+use crate::{DatagramOffer, Reason};
 
 /// The most bytes in a blob, compressed or not, whatever the room says.
 pub(super) const MAX_BLOB_BYTES: usize = 256 << 20;
@@ -20,6 +22,7 @@ pub(super) struct Connection {
     outgoing: VecDeque<Vec<u8>>,
     /// The last few, on this stream or earlier ones.
     round_trips: VecDeque<Duration>,
+    /// By both paths, copies included.
     bytes_sent: u64,
     bytes_received: u64,
 }
@@ -38,10 +41,15 @@ struct Stream {
     /// What both ends have, once the first ping has been answered.
     abilities: Option<Abilities>,
     transfer: BulkTransfer,
+    lane: Lane,
+    offers: Offers,
+    /// Each message counts once, whichever path brought it.
     bytes_read: u64,
     bytes_acknowledged: u64,
     opened_at: Duration,
     heard_at: Duration,
+    /// When the stream itself last brought anything.
+    streamed_at: Duration,
     next_ping_at: Duration,
 }
 
@@ -52,10 +60,13 @@ impl Connection {
             is_welcomed: false,
             abilities: None,
             transfer: BulkTransfer::default(),
+            lane: Lane::of_peer(),
+            offers: Offers::new(),
             bytes_read: 0,
             bytes_acknowledged: 0,
             opened_at: now,
             heard_at: now,
+            streamed_at: now,
             next_ping_at: now + PING_INTERVAL,
         }));
         self.outgoing = [hello.to_message()].into();
@@ -106,7 +117,8 @@ impl Connection {
     }
 
     pub(super) fn is_silent(&self, now: Duration) -> bool {
-        self.stream().is_some_and(|stream| now - stream.heard_at >= CONNECTION_TIMEOUT)
+        self.stream()
+            .is_some_and(|stream| now - stream.heard_at >= CONNECTION_TIMEOUT || now - stream.streamed_at >= STREAM_TIMEOUT)
     }
 
     pub(super) fn abilities(&self) -> Option<Abilities> {
@@ -133,8 +145,28 @@ impl Connection {
         self.stream().map_or(0, |stream| stream.transfer.blobs_queued())
     }
 
+    /// The stream has brought a message. Gives whether it is to be taken.
+    pub(super) fn on_stream(&mut self, now: Duration, message: &[u8]) -> Result<bool, Reason> {
+        let Phase::Open(stream) = &mut self.phase else { return Ok(false) };
+        self.bytes_received += message.len() as u64;
+        stream.streamed_at = now;
+        stream.lane.on_stream(message)
+    }
+
+    pub(super) fn on_datagram(&mut self, now: Duration, datagram: &[u8]) -> Result<(), Reason> {
+        let Phase::Open(stream) = &mut self.phase else { return Ok(()) };
+        self.bytes_received += datagram.len() as u64;
+        stream.offers.on_datagram();
+        stream.lane.on_datagram(now, datagram)
+    }
+
+    /// The next message in order, if it has come by datagram.
+    pub(super) fn poll_message(&mut self) -> Option<Vec<u8>> {
+        self.stream_mut()?.lane.poll_message()
+    }
+
+    /// A message of so many bytes has been taken, from either path.
     pub(super) fn on_message(&mut self, now: Duration, bytes: usize) {
-        self.bytes_received += bytes as u64;
         let Some(stream) = self.stream_mut() else { return };
         stream.heard_at = now;
         stream.bytes_read += bytes as u64;
@@ -186,11 +218,46 @@ impl Connection {
     /// Chunks go last, so that an input is never behind more of them than it must be.
     pub(super) fn poll_transmit(&mut self, now: Duration) -> Option<Vec<u8>> {
         let message = match self.outgoing.pop_front() {
-            Some(message) => message,
+            Some(message) => {
+                if let Some(stream) = self.stream_mut() {
+                    stream.lane.on_sent(&message);
+                }
+                message
+            }
             None => self.stream_mut()?.transfer.poll(now, |part| wire::encode(&Up::Blob(part)))?,
         };
         self.bytes_sent += message.len() as u64;
         Some(message)
+    }
+
+    /// The transport has no datagram path. This asks for one when it is time, and gives the answer.
+    pub(super) fn poll_datagram_offer(&mut self, now: Duration) -> Option<DatagramOffer> {
+        if !self.is_welcomed() || !self.has(Abilities::DATAGRAMS) {
+            return None;
+        }
+        let stream = self.stream_mut()?;
+        stream.lane.set_path(None);
+        if stream.offers.poll_request(now) {
+            self.send(&Up::RequestDatagrams);
+        }
+        self.stream_mut()?.offers.take()
+    }
+
+    pub(super) fn on_datagram_offer(&mut self, offer: DatagramOffer) -> Result<(), Reason> {
+        self.stream_mut().ok_or(Reason::Malformed)?.offers.on_offer(offer)
+    }
+
+    pub(super) fn poll_datagram(&mut self, now: Duration, max_bytes: usize) -> Option<Vec<u8>> {
+        let lane = &mut self.stream_mut()?.lane;
+        lane.set_path(Some(max_bytes));
+        let datagram = lane.poll_datagram(now)?;
+        self.bytes_sent += datagram.len() as u64;
+        Some(datagram)
+    }
+
+    /// The lane, while datagrams are arriving.
+    pub(super) fn lane_in_use(&self, now: Duration) -> Option<&Lane> {
+        self.stream().map(|stream| &stream.lane).filter(|lane| lane.is_in_use(now))
     }
 
     /// The round trip that `percent` of the last few were quicker than. Unlike a mean, it ignores a stall.

@@ -14,6 +14,7 @@ mod lag;
 mod log;
 mod membership;
 mod nicknames;
+mod offers;
 mod pacing;
 mod parts;
 mod phase;
@@ -48,7 +49,7 @@ pub use status::{InputError, PeerStats, RecordError, SessionEvent, Status, Wait}
 pub use suspended::Suspended;
 pub use suspended_file::{MAX_SUSPENDED_BYTES, SuspendedError};
 
-use crate::{Divergence, Endpoint, Link, Reason};
+use crate::{DatagramOffer, Divergence, Endpoint, Link, Reason};
 
 /// One player's or spectator's share of a game: a world that is the same, to the bit, on every peer.
 ///
@@ -390,5 +391,17 @@ impl<G: Game, B: PhysicsBackend> Endpoint for Peer<G, B> {
 
     fn link(&self) -> Link {
         self.client.link()
+    }
+
+    fn poll_datagram_offer(&mut self) -> Option<DatagramOffer> {
+        self.client.poll_datagram_offer()
+    }
+
+    fn receive_datagram(&mut self, now: Duration, datagram: &[u8]) {
+        self.client.handle_datagram(now, datagram, &mut self.game);
+    }
+
+    fn poll_datagram(&mut self, max_bytes: usize) -> Option<Vec<u8>> {
+        self.client.poll_datagram(max_bytes)
     }
 }

@@ -62,8 +62,12 @@ impl Readout<'_> {
     /// The session in numbers, for a world at `step`, without those that only the game's part has.
     pub(super) fn stats(&self, step: Step) -> PeerStats {
         let inputs = self.room.inputs();
+        let lane = self.connection.lane_in_use(self.now);
         PeerStats {
             round_trip: self.connection.round_trip(50),
+            uses_datagrams: lane.is_some(),
+            loss_down_percent: lane.map_or(0, |lane| lane.inbound().percent()),
+            loss_up_percent: lane.map_or(0, |lane| lane.outbound().percent()),
             lag: inputs.lag(),
             steps_behind: self.room.frontier().saturating_sub(step),
             time_behind: self.time_behind(step),

@@ -119,9 +119,9 @@ pub struct PeerStats {
     pub time_behind: Duration,
     /// Steps from the confirmed world to the predicted one.
     pub steps_predicted: Step,
-    /// Bytes of messages sent.
+    /// Bytes of payload sent, by the stream and in datagrams.
     pub bytes_sent: u64,
-    /// Bytes of messages received.
+    /// Bytes of payload received, likewise.
     pub bytes_received: u64,
     /// Inputs that this peer accepted from its game.
     pub inputs_sent: u64,
@@ -141,6 +141,12 @@ pub struct PeerStats {
     pub rollbacks: u64,
     /// Predicted steps that were taken more than once.
     pub steps_run_again: u64,
+    /// Whether datagrams are arriving. If not, the stream alone carries the game.
+    pub uses_datagrams: bool,
+    /// Of the last few hundred datagrams from the sequencer, the percentage that was lost. 0 without datagrams.
+    pub loss_down_percent: u8,
+    /// The same for those to the sequencer.
+    pub loss_up_percent: u8,
 }
 
 /// Why an input was not accepted.

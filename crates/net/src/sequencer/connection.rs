@@ -8,6 +8,7 @@ use lockstep_core::Presence;
 
 use super::rate_limits::RateLimits;
 use crate::abilities::Abilities;
+use crate::lane::Lane;
 use crate::timeouts::{AWAY, PROVIDER_IDLE_TIMEOUT, PROVIDER_TIMEOUT};
 use crate::transfer::BulkTransfer;
 use crate::wire::{self, BlobPart, Down, Hello};
@@ -30,6 +31,8 @@ pub(super) struct Connection {
     nicknames_sent: u64,
     rate_limits: RateLimits,
     transfer: BulkTransfer,
+    lane: Lane,
+    datagram_request: DatagramRequest,
     /// The blobs that it has been asked to provide, with the most bytes of each.
     blobs_owed: BTreeMap<u32, usize>,
     last_blob_id: u32,
@@ -52,6 +55,15 @@ enum Phase {
     },
 }
 
+/// How far its request for a datagram path has got.
+#[derive(Clone, Copy, PartialEq)]
+enum DatagramRequest {
+    None,
+    Received,
+    /// The host has been told, and may make an offer.
+    Reported,
+}
+
 impl Connection {
     pub(super) fn new(now: Duration, arrival: u64) -> Self {
         Self {
@@ -66,6 +78,8 @@ impl Connection {
             nicknames_sent: 0,
             rate_limits: RateLimits::default(),
             transfer: BulkTransfer::default(),
+            lane: Lane::of_sequencer(),
+            datagram_request: DatagramRequest::None,
             blobs_owed: BTreeMap::new(),
             last_blob_id: 0,
             bytes_sent: 0,
@@ -202,6 +216,38 @@ impl Connection {
 
     pub(super) fn on_nickname_sent(&mut self, version: u64) {
         self.nicknames_sent = version;
+    }
+
+    pub(super) fn lane(&self) -> &Lane {
+        &self.lane
+    }
+
+    pub(super) fn lane_mut(&mut self) -> &mut Lane {
+        &mut self.lane
+    }
+
+    /// It has no datagram path, whatever the host thinks, and asks for one.
+    pub(super) fn on_datagrams_requested(&mut self) -> Result<(), Reason> {
+        if !self.is_admitted() || !self.has(Abilities::DATAGRAMS) {
+            return Err(Reason::Malformed);
+        }
+        self.lane.set_path(None);
+        self.datagram_request = DatagramRequest::Received;
+        Ok(())
+    }
+
+    /// Whether it has a request that the host has not been told of. It then counts as told.
+    pub(super) fn report_datagram_request(&mut self) -> bool {
+        let is_new = self.datagram_request == DatagramRequest::Received;
+        if is_new {
+            self.datagram_request = DatagramRequest::Reported;
+        }
+        is_new
+    }
+
+    /// Whether it is waiting for an offer. It then counts as answered.
+    pub(super) fn answer_datagram_request(&mut self) -> bool {
+        std::mem::replace(&mut self.datagram_request, DatagramRequest::None) != DatagramRequest::None
     }
 
     pub(super) fn is_stranded(&self) -> bool {

@@ -87,6 +87,14 @@ impl Connections {
         self.outputs.pop_front()
     }
 
+    pub(super) fn poll_datagram_request(&mut self) -> Option<ConnectionId> {
+        self.by_id.iter_mut().find_map(|(id, connection)| connection.report_datagram_request().then_some(*id))
+    }
+
+    pub(super) fn poll_datagram(&mut self, now: Duration) -> Option<(ConnectionId, Vec<u8>)> {
+        self.by_id.iter_mut().find_map(|(id, connection)| Some((*id, connection.lane_mut().poll_datagram(now)?)))
+    }
+
     pub(super) fn send(&mut self, to: ConnectionId, message: &Down) {
         self.send_encoded(to, wire::encode(message).into());
     }
@@ -94,6 +102,7 @@ impl Connections {
     pub(super) fn send_encoded(&mut self, to: ConnectionId, message: Arc<[u8]>) {
         if let Some(connection) = self.by_id.get_mut(&to) {
             connection.on_sent(message.len());
+            connection.lane_mut().on_sent(&message);
             self.outputs.push_back(Output::Send { to, message });
         }
     }

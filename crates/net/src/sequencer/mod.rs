@@ -26,18 +26,22 @@ pub use output::{ConnectionId, Output, RoomStats};
 use requests::Request;
 use room::Room;
 
-use crate::Reason;
 use crate::abilities::Abilities;
 use crate::chain::{Chain, Window};
 use crate::time::SteadyClock;
 use crate::timeouts::{MAX_CLOCK_GAP, SWEEP_INTERVAL};
 use crate::wire::{self, ACK_INTERVAL, Down, Hello, Offer, Up};
+use crate::{DatagramOffer, Reason};
 
 /// Puts one room's inputs in order. It simulates nothing and reads no input, so it serves any game.
 ///
 /// It does no I/O. Tell it of connections and messages, call [`tick`](Self::tick) at
 /// [`next_deadline`](Self::next_deadline), and after each call do what
 /// [`poll_output`](Self::poll_output) gives. `now` is any monotonic clock.
+///
+/// A host that can also carry datagrams answers each [`poll_datagram_request`](Self::poll_datagram_request)
+/// with an offer, and says when that path is open. It sends what [`poll_datagram`](Self::poll_datagram)
+/// gives after each call, and at [`next_datagram_at`](Self::next_datagram_at).
 pub struct Sequencer {
     settings: RoomSettings,
     entropy: [u8; 32],
@@ -105,7 +109,7 @@ impl Sequencer {
     /// One whole message has arrived. A connection that it does not know is ignored.
     pub fn receive(&mut self, now: Duration, connection: ConnectionId, message: &[u8]) {
         let now = self.clock.read(now);
-        if let Err(reason) = self.handle_message(now, connection, message) {
+        if let Err(reason) = self.handle_stream(now, connection, message) {
             self.remove(connection, Some(reason));
         }
     }
@@ -142,6 +146,44 @@ impl Sequencer {
         self.connections.poll_output()
     }
 
+    /// The next connection that has asked for a datagram path. Any path that it had is no longer used.
+    pub fn poll_datagram_request(&mut self) -> Option<ConnectionId> {
+        self.connections.poll_datagram_request()
+    }
+
+    /// Tells a connection where to open its path, if it is waiting to hear.
+    pub fn offer_datagrams(&mut self, connection: ConnectionId, offer: DatagramOffer) {
+        if self.connections.get_mut(connection).is_some_and(Connection::answer_datagram_request) {
+            self.connections.send(connection, &Down::DatagramOffer(offer));
+        }
+    }
+
+    /// A connection's path has opened, for datagrams of up to `max_bytes`. With none, it has closed.
+    pub fn set_datagram_path(&mut self, connection: ConnectionId, max_bytes: Option<usize>) {
+        if let Some(connection) = self.connections.get_mut(connection) {
+            connection.lane_mut().set_path(max_bytes);
+        }
+    }
+
+    /// One datagram has arrived. It is ignored unless the connection's path is open.
+    pub fn receive_datagram(&mut self, now: Duration, connection: ConnectionId, datagram: &[u8]) {
+        let now = self.clock.read(now);
+        if let Err(reason) = self.handle_datagram(now, connection, datagram) {
+            self.remove(connection, Some(reason));
+        }
+    }
+
+    /// The next datagram to send, and whose path it takes.
+    pub fn poll_datagram(&mut self, now: Duration) -> Option<(ConnectionId, Vec<u8>)> {
+        self.connections.poll_datagram(self.clock.read(now))
+    }
+
+    /// When [`poll_datagram`](Self::poll_datagram) will next have a repeat to give.
+    pub fn next_datagram_at(&self) -> Option<Duration> {
+        let due = self.connections.iter().filter_map(|(_, connection)| connection.lane().next_datagram_at()).min();
+        due.map(|due| self.clock.to_host(due))
+    }
+
     /// Whether it has no connections and holds no seats, so that it can be dropped.
     pub fn is_empty(&self) -> bool {
         self.connections.count() == 0 && !self.phase.room().is_some_and(Room::has_seats)
@@ -156,7 +198,9 @@ impl Sequencer {
     pub fn stats(&self) -> RoomStats {
         let admitted = self.connections.admitted().count() as u32;
         let players = self.connections.admitted().filter(|(_, peer)| peer.player().is_some()).count() as u32;
+        let datagram_peers = self.connections.iter().filter(|(_, peer)| peer.lane().is_in_use(self.clock.now()));
         RoomStats {
+            datagram_peers: datagram_peers.count() as u32,
             connections: self.connections.count() as u32,
             players,
             spectators: admitted - players,
@@ -186,12 +230,44 @@ impl Sequencer {
         self.phase.room().filter(|_| !is_paused).map(Room::next_turn_at)
     }
 
+    fn handle_stream(&mut self, now: Duration, id: ConnectionId, message: &[u8]) -> Result<(), Reason> {
+        let limit = self.settings.room_limits().message_bytes;
+        let Some(connection) = self.connections.get_mut(id) else { return Ok(()) };
+        if message.len() > limit {
+            return Err(Reason::too_large("a message", limit));
+        }
+        if connection.lane_mut().on_stream(message)? {
+            self.handle_message(now, id, message)?;
+        }
+        self.handle_held_messages(now, id)
+    }
+
+    fn handle_datagram(&mut self, now: Duration, id: ConnectionId, datagram: &[u8]) -> Result<(), Reason> {
+        let Some(connection) = self.connections.get_mut(id).filter(|peer| peer.lane().has_path()) else {
+            return Ok(());
+        };
+        connection.rate_limits().allow_datagram(now, datagram.len())?;
+        let lane = connection.lane_mut();
+        let (up, down) = (lane.inbound().totals(), lane.outbound().totals());
+        lane.on_datagram(now, datagram)?;
+        self.totals.datagrams_up += lane.inbound().totals().expected - up.expected;
+        self.totals.datagrams_lost_up += lane.inbound().totals().lost - up.lost;
+        self.totals.datagrams_down += lane.outbound().totals().expected - down.expected;
+        self.totals.datagrams_lost_down += lane.outbound().totals().lost - down.lost;
+        self.handle_held_messages(now, id)
+    }
+
+    /// Handles those that came by datagram, and are next in order.
+    fn handle_held_messages(&mut self, now: Duration, id: ConnectionId) -> Result<(), Reason> {
+        while let Some(message) = self.connections.get_mut(id).and_then(|peer| peer.lane_mut().poll_message()) {
+            self.handle_message(now, id, &message)?;
+        }
+        Ok(())
+    }
+
     fn handle_message(&mut self, now: Duration, id: ConnectionId, message: &[u8]) -> Result<(), Reason> {
         let limits = self.settings.room_limits();
         let Some(connection) = self.connections.get_mut(id) else { return Ok(()) };
-        if message.len() > limits.message_bytes {
-            return Err(Reason::too_large("a message", limits.message_bytes));
-        }
         connection.on_message(now);
         let Some(token) = connection.hello().map(|hello| hello.token) else {
             return self.handle_hello(id, Hello::from_message(message)?);
@@ -225,6 +301,10 @@ impl Sequencer {
             Up::Nickname(text) => {
                 connection.rate_limits().allow_control(now)?;
                 return connection.on_nickname(text);
+            }
+            Up::RequestDatagrams => {
+                connection.rate_limits().allow_control(now)?;
+                return connection.on_datagrams_requested();
             }
             Up::Leave => return Err(Reason::Left),
             Up::Ack { read } => {

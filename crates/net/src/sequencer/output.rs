@@ -41,4 +41,14 @@ pub struct RoomStats {
     pub divergences: u64,
     /// Bytes of turns that it now keeps.
     pub history_bytes: usize,
+    /// Peers whose datagrams are arriving.
+    pub datagram_peers: u32,
+    /// Datagrams that peers have sent, as their numbers show.
+    pub datagrams_up: u64,
+    /// Those of them that were lost.
+    pub datagrams_lost_up: u64,
+    /// Datagrams sent to peers, as far as those have reported.
+    pub datagrams_down: u64,
+    /// Those of them that were lost.
+    pub datagrams_lost_down: u64,
 }

@@ -2,12 +2,15 @@
 
 use std::time::Duration;
 
+use crate::lane::datagram_cost;
 use crate::time::{TokenBucket, time_for};
 use crate::wire::{RoomConfig, StateRequest};
 use crate::{Limits, Reason};
 
 /// A peer sends a second's inputs at once and has another's in flight, so it never reaches this.
 const INPUT_BURST: Duration = Duration::from_secs(3);
+/// Datagrams may come at twice the rate that a peer sends at most, and this much of that at once.
+const DATAGRAM_BURST: Duration = Duration::from_secs(3);
 /// Pings, votes and state requests: 100 in a second, and 1,000 at once.
 const CONTROL_COST: Duration = Duration::from_millis(10);
 const CONTROL_BURST: Duration = Duration::from_secs(10);
@@ -23,6 +26,7 @@ pub(super) struct RateLimits {
     inputs: TokenBucket,
     input_bytes: TokenBucket,
     control: TokenBucket,
+    datagrams: TokenBucket,
     requests: TokenBucket,
     large_requests: TokenBucket,
 }
@@ -39,6 +43,11 @@ impl RateLimits {
 
     pub(super) fn allow_control(&mut self, now: Duration) -> Result<(), Reason> {
         flooding_unless(self.control.spend(now, CONTROL_COST, CONTROL_BURST))
+    }
+
+    /// This bounds the copies. The messages in a datagram count as the stream's do, once each.
+    pub(super) fn allow_datagram(&mut self, now: Duration, bytes: usize) -> Result<(), Reason> {
+        flooding_unless(self.datagrams.spend(now, datagram_cost(bytes) / 2, DATAGRAM_BURST))
     }
 
     /// A peer may vote on every check, and at any rate those take at most half of its allowance.

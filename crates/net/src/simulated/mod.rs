@@ -2,6 +2,7 @@
 
 mod link;
 mod network;
+mod path;
 mod session;
 
 pub use link::LinkModel;

@@ -5,7 +5,8 @@ use std::time::Duration;
 use lockstep_core::{Random, Step};
 
 use super::link::{LinkModel, Pipe};
-use crate::{ConnectionId, Endpoint, Link, Output, RoomSettings, Sequencer};
+use super::path::Path;
+use crate::{ConnectionId, DatagramOffer, Endpoint, Link, Output, RoomSettings, Sequencer};
 
 /// A link waits from this long to twice as long before it dials again.
 const REDIAL: Duration = Duration::from_millis(150);
@@ -34,6 +35,16 @@ struct SimulatedLink {
     /// Whether its peer has been told that the stream is open.
     is_open: bool,
     dial_at: Duration,
+    path: Path,
+}
+
+/// What the sequencer's side does next. Those of one instant go in this order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Event {
+    Tick,
+    Packet(ConnectionId),
+    Datagram(ConnectionId),
+    Repeat,
 }
 
 type Upstream = Pipe<Packet<Vec<u8>>>;
@@ -80,7 +91,7 @@ impl SimulatedNetwork {
 
     /// Adds a link, and gives its index. Methods that take one panic if there is no such link.
     pub fn add_link(&mut self, model: LinkModel) -> usize {
-        self.links.push(SimulatedLink { model, stream: None, is_open: false, dial_at: self.now });
+        self.links.push(SimulatedLink { model, stream: None, is_open: false, dial_at: self.now, path: Path::default() });
         self.links.len() - 1
     }
 
@@ -101,10 +112,16 @@ impl SimulatedNetwork {
         }
     }
 
-    /// Lets nothing through a link for `time`, and tells neither end. Nothing is lost.
+    /// Loses every datagram on a link for `time`, and tells neither end. Its stream goes on.
+    pub fn cut_datagrams(&mut self, link: usize, time: Duration) {
+        self.links[link].path.cut_until(self.now.saturating_add(time));
+    }
+
+    /// Lets nothing through a link for `time`, and tells neither end. The stream loses nothing.
     pub fn stall(&mut self, link: usize, time: Duration) {
         let (own, until) = (&mut self.links[link], self.now + time);
         own.dial_at = own.dial_at.max(until);
+        own.path.cut_until(until);
         own.stream.iter_mut().for_each(|(_, pipe)| pipe.stall_until(until));
         self.upstream.values_mut().filter(|(from, _)| *from == link).for_each(|(_, pipe)| pipe.stall_until(until));
     }
@@ -124,19 +141,28 @@ impl SimulatedNetwork {
 
     /// Runs the sequencer up to `time`.
     pub fn run_to(&mut self, time: Duration) {
-        loop {
-            let arrivals = self.upstream.iter().filter_map(|(id, (_, pipe))| Some((pipe.next_arrival()?, Some(*id))));
-            let is_stopped = self.last_step.zip(self.sequencer.frontier()).is_some_and(|(last, step)| step >= last);
-            let deadline = self.sequencer.next_deadline().filter(|_| !is_stopped).map(|deadline| (deadline, None));
-            let Some((at, connection)) = arrivals.chain(deadline).min().filter(|(at, _)| *at <= time) else { break };
+        while let Some((at, event)) = self.next_event().filter(|(at, _)| *at <= time) {
             self.now = self.now.max(at);
-            match connection {
-                Some(connection) => self.arrive(connection),
-                None => self.sequencer.tick(self.now),
+            match event {
+                Event::Tick => self.sequencer.tick(self.now),
+                Event::Packet(connection) => self.arrive(connection),
+                Event::Datagram(connection) => self.arrive_by_datagram(connection),
+                Event::Repeat => {}
             }
             self.send_outputs();
+            self.send_datagrams();
         }
         self.now = self.now.max(time);
+    }
+
+    fn next_event(&self) -> Option<(Duration, Event)> {
+        let is_stopped = self.last_step.zip(self.sequencer.frontier()).is_some_and(|(last, step)| step >= last);
+        let tick = self.sequencer.next_deadline().filter(|_| !is_stopped);
+        let timers = [(tick, Event::Tick), (self.sequencer.next_datagram_at(), Event::Repeat)];
+        let arrivals = self.upstream.iter().flat_map(|(id, (_, pipe))| {
+            [(pipe.next_arrival(), Event::Packet(*id)), (pipe.next_datagram_arrival(), Event::Datagram(*id))]
+        });
+        arrivals.chain(timers).filter_map(|(at, event)| Some((at?, event))).min()
     }
 
     /// Gives `peer` what has arrived on its link, and dials if it should. `clock` is what the peer's
@@ -148,12 +174,14 @@ impl SimulatedNetwork {
             match packet {
                 Packet::Open => {
                     self.links[link].is_open = true;
+                    self.links[link].path.close();
                     peer.connected(clock);
                 }
                 Packet::Message(message) => peer.receive(clock, &message),
                 Packet::Close => self.links[link].stream = None,
             }
         }
+        self.deliver_datagrams(link, clock, peer);
         if self.links[link].is_open && peer.link() != Link::Wanted {
             self.collect(link, peer);
             self.send_up(link, Packet::Close, 0);
@@ -184,6 +212,38 @@ impl SimulatedNetwork {
         {
             let bytes = message.len();
             self.send_up(link, Packet::Message(message), bytes);
+        }
+        let SimulatedLink { model, stream: Some((connection, _)), is_open: true, path, .. } = &self.links[link] else {
+            return;
+        };
+        while path.is_open()
+            && let Some(datagram) = peer.poll_datagram(model.max_datagram_bytes())
+        {
+            if let Some((_, pipe)) = self.upstream.get_mut(connection).filter(|_| path.is_passable(self.now, model)) {
+                pipe.send_datagram(self.now, &datagram, model, &mut self.random);
+            }
+        }
+    }
+
+    /// Gives `peer` the datagrams that have arrived, and opens or closes its path.
+    fn deliver_datagrams(&mut self, link: usize, clock: Duration, peer: &mut dyn Endpoint) {
+        let SimulatedLink { model, stream: Some((connection, pipe)), is_open: true, path, .. } = &mut self.links[link]
+        else {
+            return;
+        };
+        while let Some(datagram) = pipe.receive_datagram(self.now) {
+            if path.is_open() {
+                path.on_datagram(self.now);
+                peer.receive_datagram(clock, &datagram);
+            }
+        }
+        let was_open = path.is_open();
+        path.advance(self.now, model);
+        if was_open || path.is_open() {
+            self.sequencer.set_datagram_path(*connection, path.is_open().then_some(model.max_datagram_bytes()));
+        }
+        if path.is_closed() && (was_open || model.has_datagrams()) && peer.poll_datagram_offer().is_some() {
+            path.open(self.now);
         }
     }
 
@@ -216,7 +276,28 @@ impl SimulatedNetwork {
         }
     }
 
+    fn arrive_by_datagram(&mut self, connection: ConnectionId) {
+        if let Some(datagram) = self.upstream.get_mut(&connection).and_then(|(_, pipe)| pipe.receive_datagram(self.now)) {
+            self.sequencer.receive_datagram(self.now, connection, &datagram);
+        }
+    }
+
+    fn send_datagrams(&mut self) {
+        while let Some((to, datagram)) = self.sequencer.poll_datagram(self.now) {
+            let Some((link, _)) = self.upstream.get(&to) else { continue };
+            let SimulatedLink { model, stream, path, .. } = &mut self.links[*link];
+            if let Some((_, pipe)) = stream.as_mut().filter(|(connection, _)| *connection == to)
+                && path.is_passable(self.now, model)
+            {
+                pipe.send_datagram(self.now, &datagram, model, &mut self.random);
+            }
+        }
+    }
+
     fn send_outputs(&mut self) {
+        while let Some(connection) = self.sequencer.poll_datagram_request() {
+            self.sequencer.offer_datagrams(connection, DatagramOffer::new("", 0, "simulated", [0; 32]));
+        }
         while let Some(output) = self.sequencer.poll_output() {
             match output {
                 Output::Send { to, message } => {

@@ -1,0 +1,198 @@
+//! Decides which messages go in the next datagram, and how often each is repeated.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::time::{TokenBucket, time_for};
+
+/// The most messages that wait to be acknowledged. Older ones are left to the stream.
+const MAX_PENDING: usize = 256;
+/// The most that a message's number and length take in a datagram.
+const MESSAGE_OVERHEAD: usize = 10 + 2;
+const MAX_REPEATS: u8 = 7;
+/// On a clean path the one repeat waits so long that it can ride with the next turn.
+const CLEAN_PATH_GAP: Duration = Duration::from_millis(60);
+/// On any other, the first gap is this divided by the number of repeats.
+const FIRST_GAP: Duration = Duration::from_millis(30);
+/// Repeats after a message's first are sent while all repeats stay within this rate, or within
+/// `REPEAT_BYTES_PER_PERCENT` for each percent of loss if that is more.
+const REPEAT_BYTES_PER_SECOND: u32 = 8 << 10;
+const REPEAT_BYTES_PER_PERCENT: u32 = 1 << 10;
+const REPEAT_BURST: Duration = Duration::from_millis(250);
+
+#[derive(Default)]
+pub(super) struct Sender {
+    count: u64,
+    pending: VecDeque<Pending>,
+    /// The earliest time among them. A room asks every connection for it after every message.
+    next_due: Option<Duration>,
+    repeat_budget: TokenBucket,
+}
+
+struct Pending {
+    number: u64,
+    message: Arc<[u8]>,
+    /// None once it has had all of its repeats.
+    next_copy: Option<NextCopy>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct NextCopy {
+    /// 0 for the first copy, 1 for the first repeat, and so on.
+    repeat: u8,
+    /// From this time it rides in any datagram that is going.
+    ready_at: Duration,
+    /// At this time a datagram goes for its sake.
+    due_at: Duration,
+}
+
+impl NextCopy {
+    /// The copy after this one. The gaps grow, so that a burst of loss does not take every copy.
+    fn after(self, now: Duration, loss_percent: u8) -> Option<Self> {
+        let repeats = (1 + loss_percent.div_ceil(4)).min(MAX_REPEATS);
+        let first_gap = if loss_percent == 0 { CLEAN_PATH_GAP } else { FIRST_GAP / repeats.into() };
+        let repeat = self.repeat + 1;
+        let gap = first_gap * repeat.into();
+        (repeat <= repeats).then_some(Self { repeat, ready_at: now + gap / 2, due_at: now + gap })
+    }
+}
+
+impl Sender {
+    /// How many messages have been numbered.
+    pub(super) fn count(&self) -> u64 {
+        self.count
+    }
+
+    /// Numbers a message that goes by datagram too.
+    pub(super) fn push(&mut self, message: Arc<[u8]>) {
+        if self.pending.len() == MAX_PENDING {
+            self.pending.pop_front();
+        }
+        self.pending.push_back(Pending { number: self.count, message, next_copy: Some(NextCopy::default()) });
+        self.count += 1;
+        self.next_due = Some(Duration::ZERO);
+    }
+
+    /// Numbers one that goes by the stream alone.
+    pub(super) fn skip(&mut self) {
+        self.count += 1;
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.pending.clear();
+        self.next_due = None;
+    }
+
+    /// The other end has taken so many messages, and lacks the next `missing` though it has a later one.
+    pub(super) fn on_report(&mut self, taken: u64, missing: u8) {
+        while self.pending.pop_front_if(|pending| pending.number < taken).is_some() {}
+        for pending in self.pending.iter_mut().take_while(|pending| pending.number < taken + u64::from(missing)) {
+            pending.next_copy.get_or_insert_default();
+        }
+        self.find_next_due();
+    }
+
+    pub(super) fn next_due(&self) -> Option<Duration> {
+        self.next_due
+    }
+
+    /// The messages for one datagram that has `capacity` bytes for them, oldest first.
+    pub(super) fn take_due(&mut self, now: Duration, capacity: usize, loss_percent: u8) -> Vec<(u64, Arc<[u8]>)> {
+        let rate = REPEAT_BYTES_PER_SECOND.max(REPEAT_BYTES_PER_PERCENT * u32::from(loss_percent));
+        let (mut messages, mut space) = (Vec::new(), capacity);
+        for pending in &mut self.pending {
+            let Some(copy) = pending.next_copy.filter(|copy| copy.ready_at <= now) else { continue };
+            let bytes = pending.message.len() + MESSAGE_OVERHEAD;
+            if bytes > capacity {
+                pending.next_copy = None;
+                continue;
+            }
+            if bytes > space {
+                break;
+            }
+            let cost = time_for(bytes as u64, rate);
+            let is_sent = match copy.repeat {
+                0 => true,
+                // It goes whatever the budget, and may overdraw it.
+                1 => {
+                    self.repeat_budget.spend(now, cost, 2 * REPEAT_BURST);
+                    true
+                }
+                _ => self.repeat_budget.spend(now, cost, REPEAT_BURST),
+            };
+            pending.next_copy = copy.after(now, loss_percent);
+            if is_sent {
+                space -= bytes;
+                messages.push((pending.number, Arc::clone(&pending.message)));
+            }
+        }
+        self.find_next_due();
+        messages
+    }
+
+    fn find_next_due(&mut self) {
+        self.next_due = self.pending.iter().filter_map(|pending| Some(pending.next_copy?.due_at)).min();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The milliseconds at which one message is sent, if it is never acknowledged.
+    fn schedule(loss_percent: u8) -> Vec<u128> {
+        let (mut sender, mut times) = (Sender::default(), Vec::new());
+        sender.push([1].into());
+        while let Some(due) = sender.next_due() {
+            assert_eq!(sender.take_due(due, 100, loss_percent).len(), 1);
+            times.push(due.as_millis());
+        }
+        times
+    }
+
+    #[test]
+    fn more_loss_brings_more_repeats_and_sooner() {
+        assert_eq!(schedule(0), [0, 60]);
+        assert_eq!(schedule(5), [0, 10, 30, 60]);
+        assert_eq!(schedule(25), [0, 4, 12, 25, 42, 64, 89, 119]);
+        assert_eq!(schedule(100), schedule(25));
+    }
+
+    #[test]
+    fn a_repeat_rides_with_a_later_message_and_an_acknowledged_one_is_not_repeated() {
+        let mut sender = Sender::default();
+        let send = |sender: &mut Sender, at: u64| {
+            sender.push([1].into());
+            Vec::from_iter(sender.take_due(Duration::from_millis(at), 100, 0).iter().map(|(number, _)| *number))
+        };
+        assert_eq!(send(&mut sender, 0), [0]);
+        assert_eq!(send(&mut sender, 50), [0, 1]);
+        sender.on_report(2, 0);
+        assert_eq!(send(&mut sender, 100), [2]);
+    }
+
+    #[test]
+    fn large_turns_are_repeated_less_than_small_ones_but_always_once() {
+        let copies_of_each = |bytes: usize| {
+            let (mut sender, mut copies) = (Sender::default(), 0);
+            for now in (0..50_000).map(Duration::from_millis) {
+                if now.as_millis() % 50 == 0 {
+                    sender.push(vec![1; bytes].into());
+                }
+                while sender.next_due().is_some_and(|due| due <= now) {
+                    copies += sender.take_due(now, 1_100, 5).len();
+                }
+            }
+            (copies as f64 / 100.0).round() / 10.0
+        };
+        assert_eq!([50, 340, 1_000].map(copies_of_each), [4.0, 2.2, 2.0]);
+    }
+
+    #[test]
+    fn on_a_dead_path_it_keeps_only_the_latest_messages() {
+        let mut sender = Sender::default();
+        (0..1_000).for_each(|_| sender.push([1].into()));
+        assert_eq!(sender.take_due(Duration::ZERO, 13, 0)[0].0, 1_000 - MAX_PENDING as u64);
+    }
+}
