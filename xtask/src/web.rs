@@ -19,7 +19,9 @@ pub fn play() -> Result<()> {
     build_page()?;
     let address = if TcpListener::bind(USUAL_ADDRESS).is_ok() { USUAL_ADDRESS } else { "127.0.0.1:0" };
     let mut relay = shell::program(release_command()?);
-    relay.args(["relay", "--json", "--listen", address, "--static"]).arg(app().join("dist"));
+    relay
+        .args(["relay", "--json", "--listen", address, "--datagrams", "127.0.0.1:0", "--static"])
+        .arg(app().join("dist"));
     let mut relay = relay.stdout(Stdio::piped()).spawn().context("cannot start the relay")?;
 
     let mut stdout = BufReader::new(relay.stdout.take().context("the relay has no output")?);
@@ -116,7 +118,7 @@ fn lint_typescript() -> Result<()> {
 }
 
 fn release_command() -> Result<PathBuf> {
-    shell::run(shell::cargo().args(["build", "--locked", "--release"]))?;
+    shell::run(shell::cargo().args(["build", "--locked", "--release", "--features", "datagrams"]))?;
     Ok(executable(&shell::target().join("release"), "lockstep"))
 }
 

@@ -8,6 +8,7 @@ mod bake;
 #[cfg(not(feature = "bake"))]
 #[path = "bake_missing.rs"]
 mod bake;
+mod datagram_loss;
 mod destination;
 mod failure;
 mod games;

@@ -15,7 +15,7 @@ use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout};
 
 use crate::admission::{Admission, UpgradeRequest};
-use crate::inbox::{Inbox, RoomEvent};
+use crate::inbox::{Inbox, MAX_WAITING, RoomEvent};
 use crate::outbox::{Queue, outbox};
 use crate::room;
 use crate::settings::MAX_ROOM_NAME_BYTES;
@@ -23,8 +23,6 @@ use crate::shared::Shared;
 
 /// How long a peer has to read its last messages.
 pub(crate) const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
-/// Messages of one connection that may wait for its room. Past this, its socket is not read.
-const MAX_WAITING: usize = 8;
 /// WebSocket pings and pongs in a second. The sequencer never sees them, so it cannot limit them.
 const MAX_PINGS: u32 = 20;
 /// Messages that are read and thrown away in search of a peer's closing frame.

@@ -9,6 +9,9 @@ use tokio::sync::{OwnedSemaphorePermit, mpsc};
 
 use crate::outbox::Outbox;
 
+/// Messages of one connection that may wait for its room, and again its datagrams. Past this, no more are read.
+pub(crate) const MAX_WAITING: usize = 8;
+
 pub(crate) enum RoomEvent {
     /// A new connection, with its first message.
     Connected(ConnectionId, Outbox, Bytes),
@@ -16,7 +19,20 @@ pub(crate) enum RoomEvent {
     Message(ConnectionId, Bytes, OwnedSemaphorePermit),
     Expel(ConnectionId, Reason),
     Disconnected(ConnectionId),
+    #[cfg(feature = "datagrams")]
+    Path(ConnectionId, PathEvent),
     Stop,
+}
+
+/// What happens on a connection's datagram path.
+#[cfg(feature = "datagrams")]
+pub(crate) enum PathEvent {
+    Opened(Box<wtransport::Connection>),
+    Datagram(Bytes, OwnedSemaphorePermit),
+    /// The connection may have a later session by now, so this says which.
+    Closed {
+        session: usize,
+    },
 }
 
 pub(crate) type Inbox = mpsc::UnboundedSender<RoomEvent>;

@@ -2,7 +2,8 @@
 //!
 //! It does not simulate and cannot read inputs, so one relay serves every game. It stores nothing:
 //! after a restart, the peers create their rooms again. `lockstep relay` starts it; embed it to
-//! decide who gets in, or to host a room from inside a game.
+//! decide who gets in, or to host a room from inside a game. With the feature `datagrams` it can
+//! also offer peers a path over UDP.
 //!
 //! | Path | Serves |
 //! | --- | --- |
@@ -27,6 +28,8 @@
 
 mod admission;
 mod connection;
+#[cfg(feature = "datagrams")]
+mod datagrams;
 mod files;
 mod inbox;
 mod metrics;
@@ -40,6 +43,8 @@ mod settings;
 mod shared;
 
 pub use admission::Admission;
+#[cfg(feature = "datagrams")]
+pub use datagrams::socket::{AdvertiseError, DatagramSocket};
 pub use lockstep_net::{Applicant, Limits, RoomSettings};
 pub use origin::{Origin, OriginError};
 pub use running::RunningRelay;

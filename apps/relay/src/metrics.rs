@@ -24,7 +24,23 @@ pub(crate) struct Metrics {
     snapshots: Counter,
     desyncs: Counter,
     closed: Family<[(&'static str, &'static str); 1], Counter>,
+    datagram_peers: Gauge,
+    datagrams: ByDirection,
+    datagrams_lost: ByDirection,
     turn_lateness: Histogram,
+}
+
+/// A count toward the relay, and one toward the peers.
+struct ByDirection {
+    up: Counter,
+    down: Counter,
+}
+
+impl ByDirection {
+    fn new(family: &Family<[(&'static str, &'static str); 1], Counter>) -> Self {
+        let [up, down] = ["up", "down"].map(|direction| family.get_or_create_owned(&[("direction", direction)]));
+        Self { up, down }
+    }
 }
 
 impl Metrics {
@@ -50,6 +66,9 @@ impl Metrics {
             snapshots: add(&mut registry, "snapshots", "Snapshots taken for newcomers"),
             desyncs: add(&mut registry, "divergences", "Times that a peer was found desynced"),
             closed: add(&mut registry, "closed", "Connections that ended or were turned away, by reason"),
+            datagram_peers: add(&mut registry, "datagram_peers", "Peers whose datagrams are arriving"),
+            datagrams: ByDirection::new(&add(&mut registry, "datagrams", "Datagrams sent, by the receiver's count")),
+            datagrams_lost: ByDirection::new(&add(&mut registry, "datagrams_lost", "Those of them that were lost")),
             turn_lateness,
             registry,
         }
@@ -72,6 +91,11 @@ impl Metrics {
         self.inputs.inc_by(after.inputs.saturating_sub(before.inputs));
         self.snapshots.inc_by(after.snapshots.saturating_sub(before.snapshots));
         self.desyncs.inc_by(after.divergences.saturating_sub(before.divergences));
+        self.datagram_peers.inc_by(i64::from(after.datagram_peers) - i64::from(before.datagram_peers));
+        self.datagrams.up.inc_by(after.datagrams_up - before.datagrams_up);
+        self.datagrams.down.inc_by(after.datagrams_down - before.datagrams_down);
+        self.datagrams_lost.up.inc_by(after.datagrams_lost_up - before.datagrams_lost_up);
+        self.datagrams_lost.down.inc_by(after.datagrams_lost_down - before.datagrams_lost_down);
         for _ in before.turns..after.turns {
             self.turns.inc();
             self.turn_lateness.observe(late.as_secs_f64());
@@ -83,6 +107,7 @@ impl Metrics {
         self.rooms.dec();
         self.players.dec_by(last.players.into());
         self.spectators.dec_by(last.spectators.into());
+        self.datagram_peers.dec_by(last.datagram_peers.into());
         self.history_bytes.dec_by(last.history_bytes as i64);
     }
 

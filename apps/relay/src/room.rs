@@ -10,6 +10,8 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 use tracing::Instrument;
 
+#[cfg(feature = "datagrams")]
+use crate::datagrams::paths::Paths;
 use crate::inbox::{Inbox, RoomEvent};
 use crate::outbox::Outbox;
 use crate::shared::Shared;
@@ -44,6 +46,8 @@ pub(crate) fn enter(shared: &Arc<Shared>, name: &str, connected: RoomEvent) -> R
         reported_stats: sequencer.stats(),
         sequencer,
         outboxes: HashMap::new(),
+        #[cfg(feature = "datagrams")]
+        paths: Paths::new(shared.offers.clone(), inbox.clone()),
         opened: Instant::now(),
         is_listed: true,
     };
@@ -57,6 +61,8 @@ struct RoomTask {
     events: mpsc::UnboundedReceiver<RoomEvent>,
     sequencer: Sequencer,
     outboxes: HashMap<ConnectionId, Outbox>,
+    #[cfg(feature = "datagrams")]
+    paths: Paths,
     opened: Instant,
     /// The stats that the metrics already include.
     reported_stats: RoomStats,
@@ -69,20 +75,23 @@ impl RoomTask {
         let mut timer = pin!(sleep_until(self.opened));
         loop {
             let deadline = self.sequencer.next_deadline();
-            if let Some(deadline) = deadline
-                && self.opened + deadline != timer.deadline()
+            let wake_at = deadline.into_iter().chain(self.sequencer.next_datagram_at()).min();
+            if let Some(wake_at) = wake_at
+                && self.opened + wake_at != timer.deadline()
             {
-                timer.as_mut().reset(self.opened + deadline);
+                timer.as_mut().reset(self.opened + wake_at);
             }
             // The timer goes first, so that a flood of messages cannot delay a turn.
             let event = tokio::select! {
                 biased;
-                () = &mut timer, if deadline.is_some() => None,
+                () = &mut timer, if wake_at.is_some() => None,
                 event = self.events.recv() => Some(event.unwrap_or(RoomEvent::Stop)),
             };
             let now = self.opened.elapsed();
             match event {
-                None => self.sequencer.tick(now),
+                None if deadline.is_some_and(|deadline| now >= deadline) => self.sequencer.tick(now),
+                // Only a datagram is due.
+                None => {}
                 Some(RoomEvent::Connected(id, outbox, hello)) => {
                     self.outboxes.insert(id, outbox);
                     self.sequencer.connect(now, id);
@@ -91,14 +100,20 @@ impl RoomTask {
                 Some(RoomEvent::Message(id, message, _permit)) => self.sequencer.receive(now, id, &message),
                 Some(RoomEvent::Expel(id, reason)) => self.sequencer.expel(now, id, reason),
                 Some(RoomEvent::Disconnected(id)) => {
-                    self.outboxes.remove(&id);
+                    self.remove(id);
                     self.sequencer.disconnect(now, id);
+                }
+                #[cfg(feature = "datagrams")]
+                Some(RoomEvent::Path(id, event)) => {
+                    self.paths.on_event(now, id, event, &mut self.sequencer, &self.shared.metrics);
                 }
                 Some(RoomEvent::Stop) => {
                     self.stop();
                     break;
                 }
             }
+            #[cfg(feature = "datagrams")]
+            self.paths.serve(now, &mut self.sequencer, &self.shared.metrics);
             self.deliver(now);
             let stats = self.sequencer.stats();
             let lateness = deadline.map_or(Duration::ZERO, |deadline| now.saturating_sub(deadline));
@@ -125,12 +140,18 @@ impl RoomTask {
                     }
                 }
                 Output::Close { connection, reason, .. } => {
-                    if let Some(outbox) = self.outboxes.remove(&connection) {
+                    if let Some(outbox) = self.remove(connection) {
                         outbox.close(reason);
                     }
                 }
             }
         }
+    }
+
+    fn remove(&mut self, id: ConnectionId) -> Option<Outbox> {
+        #[cfg(feature = "datagrams")]
+        self.paths.remove(id);
+        self.outboxes.remove(&id)
     }
 
     /// The sequencer is not told, so nobody leaves the game: the peers will create the room again.

@@ -14,14 +14,14 @@ use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
 use crate::connection::CLOSE_TIMEOUT;
+#[cfg(feature = "datagrams")]
+use crate::datagrams::listener;
 use crate::routes::{ConnectionInfo, router};
 use crate::settings::Relay;
 use crate::shared::Shared;
 
 /// Sockets beyond the limit on WebSockets, so that a full relay still answers its health check.
 const SPARE_SOCKETS: usize = 512;
-/// Past any system's count of open files. It keeps "no limit" within what a semaphore can count.
-const MAX_SOCKETS: usize = 1 << 24;
 const MAX_HEADER_BYTES: usize = 32 << 10;
 /// How long a connection that is not a WebSocket may last, however slowly it reads a file.
 const HTTP_LIFETIME: Duration = Duration::from_secs(600);
@@ -29,11 +29,14 @@ const HTTP_LIFETIME: Duration = Duration::from_secs(600);
 impl Relay {
     /// Serves on `listener` until `stop` completes. Every peer is then told that the relay is
     /// stopping, and within three seconds this returns.
-    pub async fn serve(mut self, listener: TcpListener, stop: impl Future<Output = ()>) {
-        self.max_connections = self.max_connections.min(MAX_SOCKETS);
-        let socket_count = self.max_connections + SPARE_SOCKETS;
-        let sockets = Arc::new(Semaphore::new(socket_count));
+    pub async fn serve(self, listener: TcpListener, stop: impl Future<Output = ()>) {
         let shared = Shared::new(self);
+        let socket_count = shared.settings.max_connections + SPARE_SOCKETS;
+        let sockets = Arc::new(Semaphore::new(socket_count));
+        #[cfg(feature = "datagrams")]
+        if let Some(offers) = shared.offers.clone() {
+            tokio::spawn(listener::accept_until(offers, shared.stopping.subscribe()));
+        }
         tokio::select! {
             () = accept(listener, &shared, &sockets) => {}
             () = stop => {}

@@ -5,6 +5,8 @@ use futures_util::future::BoxFuture;
 use lockstep_net::{Limits, RoomSettings};
 
 use crate::admission::Admission;
+#[cfg(feature = "datagrams")]
+use crate::datagrams::socket::DatagramSocket;
 use crate::origin::Origin;
 
 /// Rooms at one time, unless [`Relay::max_rooms`] says otherwise.
@@ -26,6 +28,8 @@ pub struct Relay {
     pub(crate) static_files: Option<PathBuf>,
     pub(crate) rooms: Box<dyn Fn(&str) -> RoomSettings + Send + Sync>,
     pub(crate) admission: Option<Box<AdmissionHook>>,
+    #[cfg(feature = "datagrams")]
+    pub(crate) datagrams: Option<DatagramSocket>,
 }
 
 impl Default for Relay {
@@ -45,6 +49,8 @@ impl Relay {
             static_files: None,
             rooms: Box::new(|_| RoomSettings::new()),
             admission: None,
+            #[cfg(feature = "datagrams")]
+            datagrams: None,
         }
     }
 
@@ -77,6 +83,13 @@ impl Relay {
     /// They are compressed, and a browser's copy is never stale.
     pub fn static_files(self, folder: impl Into<PathBuf>) -> Self {
         Self { static_files: Some(folder.into()), ..self }
+    }
+
+    /// Offers every peer datagrams on this socket, over WebTransport, so that a lost packet does not hold
+    /// up the next. The relay makes and renews the certificate itself. It needs the feature `datagrams`.
+    #[cfg(feature = "datagrams")]
+    pub fn datagrams(self, socket: DatagramSocket) -> Self {
+        Self { datagrams: Some(socket), ..self }
     }
 
     /// Gives each new room its password and seats, by its name. It must not block.

@@ -2,9 +2,14 @@ use std::sync::Arc;
 
 use tokio::sync::{Semaphore, watch};
 
+#[cfg(feature = "datagrams")]
+use crate::datagrams::offers::Offers;
 use crate::inbox::OpenRooms;
 use crate::metrics::Metrics;
 use crate::settings::Relay;
+
+/// Past any system's count of open files. It keeps "no limit" within what a semaphore can count.
+const MAX_SOCKETS: usize = 1 << 24;
 
 /// What a running relay's tasks have in common.
 pub(crate) struct Shared {
@@ -13,11 +18,20 @@ pub(crate) struct Shared {
     pub(crate) metrics: Metrics,
     pub(crate) websockets: Arc<Semaphore>,
     pub(crate) stopping: watch::Sender<bool>,
+    #[cfg(feature = "datagrams")]
+    pub(crate) offers: Option<Arc<Offers>>,
 }
 
 impl Shared {
-    pub(crate) fn new(settings: Relay) -> Arc<Self> {
+    /// Call it inside a Tokio runtime.
+    pub(crate) fn new(mut settings: Relay) -> Arc<Self> {
+        settings.max_connections = settings.max_connections.min(MAX_SOCKETS);
         Arc::new(Self {
+            #[cfg(feature = "datagrams")]
+            offers: settings.datagrams.take().and_then(|socket| {
+                let offers = Offers::new(std::time::SystemTime::now(), socket);
+                offers.inspect_err(|error| tracing::error!(%error, "cannot serve datagrams")).ok()
+            }),
             websockets: Arc::new(Semaphore::new(settings.max_connections)),
             settings,
             rooms: OpenRooms::default(),

@@ -18,6 +18,15 @@ const RELEASE_COMMIT: &str = "d975381dbb9c650e9971d0351f48e4bdd7513242";
 /// The suffix of the release's version, and the name of its folder.
 pub const RELEASE: &str = RELEASE_COMMIT.split_at(7).0;
 const BEVY: &str = "integrations/bevy";
+/// What turns on, today, more features of the crates under Rapier. gltf does so for byteorder.
+const NEWER_DEPENDENCIES: &str = r#"
+[dependencies.byteorder]
+version = "1"
+
+[dependencies.wtransport]
+version = "0.7"
+features = ["quinn"]
+"#;
 
 /// A set of packages, built as another task builds them, so that its dependencies are already there.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -88,10 +97,10 @@ impl Tree {
         Ok(())
     }
 
-    /// Today's gltf turns on a feature of byteorder, which lies under Rapier. Without it Rapier would be built again.
+    /// Without the features that [`NEWER_DEPENDENCIES`] turn on, Rapier would be built again.
     fn match_todays_features(&self) -> Result<()> {
         let path = self.root.join("xtask/Cargo.toml");
-        Ok(fs::write(&path, fs::read_to_string(&path)? + "\n[dependencies.byteorder]\nversion = \"1\"\n")?)
+        Ok(fs::write(&path, fs::read_to_string(&path)? + NEWER_DEPENDENCIES)?)
     }
 
     pub fn root(&self) -> &Path {

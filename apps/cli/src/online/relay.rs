@@ -1,6 +1,7 @@
 //! `lockstep relay`.
 
 use std::io::IsTerminal;
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -18,6 +19,12 @@ pub struct Args {
     /// Where to listen; 0.0.0.0:8787 is every interface, and port 0 is a free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8787")]
     listen: String,
+    /// Also offer peers datagrams at this UDP address, such as 0.0.0.0:8788; needs the `datagrams` feature
+    #[arg(long, value_name = "ADDR")]
+    datagrams: Option<String>,
+    /// The UDP address that peers are given, if it is another, as behind NAT: HOST:PORT, HOST or :PORT
+    #[arg(long, value_name = "ADDR", requires = "datagrams")]
+    advertise: Option<String>,
     /// Also serve the files of this folder, such as a game's page
     #[arg(long = "static", value_name = "DIR")]
     static_files: Option<PathBuf>,
@@ -41,12 +48,19 @@ pub struct Args {
     max_connections: usize,
 }
 
+#[derive(serde::Serialize)]
+struct Listening {
+    address: SocketAddr,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    datagrams: Option<SocketAddr>,
+}
+
 fn at_least_one() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..)
 }
 
 pub fn run(args: Args, output: Output) -> Outcome {
-    let relay = configure(&args)?;
+    let (relay, datagrams) = add_datagrams(configure(&args)?, &args)?;
     tracing_subscriber::fmt()
         .with_env_filter(EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).from_env_lossy())
         .with_writer(std::io::stderr)
@@ -60,7 +74,9 @@ pub fn run(args: Args, output: Output) -> Outcome {
     };
     let listener = runtime.block_on(TcpListener::bind(&args.listen)).map_err(cannot_listen)?;
     let address = listener.local_addr().map_err(cannot_listen)?;
-    output.print(&serde_json::json!({ "address": address }), format!("listening on ws://{address}/rooms/NAME"))?;
+    let mut text = format!("listening on ws://{address}/rooms/NAME");
+    text.extend(datagrams.map(|address| format!(" and for datagrams on {address}")));
+    output.print(&Listening { address, datagrams }, text)?;
     runtime.block_on(relay.serve(listener, stop));
     Ok(Finding::Fine)
 }
@@ -84,4 +100,28 @@ fn configure(args: &Args) -> Result<Relay, Failure> {
     let Some(folder) = &args.static_files else { return Ok(relay) };
     std::fs::read_dir(folder).map_err(|error| Failure::bad_input(format!("--static {}: {error}", folder.display())))?;
     Ok(relay.static_files(folder))
+}
+
+/// Binds the UDP socket, if one is asked for, and gives its address too.
+#[cfg(feature = "datagrams")]
+fn add_datagrams(relay: Relay, args: &Args) -> Result<(Relay, Option<SocketAddr>), Failure> {
+    let Some(address) = &args.datagrams else { return Ok((relay, None)) };
+    let mut socket = lockstep_relay::DatagramSocket::bind(address).map_err(|error| {
+        Failure::bad_input(format!(
+            "cannot listen for datagrams on {address}: {error}; give --datagrams a free HOST:PORT"
+        ))
+    })?;
+    if let Some(advertised) = &args.advertise {
+        socket = socket.advertise(advertised).map_err(Failure::bad_input)?;
+    }
+    let address = socket.address();
+    Ok((relay.datagrams(socket), Some(address)))
+}
+
+#[cfg(not(feature = "datagrams"))]
+fn add_datagrams(relay: Relay, args: &Args) -> Result<(Relay, Option<SocketAddr>), Failure> {
+    if args.datagrams.is_some() {
+        return Err(Failure::bad_input("this build has no datagrams; build the command with `--features datagrams`"));
+    }
+    Ok((relay, None))
 }

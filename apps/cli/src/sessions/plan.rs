@@ -10,6 +10,7 @@ use lockstep3d::{
 };
 use serde::Serialize;
 
+use crate::datagram_loss::DatagramLoss;
 use crate::failure::Failure;
 use crate::games::{BotSlot, Playable};
 use crate::progress::Progress;
@@ -104,6 +105,7 @@ pub struct PeerReport {
     pub bytes_per_second_up: f64,
     pub round_trip_ms: f64,
     pub checks_agreed: u64,
+    pub datagrams: Option<DatagramLoss>,
 }
 
 /// Both are 0 if there was no input.
@@ -287,6 +289,7 @@ impl Report {
                 bytes_per_second_up: per_second(stats.bytes_sent),
                 round_trip_ms: millis(stats.round_trip),
                 checks_agreed: stats.checks_agreed,
+                datagrams: DatagramLoss::of(stats),
             }
         });
         Self {

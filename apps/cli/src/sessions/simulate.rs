@@ -32,9 +32,12 @@ pub struct Args {
     /// The most that is added to it, at random
     #[arg(long, value_name = "MS", default_value = "0", value_parser = milliseconds)]
     jitter_ms: Duration,
-    /// The chance that a packet is lost and sent again, from 0 to 1
+    /// The chance that a packet is lost, from 0 to 1
     #[arg(long, default_value_t = 0.0, value_parser = chance)]
     loss: f64,
+    /// Race each peer's stream with datagrams
+    #[arg(long)]
+    datagrams: bool,
     /// The seed of the network, and of a sample and its bots
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -133,7 +136,11 @@ impl Args {
         Ok(Plan {
             peers: self.peers.into(),
             steps,
-            link: LinkModel::new().latency(self.latency_ms).jitter(self.jitter_ms).loss(self.loss),
+            link: LinkModel::new()
+                .latency(self.latency_ms)
+                .jitter(self.jitter_ms)
+                .loss(self.loss)
+                .datagrams(self.datagrams),
             seed: self.seed,
             turn_steps: self.turn_steps,
             settings: PeerSettings::new().prediction(self.predict).input_delay(self.input_delay),
@@ -181,6 +188,11 @@ fn describe<G: Game>(played: &Played<G>, predicts: bool) -> String {
             "lag to the confirmed world: {:.0} ms median, {:.0} ms at the 99th percentile",
             report.lag_ms.median, report.lag_ms.p99
         ));
+    }
+    for (peer, number) in report.peers.iter().zip(1..) {
+        if let Some(loss) = &peer.datagrams {
+            line(format!("peer {number} played over {loss}"));
+        }
     }
     if predicts {
         line(format!("prediction: {} rollbacks, {} steps run again", report.rollbacks, report.steps_run_again));

@@ -181,6 +181,11 @@ export interface SessionStatus {
   checksAgreed: number;
   checksFailed: number;
   roundTripMs: number;
+  /** Whether datagrams are arriving from the relay. If not, the WebSocket alone carries the game. */
+  usesDatagrams: boolean;
+  /** The recent loss among those datagrams, from the relay and to it. Both are 0 without them. */
+  lossDownPercent: number;
+  lossUpPercent: number;
   rollbacks: number;
   snapshotsRestored: number;
 }

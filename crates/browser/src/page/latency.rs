@@ -3,7 +3,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use lockstep_net::transport::{Transport, TransportError};
-use lockstep_net::{Endpoint, Link};
+use lockstep_net::{DatagramOffer, Endpoint, Link};
 
 /// A transport that holds each message back, to show how a game feels far from its room.
 pub(super) struct Delayed {
@@ -12,11 +12,15 @@ pub(super) struct Delayed {
     queues: Queues,
 }
 
-/// Messages on their way, each with the time at which it set out.
+/// What is on its way, each with the time at which it set out.
+type Queue = VecDeque<(Duration, Vec<u8>)>;
+
 #[derive(Default)]
 struct Queues {
-    inbound: VecDeque<(Duration, Vec<u8>)>,
-    outbound: VecDeque<(Duration, Vec<u8>)>,
+    inbound: Queue,
+    outbound: Queue,
+    inbound_datagrams: Queue,
+    outbound_datagrams: Queue,
 }
 
 /// The peer, as the transport sees it through the delay.
@@ -68,15 +72,22 @@ impl Transport for Delayed {
 
 impl Distant<'_> {
     fn deliver(&mut self) {
-        while let Some((_, message)) = self.queues.inbound.pop_front_if(|(sent, _)| *sent + self.delay <= self.now) {
+        while let Some(message) = pop_due(&mut self.queues.inbound, self.delay, self.now) {
             self.peer.receive(self.now, &message);
+        }
+        while let Some(datagram) = pop_due(&mut self.queues.inbound_datagrams, self.delay, self.now) {
+            self.peer.receive_datagram(self.now, &datagram);
         }
     }
 }
 
+fn pop_due(queue: &mut Queue, delay: Duration, now: Duration) -> Option<Vec<u8>> {
+    queue.pop_front_if(|(sent, _)| *sent + delay <= now).map(|(_, bytes)| bytes)
+}
+
 impl Endpoint for Distant<'_> {
     fn connected(&mut self, now: Duration) {
-        self.queues.outbound.clear();
+        *self.queues = Queues::default();
         self.peer.connected(now);
     }
 
@@ -88,7 +99,7 @@ impl Endpoint for Distant<'_> {
     fn disconnected(&mut self, now: Duration) {
         // What had arrived may say why the connection was closed.
         self.queues.inbound.drain(..).for_each(|(_, message)| self.peer.receive(now, &message));
-        self.queues.outbound.clear();
+        *self.queues = Queues::default();
         self.peer.disconnected(now);
     }
 
@@ -103,5 +114,22 @@ impl Endpoint for Distant<'_> {
 
     fn link(&self) -> Link {
         self.peer.link()
+    }
+
+    fn poll_datagram_offer(&mut self) -> Option<DatagramOffer> {
+        self.queues.outbound_datagrams.clear();
+        self.peer.poll_datagram_offer()
+    }
+
+    fn receive_datagram(&mut self, now: Duration, datagram: &[u8]) {
+        self.queues.inbound_datagrams.push_back((now, datagram.to_vec()));
+        self.deliver();
+    }
+
+    fn poll_datagram(&mut self, max_bytes: usize) -> Option<Vec<u8>> {
+        while let Some(datagram) = self.peer.poll_datagram(max_bytes) {
+            self.queues.outbound_datagrams.push_back((self.now, datagram));
+        }
+        pop_due(&mut self.queues.outbound_datagrams, self.delay, self.now)
     }
 }

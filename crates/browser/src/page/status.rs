@@ -50,6 +50,9 @@ struct SessionStatus {
     checks_agreed: u64,
     checks_failed: u64,
     round_trip_ms: u64,
+    uses_datagrams: bool,
+    loss_down_percent: u8,
+    loss_up_percent: u8,
     rollbacks: u64,
     snapshots_restored: u32,
 }
@@ -145,6 +148,9 @@ fn session_status<G: Game, B: PhysicsBackend>(
         checks_agreed: stats.checks_agreed,
         checks_failed: stats.checks_failed,
         round_trip_ms: stats.round_trip.as_millis() as u64,
+        uses_datagrams: stats.uses_datagrams,
+        loss_down_percent: stats.loss_down_percent,
+        loss_up_percent: stats.loss_up_percent,
         rollbacks: stats.rollbacks,
         snapshots_restored: history.snapshots_restored,
     }

@@ -51,9 +51,9 @@ impl NextCopy {
     /// The copy after this one. The gaps grow, so that a burst of loss does not take every copy.
     fn after(self, now: Duration, loss_percent: u8) -> Option<Self> {
         let repeats = (1 + loss_percent.div_ceil(4)).min(MAX_REPEATS);
-        let first_gap = if loss_percent == 0 { CLEAN_PATH_GAP } else { FIRST_GAP / repeats.into() };
+        let first_gap = if loss_percent == 0 { CLEAN_PATH_GAP } else { FIRST_GAP / u32::from(repeats) };
         let repeat = self.repeat + 1;
-        let gap = first_gap * repeat.into();
+        let gap = first_gap * u32::from(repeat);
         (repeat <= repeats).then_some(Self { repeat, ready_at: now + gap / 2, due_at: now + gap })
     }
 }

@@ -117,8 +117,9 @@ impl Connection {
     }
 
     pub(super) fn is_silent(&self, now: Duration) -> bool {
-        self.stream()
-            .is_some_and(|stream| now - stream.heard_at >= CONNECTION_TIMEOUT || now - stream.streamed_at >= STREAM_TIMEOUT)
+        self.stream().is_some_and(|stream| {
+            now - stream.heard_at >= CONNECTION_TIMEOUT || now - stream.streamed_at >= STREAM_TIMEOUT
+        })
     }
 
     pub(super) fn abilities(&self) -> Option<Abilities> {

@@ -91,7 +91,13 @@ impl SimulatedNetwork {
 
     /// Adds a link, and gives its index. Methods that take one panic if there is no such link.
     pub fn add_link(&mut self, model: LinkModel) -> usize {
-        self.links.push(SimulatedLink { model, stream: None, is_open: false, dial_at: self.now, path: Path::default() });
+        self.links.push(SimulatedLink {
+            model,
+            stream: None,
+            is_open: false,
+            dial_at: self.now,
+            path: Path::default(),
+        });
         self.links.len() - 1
     }
 
@@ -277,7 +283,8 @@ impl SimulatedNetwork {
     }
 
     fn arrive_by_datagram(&mut self, connection: ConnectionId) {
-        if let Some(datagram) = self.upstream.get_mut(&connection).and_then(|(_, pipe)| pipe.receive_datagram(self.now)) {
+        if let Some(datagram) = self.upstream.get_mut(&connection).and_then(|(_, pipe)| pipe.receive_datagram(self.now))
+        {
             self.sequencer.receive_datagram(self.now, connection, &datagram);
         }
     }

@@ -62,7 +62,9 @@ impl Path {
     pub(super) fn advance(&mut self, now: Duration, model: &LinkModel) {
         let handshake = model.round_trip() * HANDSHAKE_ROUND_TRIPS;
         self.phase = match self.phase {
-            Phase::Opening { since } if model.has_datagrams() && now >= since.max(self.cut_until).saturating_add(handshake) => {
+            Phase::Opening { since }
+                if model.has_datagrams() && now >= since.max(self.cut_until).saturating_add(handshake) =>
+            {
                 Phase::Open { heard_at: now }
             }
             Phase::Opening { since } if now >= since + handshake + IDLE_TIMEOUT => Phase::Closed,

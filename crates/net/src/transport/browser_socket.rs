@@ -8,6 +8,7 @@ use wasm_bindgen::prelude::*;
 use web_sys::{BinaryType, Event, MessageEvent};
 
 use super::browser_health::HealthFetch;
+use super::browser_webtransport::WebTransportConnector;
 use super::dialler::{Connector, Dialler, MAX_UNREAD, Socket, SocketEvent};
 use super::health::health_url;
 use super::wake::Wake;
@@ -15,6 +16,7 @@ use super::{Transport, TransportError};
 use crate::Endpoint;
 
 /// A page's client of a relay, over the browser's WebSocket. It reconnects by itself, with backoff.
+/// It also takes the datagrams that a relay offers, where the browser has WebTransport.
 ///
 /// A browser delays new WebSockets after ones that failed. So during an outage this polls the relay's
 /// `/health`, and dials when the relay is back. It still reconnects where that request is blocked.
@@ -63,6 +65,7 @@ struct BrowserConnector {
 impl Connector for BrowserConnector {
     type Socket = Connection;
     type HealthRequest = HealthFetch;
+    type Datagrams = WebTransportConnector;
 
     fn dial(&mut self) -> Result<Connection, TransportError> {
         match self.first.take() {
@@ -73,6 +76,10 @@ impl Connector for BrowserConnector {
 
     fn request_health(&mut self) -> Option<HealthFetch> {
         HealthFetch::start(&health_url(&self.url)?, &self.wake)
+    }
+
+    fn datagrams(&self) -> Option<WebTransportConnector> {
+        WebTransportConnector::new(&self.url, &self.wake)
     }
 }
 

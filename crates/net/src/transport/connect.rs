@@ -77,7 +77,7 @@ async fn race(
 }
 
 /// Where IPv6 or IPv4 is broken, all of its addresses hang. So the two take turns, in the resolver's order.
-fn alternate_families(addresses: Vec<SocketAddr>) -> VecDeque<SocketAddr> {
+pub(super) fn alternate_families(addresses: Vec<SocketAddr>) -> VecDeque<SocketAddr> {
     let prefers_ipv6 = addresses.first().is_some_and(SocketAddr::is_ipv6);
     let (mut preferred, mut other): (VecDeque<_>, VecDeque<_>) =
         addresses.into_iter().partition(|address| address.is_ipv6() == prefers_ipv6);

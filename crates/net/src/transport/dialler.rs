@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use lockstep_core::Random;
 
+use super::datagrams::{DatagramConnector, DatagramPath};
 use super::health::{HealthCheck, HealthGate, HealthRequest};
 use super::{TransportError, timeouts};
 use crate::{Endpoint, Link, Reason};
@@ -27,18 +28,34 @@ pub(super) trait Socket {
 pub(super) trait Connector {
     type Socket: Socket;
     type HealthRequest: HealthRequest;
+    type Datagrams: DatagramConnector;
 
     fn dial(&mut self) -> Result<Self::Socket, TransportError>;
 
     /// Asks for the relay's `/health`, on a platform where a failed dial delays the next.
     fn request_health(&mut self) -> Option<Self::HealthRequest>;
+
+    /// The way to the relay's datagrams, on a platform that has one.
+    fn datagrams(&self) -> Option<Self::Datagrams> {
+        None
+    }
 }
 
 enum State<C: Connector> {
-    Waiting { until: Duration },
+    Waiting {
+        until: Duration,
+    },
     CheckingHealth(HealthCheck<C::HealthRequest>),
-    Dialling { socket: C::Socket, since: Duration },
-    Open { socket: C::Socket, since: Duration, baseline_check: Option<HealthCheck<C::HealthRequest>> },
+    Dialling {
+        socket: C::Socket,
+        since: Duration,
+    },
+    Open {
+        socket: C::Socket,
+        since: Duration,
+        baseline_check: Option<HealthCheck<C::HealthRequest>>,
+        path: Option<DatagramPath<C::Datagrams>>,
+    },
 }
 
 pub(super) struct Dialler<C: Connector> {
@@ -73,9 +90,15 @@ impl<C: Connector> Dialler<C> {
 
     pub(super) fn exchange(&mut self, now: Duration, peer: &mut dyn Endpoint) {
         self.receive(now, peer);
-        if let State::Open { socket, .. } = &mut self.state {
+        if let State::Open { socket, path, .. } = &mut self.state {
+            if let Some(path) = path {
+                path.receive(now, peer);
+            }
             while let Some(message) = peer.poll_transmit() {
                 socket.send(message);
+            }
+            if let Some(path) = path {
+                path.send(peer);
             }
         }
         match (peer.link(), &self.state) {
@@ -147,7 +170,8 @@ impl<C: Connector> Dialler<C> {
 
     fn open(&mut self, now: Duration, peer: &mut dyn Endpoint) {
         if let State::Dialling { socket, .. } = self.take_state() {
-            self.state = State::Open { socket, since: now, baseline_check: self.check_health(now) };
+            let path = self.connector.datagrams().map(DatagramPath::new);
+            self.state = State::Open { socket, since: now, baseline_check: self.check_health(now), path };
             self.error = None;
             self.gate.on_opened();
             peer.connected(now);
@@ -234,6 +258,7 @@ mod tests {
     impl Connector for Scripted {
         type Socket = std::vec::IntoIter<SocketEvent>;
         type HealthRequest = Infallible;
+        type Datagrams = Infallible;
 
         fn dial(&mut self) -> Result<Self::Socket, TransportError> {
             self.dials_ms.push(self.now_ms);
@@ -308,6 +333,7 @@ mod tests {
     impl Connector for Page {
         type Socket = PageSocket;
         type HealthRequest = Option<Health>;
+        type Datagrams = Infallible;
 
         fn dial(&mut self) -> Result<PageSocket, TransportError> {
             Ok(PageSocket {

@@ -6,6 +6,9 @@
 //! | `BrowserSocket` | `browser` | a relay, from a page |
 //! | `Tabs` | `browser` | the browser's other tabs, with no server |
 //!
+//! Both sockets also take the datagrams that a relay offers, over WebTransport. The native one needs the
+//! feature `datagrams` for that.
+//!
 //! A [`Session`] is a peer together with its transport. To use another network, such as a
 //! platform's own lobbies, implement [`Transport`].
 
@@ -13,8 +16,12 @@
 mod browser_health;
 #[cfg(all(feature = "browser", target_arch = "wasm32"))]
 mod browser_socket;
+#[cfg(all(feature = "browser", target_arch = "wasm32"))]
+mod browser_webtransport;
 #[cfg(feature = "websocket")]
 mod connect;
+#[cfg(any(feature = "websocket", all(feature = "browser", target_arch = "wasm32")))]
+mod datagrams;
 #[cfg(any(feature = "websocket", all(feature = "browser", target_arch = "wasm32")))]
 mod dialler;
 #[cfg(any(feature = "websocket", feature = "browser"))]
@@ -32,6 +39,8 @@ mod tls;
 mod wake;
 #[cfg(feature = "websocket")]
 mod websocket;
+#[cfg(feature = "datagrams")]
+mod webtransport;
 
 use std::time::Duration;
 

@@ -31,3 +31,6 @@ pub(super) const ALL_ADDRESSES: Duration = Duration::from_secs(9);
 /// For a closing connection's last messages to be sent.
 #[cfg(feature = "websocket")]
 pub(super) const CLOSE: Duration = Duration::from_secs(1);
+/// A WebTransport session that hears nothing for this long is closed, and another is asked for.
+#[cfg(feature = "datagrams")]
+pub(super) const PATH_IDLE: Duration = Duration::from_secs(5);

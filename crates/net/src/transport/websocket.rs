@@ -11,6 +11,8 @@ use tokio_tungstenite::tungstenite::http::Uri;
 use super::connect::{connect, describe};
 use super::dialler::{Connector, Dialler, MAX_UNREAD, Socket, SocketEvent};
 use super::tls::Trust;
+#[cfg(feature = "datagrams")]
+use super::webtransport::WebTransportConnector;
 use super::{Transport, TransportError, timeouts};
 use crate::Endpoint;
 
@@ -19,7 +21,8 @@ const ESCAPED: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add
 
 /// A native client of a relay, over `ws` or `wss`. It reconnects by itself, with backoff.
 ///
-/// Each connection has a thread of its own, so the game needs no async runtime.
+/// Each connection has a thread of its own, so the game needs no async runtime. With the feature
+/// `datagrams` it also takes the datagrams that a relay offers, on one more.
 ///
 /// ```no_run
 /// # use lockstep_core::{Config, Game};
@@ -107,6 +110,10 @@ struct NativeConnector {
 impl Connector for NativeConnector {
     type Socket = Connection;
     type HealthRequest = Infallible;
+    #[cfg(feature = "datagrams")]
+    type Datagrams = WebTransportConnector;
+    #[cfg(not(feature = "datagrams"))]
+    type Datagrams = Infallible;
 
     fn dial(&mut self) -> Result<Connection, TransportError> {
         let (event_sender, events) = mpsc::channel(MAX_UNREAD);
@@ -123,6 +130,11 @@ impl Connector for NativeConnector {
 
     fn request_health(&mut self) -> Option<Infallible> {
         None
+    }
+
+    #[cfg(feature = "datagrams")]
+    fn datagrams(&self) -> Option<WebTransportConnector> {
+        self.url.host().map(WebTransportConnector::new)
     }
 }
 

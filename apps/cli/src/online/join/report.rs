@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::files::{Displaced, Files};
 use super::play::Player;
 use super::{RoomHost, peer_of};
+use crate::datagram_loss::DatagramLoss;
 
 #[derive(Serialize)]
 pub struct Report {
@@ -23,6 +24,8 @@ pub struct Report {
     inputs_lost: u64,
     snapshots_restored: u64,
     round_trip_ms: f64,
+    /// None if the WebSocket alone carried the game at the end.
+    datagrams: Option<DatagramLoss>,
     displaced: Vec<Displaced>,
     suspended: Option<String>,
 }
@@ -43,6 +46,7 @@ impl Report {
             inputs_lost: stats.inputs_lost,
             snapshots_restored: player.snapshots_restored(),
             round_trip_ms: stats.round_trip.as_secs_f64() * 1e3,
+            datagrams: DatagramLoss::of(&stats),
             displaced: Vec::new(),
             suspended: None,
         }
@@ -69,6 +73,9 @@ impl fmt::Display for Report {
         let ending = self.suspended.as_ref().map_or("left".into(), |path| format!("suspended to {path}"));
         writeln!(f, "{ending} at step {steps}, as {} with seed {seed}", name(self.player))?;
         writeln!(f, "{inputs_landed} of {inputs_sent} inputs were applied; the round trip was {round_trip_ms:.0} ms")?;
+        if let Some(loss) = &self.datagrams {
+            writeln!(f, "it played over {loss}")?;
+        }
         if *inputs_lost > 0 {
             writeln!(f, "INPUTS LOST: {inputs_lost} are not in the room's game")?;
         }

@@ -1,0 +1,7 @@
+//! Datagrams over WebTransport, beside the WebSockets.
+
+mod certificate;
+pub(crate) mod listener;
+pub(crate) mod offers;
+pub(crate) mod paths;
+pub(crate) mod socket;
