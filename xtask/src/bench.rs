@@ -32,7 +32,7 @@ pub fn run(only: &[Bench]) -> Result<()> {
 /// One of the workspace's own. All are built with the same features, so that they share a Rapier.
 pub fn in_workspace(name: &str) -> Command {
     let mut cargo = shell::cargo();
-    cargo.args(["bench", "--locked", "--workspace", "--bench", name]);
+    cargo.args(["bench", "--locked", "--workspace", "--features", "lockstep-cli/datagrams", "--bench", name]);
     cargo
 }
 

@@ -26,6 +26,7 @@ const TARGETS: &[(&str, u32, &[&str])] = &[
     ("snapshot", 256, &[]),
     ("sequencer", 512, &[]),
     ("peer", 512, &[]),
+    ("datagram", 2_048, &[]),
     ("rapier", 512, &[]),
 ];
 

@@ -11,7 +11,7 @@ use std::thread;
 use anyhow::{Context, Result, ensure};
 
 use crate::suites::WORKSPACE_FEATURES;
-use crate::{shell, toolchain};
+use crate::{compat, shell, toolchain};
 
 const USUAL_ADDRESS: &str = "127.0.0.1:8787";
 
@@ -43,7 +43,8 @@ pub fn test() -> Result<()> {
     let mut cargo = shell::cargo();
     cargo.args(["test", "--locked", "--workspace", "--features", WORKSPACE_FEATURES, "--test", "cli", "--no-run"]);
     shell::run(&mut cargo)?;
-    shell::run(npm().arg("test").env("LOCKSTEP", executable(&shell::target().join("debug"), "lockstep")))
+    let today = executable(&shell::target().join("debug"), "lockstep");
+    shell::run(npm().arg("test").env("LOCKSTEP", today).env("LOCKSTEP_RELEASED", compat::released_command()?))
 }
 
 pub fn lint() -> Result<()> {

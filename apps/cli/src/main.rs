@@ -8,12 +8,12 @@ mod bake;
 #[cfg(not(feature = "bake"))]
 #[path = "bake_missing.rs"]
 mod bake;
-mod datagram_loss;
 mod destination;
 mod failure;
 mod games;
 mod info;
 mod levels;
+mod network_report;
 mod online;
 mod output;
 mod progress;

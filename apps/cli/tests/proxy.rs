@@ -1,6 +1,6 @@
-//! The HAProxy configuration of docs/relay.md, in front of two relays, over `wss`.
+//! The HAProxy configuration of docs/relay.md, in front of two relays, over `wss` and with datagrams.
 //!
-//! It needs `haproxy` and `openssl`, so it runs only by name: `cargo test -p lockstep-cli --test proxy`.
+//! It needs `haproxy` and `openssl`, so it runs only by name: `cargo xtask proxy-test`.
 #![cfg(unix)]
 
 #[path = "cli/online/processes.rs"]
@@ -11,6 +11,15 @@ use std::path::Path;
 use std::process::Command;
 
 use processes::{Process, Relay, stop_and_compare, wait_until};
+
+const DATAGRAMS: &[&str] = &["--datagrams", "127.0.0.1:0"];
+
+/// Each peer's datagrams must go to the relay that the proxy chose for its WebSocket.
+#[track_caller]
+fn wait_for_play(relay: &Relay, players: u64) {
+    wait_until("all have datagrams", || relay.metric("datagram_peers") == players);
+    relay.wait_for_play(players);
+}
 
 /// Makes `cert.pem` for 127.0.0.1, and `relay.pem` with its key.
 fn make_certificate(folder: &Path) {
@@ -52,7 +61,7 @@ fn start_proxy(folder: &Path, relays: &[Relay]) -> (Process, String) {
 fn rooms_are_spread_over_two_relays_and_stay_whole_when_one_goes_and_comes_back() {
     let folder = tempfile::tempdir().unwrap();
     make_certificate(folder.path());
-    let mut relays = Vec::from([(); 2].map(|()| Relay::start("127.0.0.1:0", &[])));
+    let mut relays = Vec::from([(); 2].map(|()| Relay::start("127.0.0.1:0", DATAGRAMS)));
     let (proxy, address) = start_proxy(folder.path(), &relays);
     let certificate = folder.path().join("cert.pem").display().to_string();
     let join = |room: &str, options: &[&str]| {
@@ -74,16 +83,16 @@ fn rooms_are_spread_over_two_relays_and_stay_whole_when_one_goes_and_comes_back(
     let mut peers = Vec::from(["café", "caf%c3%a9", "café/"].map(|room| join(room, &[])));
     wait_until("one relay has all three", || relays.iter().any(|relay| relay.metric("players") == 3));
     relays.sort_by_key(|relay| relay.metric("players"));
-    relays[1].wait_for_play(3);
+    wait_for_play(&relays[1], 3);
 
     let lost = relays.pop().unwrap().kill();
-    relays[0].wait_for_play(3);
+    wait_for_play(&relays[0], 3);
 
-    let returned = Relay::start(&lost, &[]);
+    let returned = Relay::start(&lost, DATAGRAMS);
     proxy.wait_for("is UP", 1);
     peers.push(join("café", &[]));
-    relays[0].wait_for_play(4);
+    wait_for_play(&relays[0], 4);
 
     assert_eq!(returned.metric("rooms"), 0);
-    stop_and_compare(&mut peers);
+    assert!(stop_and_compare(&mut peers).iter().all(|report| report["datagrams"].is_object()));
 }

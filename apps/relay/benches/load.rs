@@ -1,8 +1,8 @@
-//! One relay under 2,000 real peers in 250 rooms, on loopback.
+//! One relay under 2,000 real peers in 250 rooms, on loopback: by WebSocket alone, and then with datagrams.
 //!
 //! The relay is a second process, so that its memory is its own. The peers share the machine's
 //! cores with it, so the lateness is worse than a server's would be. It needs Linux's `/proc`,
-//! and a limit on open files above 2,100.
+//! and a limit on open files above 4,200.
 
 #[path = "../tests/relay/tally.rs"]
 mod tally;
@@ -14,13 +14,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
+use futures_util::future::OptionFuture;
 use futures_util::{SinkExt, StreamExt};
 use lockstep_bench::Target;
-use lockstep_net::{Endpoint, PeerSettings, Status};
-use lockstep_relay::Relay;
+use lockstep_net::{DatagramOffer, Endpoint, PeerSettings, Status};
+use lockstep_relay::{DatagramSocket, Relay};
 use tokio::runtime::Runtime;
 use tungstenite::Message;
 use tungstenite::protocol::WebSocketConfig;
+use wtransport::tls::Sha256Digest;
+use wtransport::{ClientConfig, Connection};
 
 const ROOMS: usize = 250;
 const PEERS: usize = 2_000;
@@ -32,6 +35,11 @@ fn main() {
     if std::env::args().any(|argument| argument == AS_RELAY) {
         return serve();
     }
+    measure(false);
+    measure(true);
+}
+
+fn measure(has_datagrams: bool) {
     let mut command = Command::new(std::env::current_exe().unwrap());
     let mut relay = command.arg(AS_RELAY).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let address = BufReader::new(relay.stdout.take().unwrap()).lines().next().unwrap().unwrap();
@@ -39,16 +47,16 @@ fn main() {
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
     let (playing, start) = (Arc::new(AtomicUsize::new(0)), Instant::now());
     for index in 0..PEERS {
-        runtime.spawn(play(format!("ws://{address}/rooms/{}", index % ROOMS), Arc::clone(&playing)));
-        std::thread::sleep(Duration::from_millis(3));
+        runtime.spawn(play(format!("ws://{address}/rooms/{}", index % ROOMS), has_datagrams, Arc::clone(&playing)));
+        std::thread::sleep(Duration::from_millis(10));
     }
     while playing.load(Ordering::Relaxed) < PEERS {
-        assert!(start.elapsed() < Duration::from_secs(60), "only {playing:?} peers got in; check `ulimit -n`");
+        assert!(start.elapsed() < Duration::from_secs(120), "only {playing:?} peers got in; check `ulimit -n`");
         std::thread::sleep(Duration::from_millis(100));
     }
     let before = Reading::take(&address, relay.id());
     std::thread::sleep(MEASURED);
-    report(&before, &Reading::take(&address, relay.id()));
+    report(has_datagrams, &before, &Reading::take(&address, relay.id()));
 
     runtime.shutdown_background();
     drop(relay.stdin.take());
@@ -61,31 +69,61 @@ fn serve() {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         println!("{}", listener.local_addr().unwrap());
         let closed = tokio::task::spawn_blocking(|| std::io::stdin().read(&mut [0]));
-        Relay::new().serve(listener, async { drop(closed.await) }).await;
+        let relay = Relay::new().datagrams(DatagramSocket::bind("127.0.0.1:0").unwrap());
+        relay.serve(listener, async { drop(closed.await) }).await;
     });
 }
 
 /// A whole peer, which takes a frame for each message. A thread for each would swamp the machine.
-async fn play(url: String, playing: Arc<AtomicUsize>) {
+async fn play(url: String, has_datagrams: bool, playing: Arc<AtomicUsize>) {
     let config = WebSocketConfig::default().read_buffer_size(4 << 10);
     let (mut socket, _) = tokio_tungstenite::connect_async_with_config(url, Some(config), true).await.unwrap();
     let (mut peer, start) = (tally::peer::<[u8; 4]>(PeerSettings::new()), Instant::now());
-    let mut next_input = None;
+    let (mut next_input, mut path) = (None, None::<Connection>);
     peer.connected(Duration::ZERO);
     loop {
+        if has_datagrams
+            && path.is_none()
+            && let Some(offer) = peer.poll_datagram_offer()
+        {
+            path = open(&offer).await;
+        }
         while let Some(message) = peer.poll_transmit() {
             let _ = socket.feed(Message::binary(message)).await;
         }
-        let (Ok(()), Some(Ok(message))) = (socket.flush().await, socket.next().await) else { return };
+        while let Some(path) = &path
+            && let Some(datagram) = path.max_datagram_size().and_then(|max_bytes| peer.poll_datagram(max_bytes))
+        {
+            let _ = path.send_datagram(datagram);
+        }
+        let Ok(()) = socket.flush().await else { return };
+        tokio::select! {
+            message = socket.next() => match message {
+                Some(Ok(message)) => peer.receive(start.elapsed(), &message.into_data()),
+                _ => return,
+            },
+            Some(datagram) = OptionFuture::from(path.as_ref().map(Connection::receive_datagram)) => match datagram {
+                Ok(datagram) => peer.receive_datagram(start.elapsed(), &datagram),
+                Err(_) => path = None,
+            },
+        }
         let now = start.elapsed();
-        peer.receive(now, &message.into_data());
         peer.frame_at(now);
-        if *peer.status() == Status::Playing && next_input.is_none_or(|due| now >= due) {
+        let is_ready =
+            *peer.status() == Status::Playing && (next_input.is_some() || peer.stats().uses_datagrams == has_datagrams);
+        if is_ready && next_input.is_none_or(|due| now >= due) {
             playing.fetch_add(next_input.is_none().into(), Ordering::Relaxed);
             next_input = Some(next_input.unwrap_or(now) + INPUT_INTERVAL);
             peer.input([1, 2, 3, 4]).unwrap();
         }
     }
+}
+
+async fn open(offer: &DatagramOffer) -> Option<Connection> {
+    let config = ClientConfig::builder().with_bind_address(([127, 0, 0, 1], 0).into());
+    let config = config.with_server_certificate_hashes([Sha256Digest::new(offer.certificate_hash())]);
+    let endpoint = wtransport::Endpoint::client(config.build()).expect("check `ulimit -n`");
+    endpoint.connect(format!("https://127.0.0.1:{}/{}", offer.port(), offer.token())).await.ok()
 }
 
 struct Reading {
@@ -121,7 +159,7 @@ impl Reading {
     }
 }
 
-fn report(before: &Reading, after: &Reading) {
+fn report(has_datagrams: bool, before: &Reading, after: &Reading) {
     assert_eq!(["closed_total", "divergences_total"].map(|name| after.total(name)), [0.0; 2], "{}", after.metrics);
     let seconds = (after.at - before.at).as_secs_f64();
     let growth = |name| after.total(name) - before.total(name);
@@ -131,16 +169,37 @@ fn report(before: &Reading, after: &Reading) {
         growth("turns_total") / seconds,
         growth("inputs_total") / seconds,
     );
-    Target::AtLeast(PEERS as f64).report("relay: connections held", after.total("connections"), &basis);
-    Target::AtMost(300.0).report("relay: peak resident memory, MB", after.peak_bytes / 1e6, &basis);
+    let (relay, peers, most_megabytes) = if has_datagrams {
+        ("relay with datagrams", after.total("datagram_peers"), 500.0)
+    } else {
+        ("relay", after.total("connections"), 300.0)
+    };
+    Target::AtLeast(PEERS as f64).report(&format!("{relay}: connections held"), peers, &basis);
+    Target::AtMost(most_megabytes).report(
+        &format!("{relay}: peak resident memory, MB"),
+        after.peak_bytes / 1e6,
+        &basis,
+    );
+    if has_datagrams {
+        let basis = format!("of {:.0} a second, both ways", growth("datagrams_total") / seconds);
+        Target::None.report(
+            &format!("{relay}: share lost"),
+            growth("datagrams_lost_total") / growth("datagrams_total"),
+            &basis,
+        );
+    }
     let cores = (after.processor_seconds - before.processor_seconds) / seconds;
-    Target::None.report("relay: cores used", cores, &basis);
+    Target::None.report(&format!("{relay}: cores used"), cores, &basis);
 
     let [old, new] = [before, after].map(|reading| reading.samples("turn_lateness_seconds_bucket{le=\""));
     for (name, share) in [("median", 0.5), ("99th percentile", 0.99)] {
         let wanted = share * growth("turn_lateness_seconds_count");
         let (_, (bound, _)) = old.iter().zip(&new).find(|(old, new)| new.1 - old.1 >= wanted).unwrap();
         let bound_ms = bound.trim_end_matches("\"}").parse::<f64>().unwrap() * 1e3;
-        Target::None.report(&format!("relay: turn lateness, {name}, ms"), bound_ms, "the top of its histogram bucket");
+        Target::None.report(
+            &format!("{relay}: turn lateness, {name}, ms"),
+            bound_ms,
+            "the top of its histogram bucket",
+        );
     }
 }

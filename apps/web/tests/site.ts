@@ -51,6 +51,8 @@ export class Site {
   readonly folder = mkdtempSync(join(tmpdir(), "lockstep-web-"));
   readonly #commands: ChildProcessWithoutNullStreams[] = [];
   #address = "";
+  /** The UDP port, if the relay has `--datagrams`. */
+  datagramPort: number | undefined;
   readonly #launch: () => Promise<Browser>;
   #browser: Browser | undefined;
 
@@ -66,6 +68,8 @@ export class Site {
       complaints.then((said) => [`the relay stopped: ${said}`]),
     ]);
     this.#address = /ws:\/\/([^/]+)/.exec(line)?.[1] ?? assert.fail(line);
+    const port = /datagrams on .*:(\d+)/.exec(line)?.[1];
+    this.datagramPort = port === undefined ? undefined : Number(port);
     this.#browser = await this.#launch();
   }
 
@@ -108,7 +112,16 @@ export class Site {
 
   /** Starts the `lockstep` command. */
   spawn(...args: string[]): ChildProcessWithoutNullStreams {
-    const command = spawn(program("LOCKSTEP", ["lockstep"]), args);
+    return this.#spawn(program("LOCKSTEP", ["lockstep"]), args);
+  }
+
+  /** Starts the first release's. */
+  spawnReleased(...args: string[]): ChildProcessWithoutNullStreams {
+    return this.#spawn(process.env["LOCKSTEP_RELEASED"] ?? assert.fail("run `cargo xtask web-test`"), args);
+  }
+
+  #spawn(path: string, args: string[]): ChildProcessWithoutNullStreams {
+    const command = spawn(path, args);
     this.#commands.push(command);
     return command;
   }

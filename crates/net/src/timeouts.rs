@@ -29,7 +29,7 @@ pub(crate) const NICKNAME_INTERVAL: Duration = millis(250);
 /// Every ping is answered, so a connection that has been quiet for this long is dead.
 pub(crate) const CONNECTION_TIMEOUT: Duration = seconds(5);
 /// Datagrams may carry a game for this long while its stream brings nothing. Blobs need the stream.
-pub(crate) const STREAM_TIMEOUT: Duration = seconds(30);
+pub(crate) const STREAM_TIMEOUT: Duration = seconds(60);
 /// The wait before it asks for another datagram path. It doubles with each that brings nothing.
 pub(crate) const FIRST_PATH_BACKOFF: Duration = seconds(1);
 pub(crate) const MAX_PATH_BACKOFF: Duration = seconds(30);

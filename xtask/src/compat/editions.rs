@@ -43,7 +43,7 @@ pub fn check(released: &Path, today: &Path, folder: &Path) -> Result<()> {
 
     // To the released relay, an edition is an asset that the peer lacks.
     for (lockstep, status) in [(released, BAD_INPUT), (today, INCOMPATIBLE)] {
-        let relay = Relay::start(lockstep, "127.0.0.1:0", folder, "relay")?;
+        let relay = Relay::start(lockstep, "127.0.0.1:0", &[], folder, "relay")?;
         let join = |options: &str| format!("join ws://{}/rooms/second {options}", relay.address());
         let mut creator = start(today, "creator", &join("second.json"))?;
         wait_for("the room to open", || {

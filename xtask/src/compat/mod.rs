@@ -8,6 +8,8 @@ mod process;
 mod programs;
 mod tree;
 
+use std::path::PathBuf;
+
 use anyhow::{Result, ensure};
 
 use self::tree::Tree;
@@ -29,6 +31,11 @@ enum Check {
     Programs,
     /// The released command beside today's, on loopback
     Play,
+}
+
+/// Builds the release's `lockstep` command, and gives its path.
+pub fn released_command() -> Result<PathBuf> {
+    play::build(&Tree::release()?)
 }
 
 pub fn run(args: &Args) -> Result<()> {

@@ -26,11 +26,19 @@ const TURNS_TOGETHER: u64 = 80;
 struct Lockstep {
     name: &'static str,
     path: PathBuf,
+    has_datagrams: bool,
+}
+
+impl Lockstep {
+    fn relay(&self, listen: &str, folder: &Path, name: &str) -> Result<Relay> {
+        let options: &[&str] = if self.has_datagrams { &["--datagrams", "127.0.0.1:0"] } else { &[] };
+        Relay::start(&self.path, listen, options, folder, name)
+    }
 }
 
 pub fn check(release: &Tree) -> Result<()> {
-    let released = build(release, "released")?;
-    let today = build(&Tree::today(), "today")?;
+    let released = Lockstep { name: "released", path: build(release)?, has_datagrams: false };
+    let today = Lockstep { name: "today", path: build(&Tree::today())?, has_datagrams: true };
     for (command, is_released) in [(&released, true), (&today, false)] {
         let version = shell::output(shell::program(&command.path).arg("--version"))?;
         ensure!(version.contains(RELEASE) == is_released, "{} is the wrong build: {version}", command.path.display());
@@ -68,9 +76,10 @@ pub fn check(release: &Tree) -> Result<()> {
     Ok(())
 }
 
-fn build(tree: &Tree, name: &'static str) -> Result<Lockstep> {
+/// Builds a tree's command, and gives its path.
+pub fn build(tree: &Tree) -> Result<PathBuf> {
     shell::run(tree.cargo(Build::Workspace, "build")?.args(["--bin", "lockstep"]))?;
-    Ok(Lockstep { name, path: tree.output().join(format!("debug/lockstep{EXE_SUFFIX}")) })
+    Ok(tree.output().join(format!("debug/lockstep{EXE_SUFFIX}")))
 }
 
 /// A room that a peer of one release creates and two of the other join, on one release's relay and then the other's.
@@ -107,7 +116,7 @@ impl<'a> Scenario<'a> {
     /// Gives the number of checks that all three peers made.
     fn play(&self) -> Result<usize> {
         fs::create_dir_all(&self.folder)?;
-        let relay = Relay::start(&self.relays[0].path, "127.0.0.1:0", &self.folder, "first-relay")?;
+        let relay = self.relays[0].relay("127.0.0.1:0", &self.folder, "first-relay")?;
         let mut players = vec![self.join(&relay, "creator", 1, self.creator, self.joiner)?];
         play_on(&relay, &mut players, TURNS_UNTIL_LATE)?;
         // One vote does not confirm a snapshot, so this one replays the creator's history.
@@ -119,11 +128,19 @@ impl<'a> Scenario<'a> {
         play_on(&relay, &mut players, TURNS_TOGETHER)?;
         ensure!(relay.metric("divergences_total")? == 0, "the first relay found a desync");
 
+        if self.relays[0].has_datagrams {
+            let able = [self.creator, self.joiner, self.joiner].iter().filter(|peer| peer.has_datagrams).count() as u64;
+            wait_for(
+                "today's peers to take datagrams",
+                || Ok((relay.metric("datagram_peers")? == able).then_some(())),
+            )?;
+        }
+
         // The joiners are held back, so that it is the creator who brings the game to the new relay.
         let address = relay.address().to_owned();
         players[1..].iter().try_for_each(|player| player.process.signal("STOP"))?;
         drop(relay);
-        let relay = Relay::start(&self.relays[1].path, &address, &self.folder, "second-relay")?;
+        let relay = self.relays[1].relay(&address, &self.folder, "second-relay")?;
         wait_for("the room to be created again", || {
             players[0].process.ensure_running()?;
             Ok((relay.metric("turns_total")? > 0).then_some(()))
@@ -141,7 +158,7 @@ impl<'a> Scenario<'a> {
 
     /// The release cannot resume a game, but must be able to join one that has been resumed.
     fn resume(&self, first_step: u64) -> Result<()> {
-        let relay = Relay::start(&self.relays[0].path, "127.0.0.1:0", &self.folder, "third-relay")?;
+        let relay = self.relays[0].relay("127.0.0.1:0", &self.folder, "third-relay")?;
         let mut command = self.join_command(&relay, "resumer", 4, self.today);
         command.arg("--resume").arg(self.record_path("creator"));
         let process = Process::start(&mut command, &self.folder, "resumer")?;

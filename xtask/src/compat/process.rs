@@ -93,8 +93,9 @@ pub struct Relay {
 }
 
 impl Relay {
-    pub fn start(lockstep: &Path, listen: &str, folder: &Path, name: &str) -> Result<Self> {
-        let mut process = Process::start(shell::program(lockstep).args(["relay", "--listen", listen]), folder, name)?;
+    pub fn start(lockstep: &Path, listen: &str, options: &[&str], folder: &Path, name: &str) -> Result<Self> {
+        let mut command = shell::program(lockstep);
+        let mut process = Process::start(command.args(["relay", "--listen", listen]).args(options), folder, name)?;
         let report = wait_for("the relay to listen", || process.ensure_running().map(|()| process.printed()))?;
         let address = report["address"].as_str().context("the relay gave no address")?.to_owned();
         Ok(Self { _process: process, address })

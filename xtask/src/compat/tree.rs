@@ -82,6 +82,7 @@ impl Tree {
             copy(&other.root.join(folder), &tree.root.join(folder))?;
         }
         tree.add_version_suffix(tree.name)?;
+        tree.match_todays_features()?;
         Ok(tree)
     }
 

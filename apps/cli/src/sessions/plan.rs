@@ -10,9 +10,9 @@ use lockstep3d::{
 };
 use serde::Serialize;
 
-use crate::datagram_loss::DatagramLoss;
 use crate::failure::Failure;
 use crate::games::{BotSlot, Playable};
+use crate::network_report::{DatagramLoss, Lag};
 use crate::progress::Progress;
 
 pub const OUTAGE: Duration = Duration::from_secs(2);
@@ -106,13 +106,6 @@ pub struct PeerReport {
     pub round_trip_ms: f64,
     pub checks_agreed: u64,
     pub datagrams: Option<DatagramLoss>,
-}
-
-/// Both are 0 if there was no input.
-#[derive(Serialize)]
-pub struct Lag {
-    pub median: f64,
-    pub p99: f64,
 }
 
 /// A scene may hold far more in an input, or in a step, than a stranger would be allowed.

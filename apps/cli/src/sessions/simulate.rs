@@ -184,10 +184,7 @@ fn describe<G: Game>(played: &Played<G>, predicts: bool) -> String {
         line("INPUTS LOST: the record does not hold each input that was sent, once".to_owned());
     }
     if report.inputs_landed > 0 {
-        line(format!(
-            "lag to the confirmed world: {:.0} ms median, {:.0} ms at the 99th percentile",
-            report.lag_ms.median, report.lag_ms.p99
-        ));
+        line(report.lag_ms.to_string());
     }
     for (peer, number) in report.peers.iter().zip(1..) {
         if let Some(loss) = &peer.datagrams {

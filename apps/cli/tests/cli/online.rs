@@ -100,3 +100,14 @@ fn bad_arguments_are_refused_with_their_cause() {
     assert_eq!(relay.metric("turns_total"), 0);
     assert_fails(join(&relay.kill(), "tabletop", &["--timeout", "3"]), 2, "cannot reach the relay");
 }
+
+#[cfg(feature = "datagrams")]
+#[test]
+fn a_relay_refuses_an_address_for_datagrams_that_it_cannot_use() {
+    let taken = std::net::UdpSocket::bind(ANY_PORT).unwrap();
+    let relay =
+        |options: &[&str]| Process::lockstep(&[&["relay", "--listen", ANY_PORT, "--datagrams"], options].concat());
+
+    assert_fails(relay(&[&taken.local_addr().unwrap().to_string()]), 2, "give --datagrams a free HOST:PORT");
+    assert_fails(relay(&[ANY_PORT, "--advertise", "https://relay.example"]), 2, "not an address to advertise");
+}

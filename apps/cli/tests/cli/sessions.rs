@@ -49,6 +49,22 @@ fn simulated_peers_send_all_of_a_scenes_inputs_through_every_fault_and_the_repla
 }
 
 #[test]
+fn simulated_datagrams_cut_the_lag_on_a_lossy_link_and_are_reported() {
+    let folder = Folder::new();
+    let scene = folder.scene(60, 1_800, 6);
+    let simulate = |options: &str| {
+        command::json(&[vec!["simulate", &scene], words("--latency-ms 50 --loss 0.05"), words(options)].concat())
+    };
+    let (stream, datagrams) = (simulate("--seed 1"), simulate("--seed 1 --datagrams"));
+
+    assert_agreement(&datagrams, 3, 1_800);
+    let p99 = |report: &Value| report["lag_ms"]["p99"].as_f64().unwrap();
+    assert!(p99(&datagrams) < 0.7 * p99(&stream), "{datagrams}\n{stream}");
+    assert!(stream["peers"][0]["datagrams"].is_null());
+    assert!((1..=10).contains(&datagrams["peers"][0]["datagrams"]["loss_down_percent"].as_u64().unwrap()));
+}
+
+#[test]
 fn no_input_is_lost_to_a_restart() {
     let folder = Folder::new();
     let (scene, record) = (folder.scene(60, 900, 6), folder.path("record.replay"));

@@ -1,7 +1,11 @@
 //! A relay and its peers, over real sockets on loopback.
 
+#[cfg(feature = "datagrams")]
+mod datagrams;
 mod door;
 mod files;
+#[cfg(feature = "datagrams")]
+mod forwarder;
 mod http;
 mod misbehaving;
 mod party;

@@ -13,7 +13,11 @@ use crate::tally;
 
 /// Runs `misbehave` against a room in which two honest peers play before, during and after it.
 fn harms_only_itself(limits: Limits, misbehave: impl FnOnce(&RunningRelay) + Send) {
-    let relay = start(Relay::new().limits(limits));
+    harms_only_itself_on(Relay::new().limits(limits), misbehave);
+}
+
+pub fn harms_only_itself_on(relay: Relay, misbehave: impl FnOnce(&RunningRelay) + Send) {
+    let relay = start(relay);
     let mut players = [(); 2].map(|()| player(&relay, "shared"));
     seat(&mut players);
 

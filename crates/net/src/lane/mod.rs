@@ -3,47 +3,31 @@
 //! Every message but the parts of a blob has a number. The stream keeps its order, so it carries no
 //! numbers, and its bytes are the same with datagrams or without. `docs/protocol.md` has the rules.
 
+mod datagram;
 mod loss;
 mod offer;
 mod receiver;
 mod sender;
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use loss::{Arrivals, LossCounts, LossMeter};
+use datagram::{Datagram, HEADER_BYTES, MAX_DATAGRAM_BYTES, MAX_PIECES, PIECE_BYTES, Piece};
+use loss::{Arrivals, LossMeter};
 pub use offer::DatagramOffer;
 use receiver::Receiver;
-use sender::Sender;
-use serde::{Deserialize, Serialize};
+use sender::{Outgoing, Sender};
 
 use crate::Reason;
 use crate::time::{TokenBucket, time_for};
 use crate::timeouts::DATAGRAM_SILENCE;
 use crate::wire;
 
-/// The most bytes in a datagram. A path may allow fewer.
-pub(crate) const MAX_DATAGRAM_BYTES: usize = 1_200;
-/// The most that a datagram's fields take before its messages: four counts, a byte and a length.
-const HEADER_BYTES: usize = 4 * 10 + 1 + 2;
 /// What one end sends at most. What does not fit is left to the stream.
 const BYTES_PER_SECOND: u32 = 64 << 10;
 const BURST: Duration = Duration::from_millis(250);
 /// A small datagram counts as this many bytes, which bounds their number too.
 const LEAST_COUNTED_BYTES: usize = 128;
-
-// On the wire: its fields are frozen.
-#[derive(Debug, Default, Serialize, Deserialize)]
-struct Datagram<'a> {
-    number: u64,
-    /// How many messages its sender has taken, by either path.
-    taken: u64,
-    /// How many it lacks after those, if it holds a later one.
-    missing: u8,
-    /// Of the datagrams that were sent to it.
-    counts: LossCounts,
-    #[serde(borrow)]
-    messages: Vec<(u64, &'a [u8])>,
-}
 
 /// The share of a second's allowance that a datagram of this size uses.
 pub(crate) fn datagram_cost(bytes: usize) -> Duration {
@@ -56,6 +40,8 @@ pub(crate) struct Lane {
     blob_tag: u8,
     /// The most bytes in a datagram, while there is a path.
     path: Option<usize>,
+    /// Whether a path is open or may open, so that messages are worth keeping for it.
+    expects_path: bool,
     sender: Sender,
     receiver: Receiver,
     allowance: TokenBucket,
@@ -81,6 +67,7 @@ impl Lane {
         Self {
             blob_tag,
             path: None,
+            expects_path: false,
             sender: Sender::default(),
             receiver: Receiver::default(),
             allowance: TokenBucket::default(),
@@ -93,11 +80,11 @@ impl Lane {
         }
     }
 
-    /// A path for datagrams of up to so many bytes is open, or none is.
+    /// A path for datagrams of up to so many bytes is open, or one is yet to open.
     pub(crate) fn set_path(&mut self, max_bytes: Option<usize>) {
         self.path = max_bytes.filter(|bytes| *bytes >= HEADER_BYTES).map(|bytes| bytes.min(MAX_DATAGRAM_BYTES));
+        self.expects_path = true;
         if self.path.is_none() {
-            self.sender.clear();
             self.heard_at = None;
         }
     }
@@ -107,10 +94,14 @@ impl Lane {
     }
 
     /// A message that is no part of a blob is going by the stream.
-    pub(crate) fn on_sent(&mut self, message: &[u8]) {
-        match self.path {
-            Some(max_bytes) if message.len() < max_bytes => self.sender.push(message.into()),
-            _ => self.sender.skip(),
+    pub(crate) fn on_sent(&mut self, message: &Arc<[u8]>) {
+        if !self.expects_path || message.len() > MAX_PIECES * PIECE_BYTES {
+            self.sender.skip();
+        } else if self.path.is_some() {
+            self.sender.push(message);
+        } else {
+            // On a bad link the stream is seconds behind when the path opens, and all else would wait for it.
+            self.sender.keep(message);
         }
     }
 
@@ -123,12 +114,12 @@ impl Lane {
         if bytes.len() > MAX_DATAGRAM_BYTES {
             return Err(Reason::too_large("a datagram", MAX_DATAGRAM_BYTES));
         }
-        let Datagram { number, taken, missing, counts, messages } = wire::decode(bytes)?;
-        let is_numbered = |message: &[u8]| message.first().is_some_and(|tag| *tag != self.blob_tag);
+        let Datagram { number, taken, missing, counts, pieces } = wire::decode(bytes)?;
+        let is_valid = |piece: &Piece| piece.is_well_formed() && (piece.index > 0 || piece.bytes[0] != self.blob_tag);
         if taken > self.sender.count()
             || counts.expected > self.datagrams_sent
             || counts.lost > counts.expected
-            || !messages.iter().all(|(_, message)| is_numbered(message))
+            || !pieces.iter().all(is_valid)
         {
             return Err(Reason::Malformed);
         }
@@ -137,11 +128,11 @@ impl Lane {
         self.inbound.update(self.arrivals.counts());
         self.outbound.update(counts);
         self.sender.on_report(taken, missing);
-        for (number, message) in &messages {
-            self.receiver.hold(*number, message);
+        for piece in &pieces {
+            self.receiver.hold(piece)?;
         }
         // A report is never answered with a report, or two ends that both lack something would never stop.
-        self.owes_report |= !messages.is_empty() && self.receiver.has_gap();
+        self.owes_report |= !pieces.is_empty() && self.receiver.missing() > 0;
         Ok(())
     }
 
@@ -157,10 +148,10 @@ impl Lane {
 
     pub(crate) fn poll_datagram(&mut self, now: Duration) -> Option<Vec<u8>> {
         while self.next_datagram_at()? <= now {
-            let messages = self.sender.take_due(now, self.path? - HEADER_BYTES, self.outbound.percent());
+            let due = self.sender.take_due(now, self.path? - HEADER_BYTES, self.outbound.percent());
             let missing = self.receiver.missing();
             let is_report = std::mem::take(&mut self.owes_report) && missing > 0;
-            if messages.is_empty() && !is_report {
+            if due.is_empty() && !is_report {
                 continue;
             }
             let datagram = wire::encode(&Datagram {
@@ -168,7 +159,7 @@ impl Lane {
                 taken: self.receiver.taken(),
                 missing,
                 counts: self.arrivals.counts(),
-                messages: messages.iter().map(|(number, message)| (*number, &message[..])).collect(),
+                pieces: due.iter().map(Outgoing::piece).collect(),
             });
             if self.allowance.spend(now, datagram_cost(datagram.len()), BURST) {
                 self.datagrams_sent += 1;
@@ -196,6 +187,7 @@ impl Lane {
 
 #[cfg(test)]
 mod tests {
+    use super::loss::LossCounts;
     use super::*;
 
     const fn ms(millis: u64) -> Duration {
@@ -206,6 +198,10 @@ mod tests {
         let mut lane = Lane::of_sequencer();
         lane.set_path(Some(MAX_DATAGRAM_BYTES));
         lane
+    }
+
+    fn send(lane: &mut Lane, message: &[u8]) {
+        lane.on_sent(&message.into());
     }
 
     fn taken(lane: &mut Lane) -> Vec<Vec<u8>> {
@@ -220,18 +216,18 @@ mod tests {
     fn a_datagram_is_as_the_protocol_spells_it() {
         let mut lane = open();
         lane.on_stream(b"hello").unwrap();
-        lane.on_sent(b"a");
-        lane.on_sent(b"bc");
-        assert_eq!(drain(&mut lane, ms(0)), [b"\x00\x01\x00\x00\x00\x02\x00\x01a\x01\x02bc"]);
+        send(&mut lane, b"a");
+        send(&mut lane, b"bc");
+        assert_eq!(drain(&mut lane, ms(0)), [b"\x00\x01\x00\x00\x00\x02\x00\x00\x01\x01a\x01\x00\x01\x02bc"]);
     }
 
     #[test]
     fn a_message_whose_every_copy_was_lost_is_asked_for_again() {
         let (mut sender, mut receiver) = (open(), open());
-        sender.on_sent(b"first");
+        send(&mut sender, b"first");
         assert_eq!([0, 100, 200].map(|at| drain(&mut sender, ms(at)).len()), [1, 1, 0]);
 
-        sender.on_sent(b"second");
+        send(&mut sender, b"second");
         receiver.on_datagram(ms(200), &drain(&mut sender, ms(200))[0]).unwrap();
         assert!(taken(&mut receiver).is_empty());
         sender.on_datagram(ms(201), &drain(&mut receiver, ms(200))[0]).unwrap();
@@ -241,13 +237,47 @@ mod tests {
     }
 
     #[test]
+    fn a_path_that_opens_late_brings_all_that_a_slow_stream_has_not() {
+        let (mut sender, mut receiver, mut arrived) = (open(), open(), Vec::new());
+        let messages = Vec::from_iter((0..400_u16).map(|number| [&[0][..], &number.to_le_bytes()].concat()));
+        sender.set_path(None);
+        messages[..399].iter().for_each(|message| send(&mut sender, message));
+        sender.set_path(Some(MAX_DATAGRAM_BYTES));
+        assert!(drain(&mut sender, ms(0)).is_empty());
+
+        send(&mut sender, &messages[399]);
+        for now in (0..10).map(|round| ms(100 * round)) {
+            for datagram in drain(&mut sender, now) {
+                receiver.on_datagram(now, &datagram).unwrap();
+                arrived.extend(taken(&mut receiver));
+            }
+            drain(&mut receiver, now).iter().for_each(|report| sender.on_datagram(now, report).unwrap());
+        }
+        assert_eq!(arrived, messages);
+    }
+
+    #[test]
+    fn a_message_of_up_to_eight_pieces_goes_in_as_many_datagrams_in_any_order() {
+        for (bytes, datagrams) in [(960, 1), (2_800, 3), (7_680, 8), (7_681, 0)] {
+            let (mut sender, mut receiver) = (open(), open());
+            let message = Vec::from_iter((0..bytes).map(|index| (index % 251) as u8));
+            send(&mut sender, &message);
+            let sent = drain(&mut sender, ms(0));
+            sent.iter().rev().for_each(|datagram| receiver.on_datagram(ms(0), datagram).unwrap());
+
+            assert_eq!(sent.len(), datagrams);
+            assert_eq!(taken(&mut receiver), Vec::from_iter((datagrams > 0).then_some(message)));
+        }
+    }
+
+    #[test]
     fn a_message_too_large_for_the_path_waits_for_the_stream_and_holds_up_the_next() {
         let (mut sender, mut receiver) = (open(), open());
         sender.set_path(Some(100));
-        sender.on_sent(&[1; 90]);
-        sender.on_sent(b"small");
+        send(&mut sender, &[1; 90]);
+        send(&mut sender, b"small");
         let datagrams = drain(&mut sender, ms(0));
-        assert!(datagrams.len() == 1 && datagrams[0].len() < 20);
+        assert!(datagrams.len() == 1 && datagrams[0].len() < 30);
 
         receiver.on_datagram(ms(0), &datagrams[0]).unwrap();
         assert!(taken(&mut receiver).is_empty());
@@ -258,7 +288,7 @@ mod tests {
     #[test]
     fn the_parts_of_a_blob_take_no_number() {
         let (mut sender, mut receiver) = (open(), open());
-        sender.on_sent(b"a");
+        send(&mut sender, b"a");
         receiver.on_datagram(ms(0), &drain(&mut sender, ms(0))[0]).unwrap();
         assert_eq!(taken(&mut receiver), [b"a"]);
 
@@ -269,17 +299,22 @@ mod tests {
 
     #[test]
     fn a_datagram_that_no_honest_end_could_send_is_refused() {
-        let blob_part = [wire::UP_BLOB_TAG, 2];
+        let (blob_part, whole) = ([wire::UP_BLOB_TAG, 2], Piece::of(0, b"a", 0));
+        let holding = |pieces| Datagram { pieces, ..Datagram::default() };
         for datagram in [
             Datagram { taken: 1, ..Datagram::default() },
             Datagram { counts: LossCounts { expected: 1, lost: 0 }, ..Datagram::default() },
             Datagram { counts: LossCounts { expected: 0, lost: 1 }, ..Datagram::default() },
-            Datagram { messages: vec![(0, b"")], ..Datagram::default() },
-            Datagram { messages: vec![(0, &blob_part)], ..Datagram::default() },
+            holding(vec![Piece { bytes: b"", ..whole }]),
+            holding(vec![Piece { bytes: &[1; PIECE_BYTES + 1], ..whole }]),
+            holding(vec![Piece { bytes: &blob_part, ..whole }]),
+            holding(vec![Piece { index: 1, ..whole }]),
+            holding(vec![Piece { count: 9, ..whole }]),
+            holding(vec![whole, Piece { index: 1, count: 2, ..whole }]),
         ] {
             assert_eq!(open().on_datagram(ms(0), &wire::encode(&datagram)), Err(Reason::Malformed), "{datagram:?}");
         }
-        assert_eq!(open().on_datagram(ms(0), &wire::encode(&Datagram::default())), Ok(()));
+        assert_eq!(open().on_datagram(ms(0), &wire::encode(&holding(vec![whole]))), Ok(()));
         assert_eq!(open().on_datagram(ms(0), &[0; 7]), Err(Reason::Malformed));
         assert_eq!(open().on_datagram(ms(0), &[0; 1_201]), Err(Reason::too_large("a datagram", 1_200)));
     }
@@ -288,7 +323,7 @@ mod tests {
     fn however_much_it_is_given_it_sends_no_more_than_its_allowance() {
         let (mut lane, mut sent) = (open(), 0);
         for now in 0..10_000 {
-            lane.on_sent(&[1; 1_000]);
+            send(&mut lane, &[1; 900]);
             sent += drain(&mut lane, ms(now)).iter().map(Vec::len).sum::<usize>();
         }
         assert!((600 << 10..=656 << 10).contains(&sent), "{sent}");

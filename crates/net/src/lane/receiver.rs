@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::datagram::Piece;
 use crate::Reason;
 
-/// How many messages past the next it holds. Later ones are left to the stream.
-const WINDOW: u64 = 256;
+/// How many messages past the next it holds. Later ones must come again.
+const WINDOW: u64 = 128;
 
 #[derive(Default)]
 pub(super) struct Receiver {
@@ -14,7 +15,10 @@ pub(super) struct Receiver {
     streamed: u64,
     /// The bytes of the messages that were taken and that the stream has yet to bring.
     bytes_ahead: u64,
-    held: BTreeMap<u64, Vec<u8>>,
+    /// Each message's pieces. One that has not come is empty.
+    held: BTreeMap<u64, Vec<Vec<u8>>>,
+    /// The number after the highest that a datagram has brought.
+    seen: u64,
 }
 
 impl Receiver {
@@ -22,7 +26,7 @@ impl Receiver {
     pub(super) fn on_stream(&mut self, bytes: usize) -> Result<bool, Reason> {
         self.streamed += 1;
         if self.streamed <= self.taken {
-            // No limit sees a copy, so it must not be a way to send more.
+            // No limit on rates sees a copy, so it must not be a way to send more.
             self.bytes_ahead = self.bytes_ahead.checked_sub(bytes as u64).ok_or(Reason::Malformed)?;
             return Ok(false);
         }
@@ -31,15 +35,25 @@ impl Receiver {
         Ok(true)
     }
 
-    /// A datagram has brought this message.
-    pub(super) fn hold(&mut self, number: u64, message: &[u8]) {
-        if (self.taken..self.taken + WINDOW).contains(&number) {
-            self.held.entry(number).or_insert_with(|| message.to_vec());
+    /// A datagram has brought this piece, which is well formed.
+    pub(super) fn hold(&mut self, piece: &Piece) -> Result<(), Reason> {
+        self.seen = self.seen.max(piece.number.saturating_add(1));
+        if !(self.taken..self.taken + WINDOW).contains(&piece.number) {
+            return Ok(());
         }
+        let pieces = self.held.entry(piece.number).or_insert_with(|| vec![Vec::new(); piece.count.into()]);
+        if pieces.len() != usize::from(piece.count) {
+            return Err(Reason::Malformed);
+        }
+        piece.bytes.clone_into(&mut pieces[usize::from(piece.index)]);
+        Ok(())
     }
 
     pub(super) fn poll(&mut self) -> Option<Vec<u8>> {
-        let message = self.held.remove(&self.taken)?;
+        if !self.has_whole(self.taken) {
+            return None;
+        }
+        let message = self.held.remove(&self.taken)?.concat();
         self.taken += 1;
         self.bytes_ahead += message.len() as u64;
         Some(message)
@@ -49,14 +63,14 @@ impl Receiver {
         self.taken
     }
 
-    /// Whether it holds a message that cannot be taken until another comes.
-    pub(super) fn has_gap(&self) -> bool {
-        self.held.last_key_value().is_some_and(|(last, _)| last - self.taken >= self.held.len() as u64)
+    /// How many messages in a row it lacks after those that can be taken now, as far as it has seen.
+    pub(super) fn missing(&self) -> u8 {
+        let from_first_gap = (self.taken..self.seen).skip_while(|number| self.has_whole(*number));
+        from_first_gap.take_while(|number| !self.has_whole(*number)).take(WINDOW as usize).count() as u8
     }
 
-    /// How many messages it lacks before the first that it holds.
-    pub(super) fn missing(&self) -> u8 {
-        self.held.first_key_value().map_or(0, |(first, _)| (first - self.taken) as u8)
+    fn has_whole(&self, number: u64) -> bool {
+        self.held.get(&number).is_some_and(|pieces| pieces.iter().all(|piece| !piece.is_empty()))
     }
 }
 
@@ -64,19 +78,20 @@ impl Receiver {
 mod tests {
     use super::*;
 
+    fn hold(receiver: &mut Receiver, number: u64) {
+        receiver.hold(&Piece::of(number, &[number as u8], 0)).unwrap();
+    }
+
     #[test]
     fn each_message_is_taken_once_and_in_order_by_either_path() {
         let mut receiver = Receiver::default();
-        for number in [2, 1, 2] {
-            receiver.hold(number, &[number as u8]);
-        }
-        assert_eq!((receiver.poll(), receiver.has_gap(), receiver.missing()), (None, true, 1));
+        [2, 1, 2].into_iter().for_each(|number| hold(&mut receiver, number));
+        assert_eq!((receiver.poll(), receiver.missing()), (None, 1));
 
         assert_eq!(receiver.on_stream(1), Ok(true));
         assert_eq!([(); 3].map(|()| receiver.poll()), [Some(vec![1]), Some(vec![2]), None]);
-        receiver.hold(1, &[1]);
-        receiver.hold(3, &[3]);
-        assert!(!receiver.has_gap());
+        [1, 3].into_iter().for_each(|number| hold(&mut receiver, number));
+        assert_eq!(receiver.missing(), 0);
         assert_eq!([(); 3].map(|()| receiver.on_stream(1)), [Ok(false), Ok(false), Ok(true)]);
         assert_eq!(receiver.poll(), None);
     }
@@ -84,17 +99,17 @@ mod tests {
     #[test]
     fn a_copy_may_not_be_larger_than_what_was_taken() {
         let mut receiver = Receiver::default();
-        receiver.hold(0, b"ping");
+        hold(&mut receiver, 0);
         receiver.poll().unwrap();
-        assert_eq!(receiver.on_stream(5), Err(Reason::Malformed));
+        assert_eq!(receiver.on_stream(2), Err(Reason::Malformed));
     }
 
     #[test]
-    fn it_holds_nothing_past_its_window() {
+    fn it_holds_nothing_past_its_window_but_reports_the_gap() {
         let mut receiver = Receiver::default();
-        [u64::MAX, WINDOW].into_iter().for_each(|number| receiver.hold(number, b"x"));
-        assert!(!receiver.has_gap());
-        receiver.hold(WINDOW - 1, b"x");
-        assert_eq!(receiver.missing(), 255);
+        [u64::MAX, WINDOW].into_iter().for_each(|number| hold(&mut receiver, number));
+        assert_eq!((receiver.held.len(), receiver.missing()), (0, 128));
+        hold(&mut receiver, WINDOW - 1);
+        assert_eq!((receiver.held.len(), receiver.missing()), (1, 127));
     }
 }

@@ -1,15 +1,14 @@
-//! Decides which messages go in the next datagram, and how often each is repeated.
+//! Decides which pieces go in the next datagram, and how often each is repeated.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::datagram::{PIECE_BYTES, PIECE_HEADER_BYTES, Piece};
 use crate::time::{TokenBucket, time_for};
 
-/// The most messages that wait to be acknowledged. Older ones are left to the stream.
-const MAX_PENDING: usize = 256;
-/// The most that a message's number and length take in a datagram.
-const MESSAGE_OVERHEAD: usize = 10 + 2;
+/// The most pieces that wait to be acknowledged. Older ones are left to the stream.
+const MAX_PENDING: usize = 512;
 const MAX_REPEATS: u8 = 7;
 /// On a clean path the one repeat waits so long that it can ride with the next turn.
 const CLEAN_PATH_GAP: Duration = Duration::from_millis(60);
@@ -30,9 +29,22 @@ pub(super) struct Sender {
     repeat_budget: TokenBucket,
 }
 
-struct Pending {
+/// One piece of a message.
+#[derive(Clone)]
+pub(super) struct Outgoing {
     number: u64,
     message: Arc<[u8]>,
+    index: u8,
+}
+
+impl Outgoing {
+    pub(super) fn piece(&self) -> Piece<'_> {
+        Piece::of(self.number, &self.message, self.index)
+    }
+}
+
+struct Pending {
+    outgoing: Outgoing,
     /// None once it has had all of its repeats.
     next_copy: Option<NextCopy>,
 }
@@ -65,13 +77,14 @@ impl Sender {
     }
 
     /// Numbers a message that goes by datagram too.
-    pub(super) fn push(&mut self, message: Arc<[u8]>) {
-        if self.pending.len() == MAX_PENDING {
-            self.pending.pop_front();
-        }
-        self.pending.push_back(Pending { number: self.count, message, next_copy: Some(NextCopy::default()) });
-        self.count += 1;
+    pub(super) fn push(&mut self, message: &Arc<[u8]>) {
+        self.add(message, Some(NextCopy::default()));
         self.next_due = Some(Duration::ZERO);
+    }
+
+    /// Numbers one that goes by datagram only if the other end reports it missing.
+    pub(super) fn keep(&mut self, message: &Arc<[u8]>) {
+        self.add(message, None);
     }
 
     /// Numbers one that goes by the stream alone.
@@ -79,15 +92,23 @@ impl Sender {
         self.count += 1;
     }
 
-    pub(super) fn clear(&mut self) {
-        self.pending.clear();
-        self.next_due = None;
+    fn add(&mut self, message: &Arc<[u8]>, next_copy: Option<NextCopy>) {
+        for index in 0..message.len().div_ceil(PIECE_BYTES) as u8 {
+            if self.pending.len() == MAX_PENDING {
+                self.pending.pop_front();
+            }
+            let outgoing = Outgoing { number: self.count, message: Arc::clone(message), index };
+            self.pending.push_back(Pending { outgoing, next_copy });
+        }
+        self.count += 1;
     }
 
-    /// The other end has taken so many messages, and lacks the next `missing` though it has a later one.
+    /// The other end has taken so many messages, and lacks the next `missing`.
     pub(super) fn on_report(&mut self, taken: u64, missing: u8) {
-        while self.pending.pop_front_if(|pending| pending.number < taken).is_some() {}
-        for pending in self.pending.iter_mut().take_while(|pending| pending.number < taken + u64::from(missing)) {
+        while self.pending.pop_front_if(|pending| pending.outgoing.number < taken).is_some() {}
+        for pending in
+            self.pending.iter_mut().take_while(|pending| pending.outgoing.number < taken + u64::from(missing))
+        {
             pending.next_copy.get_or_insert_default();
         }
         self.find_next_due();
@@ -97,13 +118,13 @@ impl Sender {
         self.next_due
     }
 
-    /// The messages for one datagram that has `capacity` bytes for them, oldest first.
-    pub(super) fn take_due(&mut self, now: Duration, capacity: usize, loss_percent: u8) -> Vec<(u64, Arc<[u8]>)> {
+    /// The pieces for one datagram that has `capacity` bytes for them, oldest first.
+    pub(super) fn take_due(&mut self, now: Duration, capacity: usize, loss_percent: u8) -> Vec<Outgoing> {
         let rate = REPEAT_BYTES_PER_SECOND.max(REPEAT_BYTES_PER_PERCENT * u32::from(loss_percent));
-        let (mut messages, mut space) = (Vec::new(), capacity);
+        let (mut due, mut space) = (Vec::new(), capacity);
         for pending in &mut self.pending {
             let Some(copy) = pending.next_copy.filter(|copy| copy.ready_at <= now) else { continue };
-            let bytes = pending.message.len() + MESSAGE_OVERHEAD;
+            let bytes = pending.outgoing.piece().bytes.len() + PIECE_HEADER_BYTES;
             if bytes > capacity {
                 pending.next_copy = None;
                 continue;
@@ -124,11 +145,11 @@ impl Sender {
             pending.next_copy = copy.after(now, loss_percent);
             if is_sent {
                 space -= bytes;
-                messages.push((pending.number, Arc::clone(&pending.message)));
+                due.push(pending.outgoing.clone());
             }
         }
         self.find_next_due();
-        messages
+        due
     }
 
     fn find_next_due(&mut self) {
@@ -143,7 +164,7 @@ mod tests {
     /// The milliseconds at which one message is sent, if it is never acknowledged.
     fn schedule(loss_percent: u8) -> Vec<u128> {
         let (mut sender, mut times) = (Sender::default(), Vec::new());
-        sender.push([1].into());
+        sender.push(&[1].into());
         while let Some(due) = sender.next_due() {
             assert_eq!(sender.take_due(due, 100, loss_percent).len(), 1);
             times.push(due.as_millis());
@@ -163,8 +184,8 @@ mod tests {
     fn a_repeat_rides_with_a_later_message_and_an_acknowledged_one_is_not_repeated() {
         let mut sender = Sender::default();
         let send = |sender: &mut Sender, at: u64| {
-            sender.push([1].into());
-            Vec::from_iter(sender.take_due(Duration::from_millis(at), 100, 0).iter().map(|(number, _)| *number))
+            sender.push(&[1].into());
+            Vec::from_iter(sender.take_due(Duration::from_millis(at), 100, 0).iter().map(|piece| piece.number))
         };
         assert_eq!(send(&mut sender, 0), [0]);
         assert_eq!(send(&mut sender, 50), [0, 1]);
@@ -178,7 +199,7 @@ mod tests {
             let (mut sender, mut copies) = (Sender::default(), 0);
             for now in (0..50_000).map(Duration::from_millis) {
                 if now.as_millis() % 50 == 0 {
-                    sender.push(vec![1; bytes].into());
+                    sender.push(&vec![1; bytes].into());
                 }
                 while sender.next_due().is_some_and(|due| due <= now) {
                     copies += sender.take_due(now, 1_100, 5).len();
@@ -186,13 +207,13 @@ mod tests {
             }
             (copies as f64 / 100.0).round() / 10.0
         };
-        assert_eq!([50, 340, 1_000].map(copies_of_each), [4.0, 2.2, 2.0]);
+        assert_eq!([50, 340, 900].map(copies_of_each), [4.0, 2.2, 2.0]);
     }
 
     #[test]
     fn on_a_dead_path_it_keeps_only_the_latest_messages() {
         let mut sender = Sender::default();
-        (0..1_000).for_each(|_| sender.push([1].into()));
-        assert_eq!(sender.take_due(Duration::ZERO, 13, 0)[0].0, 1_000 - MAX_PENDING as u64);
+        (0..1_000).for_each(|_| sender.push(&[1].into()));
+        assert_eq!(sender.take_due(Duration::ZERO, 15, 0)[0].number, 1_000 - MAX_PENDING as u64);
     }
 }

@@ -221,7 +221,7 @@ impl Connection {
         let message = match self.outgoing.pop_front() {
             Some(message) => {
                 if let Some(stream) = self.stream_mut() {
-                    stream.lane.on_sent(&message);
+                    stream.lane.on_sent(&message[..].into());
                 }
                 message
             }

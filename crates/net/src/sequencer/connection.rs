@@ -226,12 +226,10 @@ impl Connection {
         &mut self.lane
     }
 
-    /// It has no datagram path, whatever the host thinks, and asks for one.
     pub(super) fn on_datagrams_requested(&mut self) -> Result<(), Reason> {
         if !self.is_admitted() || !self.has(Abilities::DATAGRAMS) {
             return Err(Reason::Malformed);
         }
-        self.lane.set_path(None);
         self.datagram_request = DatagramRequest::Received;
         Ok(())
     }
@@ -245,9 +243,13 @@ impl Connection {
         is_new
     }
 
-    /// Whether it is waiting for an offer. It then counts as answered.
+    /// Whether it is waiting for an offer. It then counts as answered, and as having no path yet.
     pub(super) fn answer_datagram_request(&mut self) -> bool {
-        std::mem::replace(&mut self.datagram_request, DatagramRequest::None) != DatagramRequest::None
+        let is_waiting = std::mem::replace(&mut self.datagram_request, DatagramRequest::None) != DatagramRequest::None;
+        if is_waiting {
+            self.lane.set_path(None);
+        }
+        is_waiting
     }
 
     pub(super) fn is_stranded(&self) -> bool {

@@ -146,12 +146,12 @@ impl Sequencer {
         self.connections.poll_output()
     }
 
-    /// The next connection that has asked for a datagram path. Any path that it had is no longer used.
+    /// The next connection that has asked for a datagram path.
     pub fn poll_datagram_request(&mut self) -> Option<ConnectionId> {
         self.connections.poll_datagram_request()
     }
 
-    /// Tells a connection where to open its path, if it is waiting to hear.
+    /// Tells a connection where to open its path, if it is waiting to hear. Any that it had is no longer used.
     pub fn offer_datagrams(&mut self, connection: ConnectionId, offer: DatagramOffer) {
         if self.connections.get_mut(connection).is_some_and(Connection::answer_datagram_request) {
             self.connections.send(connection, &Down::DatagramOffer(offer));

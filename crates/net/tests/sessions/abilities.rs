@@ -41,13 +41,18 @@ impl<G: Game> Endpoint for Unable<G> {
     fn link(&self) -> Link {
         self.peer.link()
     }
+
+    fn poll_datagram_offer(&mut self) -> Option<DatagramOffer> {
+        self.peer.poll_datagram_offer()
+    }
 }
 
 fn visit<G: Game<Setup = u32>, R: Game>(room: &mut RoomOf<R>) -> Unable<G> {
     let mut peer = Peer::new(&Config::new(2), PeerSettings::new(), [7; 32]).unwrap();
     peer.set_hidden(true);
     peer.set_nickname("Old").unwrap();
-    let (link, mut guest) = (room.network_mut().add_link(steady()), Unable { peer, kinds: Vec::new(), farewell: None });
+    let link = room.network_mut().add_link(steady().datagrams(true));
+    let mut guest = Unable { peer, kinds: Vec::new(), farewell: None };
     run_beside(room, link, &mut guest, secs(6), |guest, now| _ = guest.peer.frame_at(now));
     guest
 }

@@ -2,6 +2,7 @@
 
 mod abilities;
 mod admission;
+mod datagrams;
 mod displacement;
 mod divergence;
 mod joining;

@@ -17,7 +17,7 @@ use super::pit;
 
 /// What a thousand sessions must each have brought about many times.
 #[allow(dead_code)]
-pub const CASES: [&str; 16] = [
+pub const CASES: [&str; 20] = [
     "reconnections",
     "seats lost",
     "rewinds",
@@ -34,6 +34,10 @@ pub const CASES: [&str; 16] = [
     "games displaced",
     "inputs found only in a displaced game",
     "changes of presence in a record",
+    "rooms on streams",
+    "rooms on datagrams",
+    "mixed rooms",
+    "datagram paths cut",
 ];
 
 /// Runs the sessions of `usual`, unless the environment names others, and counts what happened in them.

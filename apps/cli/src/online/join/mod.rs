@@ -2,6 +2,7 @@
 
 mod args;
 mod files;
+mod lags;
 mod play;
 mod recording;
 mod report;

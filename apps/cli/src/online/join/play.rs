@@ -8,6 +8,7 @@ use lockstep3d::net::{Reason, RecordError, SessionEvent, Status, Wait};
 use lockstep3d::{Bot, Check, Game, Step};
 
 use super::files::Files;
+use super::lags::Lags;
 use super::report::name;
 use super::waiting::Waiting;
 use super::{Args, RoomHost, peer_of, say};
@@ -28,6 +29,7 @@ pub struct Player<'a> {
     transport_error: Option<TransportError>,
     is_lagging: bool,
     waiting: Waiting,
+    lags: Lags,
 }
 
 impl<'a> Player<'a> {
@@ -40,6 +42,7 @@ impl<'a> Player<'a> {
             transport_error: None,
             is_lagging: false,
             waiting: Waiting::default(),
+            lags: Lags::default(),
         }
     }
 
@@ -53,6 +56,10 @@ impl<'a> Player<'a> {
 
     pub fn snapshots_restored(&self) -> u64 {
         self.snapshots_restored
+    }
+
+    pub fn lags(&self) -> &Lags {
+        &self.lags
     }
 
     /// Plays until the time is up, a signal comes, or it cannot go on.
@@ -84,7 +91,9 @@ impl<'a> Player<'a> {
             let is_ending = is_time_up || is_interrupted;
             if !is_ending {
                 host.consult(bot);
-            } else if self.can_end(host) {
+            }
+            self.lags.on_frame(now, &peer_of(host).stats());
+            if is_ending && self.can_end(host) {
                 return Ok(());
             }
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::files::{Displaced, Files};
 use super::play::Player;
 use super::{RoomHost, peer_of};
-use crate::datagram_loss::DatagramLoss;
+use crate::network_report::{DatagramLoss, Lag};
 
 #[derive(Serialize)]
 pub struct Report {
@@ -24,6 +24,7 @@ pub struct Report {
     inputs_lost: u64,
     snapshots_restored: u64,
     round_trip_ms: f64,
+    lag_ms: Lag,
     /// None if the WebSocket alone carried the game at the end.
     datagrams: Option<DatagramLoss>,
     displaced: Vec<Displaced>,
@@ -46,6 +47,7 @@ impl Report {
             inputs_lost: stats.inputs_lost,
             snapshots_restored: player.snapshots_restored(),
             round_trip_ms: stats.round_trip.as_secs_f64() * 1e3,
+            lag_ms: Lag { median: player.lags().percentile(50), p99: player.lags().percentile(99) },
             datagrams: DatagramLoss::of(&stats),
             displaced: Vec::new(),
             suspended: None,
@@ -73,6 +75,9 @@ impl fmt::Display for Report {
         let ending = self.suspended.as_ref().map_or("left".into(), |path| format!("suspended to {path}"));
         writeln!(f, "{ending} at step {steps}, as {} with seed {seed}", name(self.player))?;
         writeln!(f, "{inputs_landed} of {inputs_sent} inputs were applied; the round trip was {round_trip_ms:.0} ms")?;
+        if *inputs_landed > 0 {
+            writeln!(f, "{}", self.lag_ms)?;
+        }
         if let Some(loss) = &self.datagrams {
             writeln!(f, "it played over {loss}")?;
         }

@@ -23,6 +23,8 @@ pub struct Trial<const HEARS_PRESENCE: bool, B: PhysicsBackend> {
     story: Vec<String>,
     /// A session either has peers that take one player's word for a snapshot, or peers that go wrong.
     is_trusting: bool,
+    /// The chance that a link has datagrams.
+    datagram_share: f64,
     pub corrupted: Vec<usize>,
     pub tally: Tally,
 }
@@ -97,6 +99,7 @@ impl<const HEARS_PRESENCE: bool, B: PhysicsBackend> Trial<HEARS_PRESENCE, B> {
         Self {
             seed,
             is_trusting: random.chance(0.2),
+            datagram_share: [0.0, 1.0, 0.5][(seed / 3 % 3) as usize],
             random,
             session: SimulatedSession::new(&config, RoomSettings::new().limits(limits), seed),
             users: Vec::new(),
@@ -121,11 +124,20 @@ impl<const HEARS_PRESENCE: bool, B: PhysicsBackend> Trial<HEARS_PRESENCE, B> {
             let longest = self.pick([300, 2_000, 4_000]);
             self.pause(longest);
             self.strike();
+            self.cut_datagrams();
             self.keep_a_witness();
         }
         for user in &self.users {
             self.session.peer_mut(user.peer()).set_stepping(true);
         }
+        let uses_datagrams = |user: usize| self.session.peer(self.users[user].peer()).stats().uses_datagrams;
+        let paths = Vec::from_iter(self.present().into_iter().map(uses_datagrams));
+        let room = match (paths.contains(&true), paths.contains(&false)) {
+            (true, true) => "mixed rooms",
+            (true, false) => "rooms on datagrams",
+            (false, _) => "rooms on streams",
+        };
+        self.count(room, 1);
     }
 
     fn millis(&mut self, most: u64) -> Duration {
@@ -143,7 +155,25 @@ impl<const HEARS_PRESENCE: bool, B: PhysicsBackend> Trial<HEARS_PRESENCE, B> {
 
     fn link(&mut self) -> LinkModel {
         let link = LinkModel::new().latency(self.millis(120)).jitter(self.millis(60));
-        link.loss(self.pick([0.0, 0.0, 0.01, 0.05])).bandwidth(self.pick([20_000, 200_000, 5_000_000]))
+        let link = link.loss(self.pick([0.0, 0.0, 0.01, 0.05])).bandwidth(self.pick([20_000, 200_000, 5_000_000]));
+        if self.datagram_share == 0.0 || !self.random.chance(self.datagram_share) {
+            return link;
+        }
+        let link = link.datagrams(true).duplicates(self.pick([0.0, 0.1])).datagram_bytes(self.pick([80, 1_150, 1_150]));
+        link.bursts(Duration::from_secs(3), Duration::from_millis(self.pick([0, 0, 40, 300])))
+    }
+
+    /// Now and then, beside whatever else has gone wrong.
+    fn cut_datagrams(&mut self) {
+        if self.datagram_share == 0.0 || !self.random.chance(0.3) {
+            return;
+        }
+        let peer = self.users[self.random.below(self.users.len() as u64) as usize].peer();
+        let longest = self.pick([500, 12_000]);
+        let time = self.millis(longest);
+        self.story.push(format!("{:?}: the datagrams of peer {peer} are cut for {time:?}", self.session.now()));
+        self.count("datagram paths cut", self.session.peer(peer).stats().uses_datagrams.into());
+        self.session.network_mut().cut_datagrams(peer, time);
     }
 
     /// The users who have not left.

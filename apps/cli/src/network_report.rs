@@ -1,9 +1,22 @@
-//! What a report says of a peer that has datagrams.
+//! What the reports of `simulate` and `join` both say of the network.
 
 use std::fmt;
 
 use lockstep3d::net::PeerStats;
 use serde::Serialize;
+
+/// In milliseconds. Both are 0 if there was no input.
+#[derive(Serialize)]
+pub struct Lag {
+    pub median: f64,
+    pub p99: f64,
+}
+
+impl fmt::Display for Lag {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "lag to the confirmed world: {:.0} ms median, {:.0} ms at the 99th percentile", self.median, self.p99)
+    }
+}
 
 #[derive(Serialize)]
 pub struct DatagramLoss {

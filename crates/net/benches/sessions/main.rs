@@ -1,76 +1,16 @@
-//! Lag, bandwidth and joining, on the simulated network. Times are virtual unless they say otherwise.
+//! Lag, bandwidth, loss and joining, on the simulated network. Times are virtual unless they say otherwise.
+
+mod loss;
+mod rival;
+mod sticks;
 
 use std::time::Duration;
 
 use lockstep_bench::{Pairs, Target, time};
 use lockstep_core::*;
 use lockstep_net::*;
-use lockstep_physics_api::{testing::Marbles, *};
-use serde::{Deserialize, Serialize};
-
-type Room = SimulatedSession<Sticks, Marbles>;
-
-/// A hundred balls at rest, and the last stick that anyone moved.
-#[derive(Clone, Serialize, Deserialize)]
-struct Sticks([u8; 4]);
-
-impl Game for Sticks {
-    const ID: GameId = GameId::new("sticks", 1);
-    type Setup = ();
-    type Input = [u8; 4];
-    type Outcome = ();
-    type Effect = ();
-
-    fn start((): &(), cx: &mut Context<Self>) -> Result<Self, Refusal> {
-        let ball = |id: u32| {
-            BodyDesc::dynamic(id)
-                .position([f64::from(id) * 1.37, 0.0, 0.0])
-                .gravity_scale(0.0)
-                .collider(ColliderDesc::ball(0.5))
-        };
-        cx.new_world(&WorldDesc::new().bodies(Vec::from_iter((0..100).map(ball))))?;
-        Ok(Self([0; 4]))
-    }
-
-    fn input(&mut self, _: PlayerId, stick: &[u8; 4], _: &mut Context<Self>) -> Result<(), Refusal> {
-        self.0 = *stick;
-        Ok(())
-    }
-}
-
-/// Moves its stick with this chance in each step, those of a long frame included.
-struct Thumb {
-    random: Random,
-    chance: f64,
-    last_step: Option<Step>,
-}
-
-impl Bot<Sticks> for Thumb {
-    fn act(&mut self, _: PlayerId, view: &View<Sticks>, inputs: &mut Vec<[u8; 4]>) {
-        for _ in self.last_step.replace(view.step).unwrap_or(view.step)..view.step {
-            if self.random.chance(self.chance) {
-                inputs.push((self.random.bits() as u32).to_le_bytes());
-            }
-        }
-    }
-}
-
-fn link(round_trip_ms: u64) -> LinkModel {
-    LinkModel::new().latency(Duration::from_millis(round_trip_ms) / 2)
-}
-
-fn room(peers: usize, link: LinkModel, chance: f64, seed: u64) -> Room {
-    let mut room = Room::new(&Config::new(()), RoomSettings::new(), seed);
-    for peer in 0..peers {
-        room.add_peer(PeerSettings::new(), link).expect("the game starts");
-        room.set_bot(
-            peer,
-            Some(Box::new(Thumb { random: Random::new(seed << 8 | peer as u64), chance, last_step: None })),
-        );
-    }
-    room.run_for(Duration::from_secs(3));
-    room
-}
+use lockstep_physics_api::testing::Marbles;
+use sticks::{Room, Sticks, Thumb, link, room};
 
 fn median_ms(mut times: Vec<Duration>) -> f64 {
     times.sort();
@@ -161,8 +101,8 @@ fn joining() {
 
 /// A player shares a solo game of an hour, and a friend joins as soon as the room is open.
 fn joining_a_solo_game() {
-    let mut solo = Solo::<Sticks, Marbles>::new(&Config::new(())).expect("the game starts");
-    let mut thumb = Thumb { random: Random::new(1), chance: 0.1, last_step: None };
+    let mut solo = Solo::<Sticks, Marbles>::new(&Config::new(0)).expect("the game starts");
+    let mut thumb = Thumb::new(1, 0.1);
     for _ in 0..3_600 * 60 {
         solo.consult(&mut thumb);
         solo.advance(1);
@@ -175,7 +115,7 @@ fn joining_a_solo_game() {
         ("by the one player's snapshot", PeerSettings::new().join_by(JoinBy::AnySnapshot)),
     ];
     for (way, settings) in ways {
-        let mut room = Room::new(&Config::new(()), RoomSettings::new(), 1);
+        let mut room = Room::new(&Config::new(0), RoomSettings::new(), 1);
         let owner = Peer::resume(game.clone(), PeerSettings::new(), [1; 32]).expect("the game resumes");
         let time_to_play = |room: &mut Room, peer: usize| {
             let started = room.now();
@@ -195,6 +135,7 @@ fn joining_a_solo_game() {
 fn main() {
     lag();
     bandwidth();
+    loss::run();
     joining();
     joining_a_solo_game();
 }
