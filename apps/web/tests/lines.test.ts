@@ -9,6 +9,7 @@ const FIXED = [0x3d, 0xdc, 0x84];
 const ASLEEP = [0x4d, 0x7c, 0xff];
 
 const site = new Site();
+site.paints = true;
 before(() => site.start());
 after(() => site.stop());
 

@@ -50,6 +50,8 @@ export const BROWSERS = Object.entries({ Chromium: launchChromium, Firefox: laun
 export class Site {
   readonly folder = mkdtempSync(join(tmpdir(), "lockstep-web-"));
   readonly #commands: ChildProcessWithoutNullStreams[] = [];
+  /** Whether its pages' scenes reach the screen, for a test that looks at pixels. */
+  paints = false;
   #address = "";
   /** The UDP port, if the relay has `--datagrams`. */
   datagramPort: number | undefined;
@@ -97,7 +99,7 @@ export class Site {
   /** Opens an address in a window of its own, by default in a fresh context. */
   async visit(rest: string, context?: BrowserContext): Promise<Visitor> {
     const page = await (context ?? (await this.context())).newPage({ type: "window" });
-    return Visitor.open(page, this.url(rest));
+    return Visitor.open(page, this.url(rest), this.paints);
   }
 
   /** Opens an address in a new tab beside `neighbour`'s, which that hides. */
@@ -105,7 +107,7 @@ export class Site {
     await neighbour.page.bringToFront();
     const page = await neighbour.page.browserContext().newPage({ type: "tab" });
     await page.bringToFront();
-    const visitor = await Visitor.open(page, this.url(rest));
+    const visitor = await Visitor.open(page, this.url(rest), this.paints);
     await until("the other tab is hidden", () => neighbour.page.evaluate(() => document.hidden), Boolean);
     return visitor;
   }

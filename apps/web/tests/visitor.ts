@@ -9,12 +9,18 @@ export const PATIENCE_MS = Number(process.env["PATIENCE_MS"] ?? 240_000);
 /** Small, as every pixel is drawn in software. */
 const VIEWPORT = { width: 480, height: 360, deviceScaleFactor: 0.5 };
 
-/** Counts what the page asks of the browser. It is text, as the loader would rewrite a function. */
-const COUNTERS = `{
+/**
+ * Counts what the page asks of the browser. Unless it `paints`, WebGL's draws go no further, as in software
+ * they would take most of the tests' time. It is text, as the loader would rewrite a function.
+ */
+const counters = (paints: boolean): string => `{
   globalThis.counts = { frames: 0, draws: 0 };
   const count = (owner, method, counter) => {
     const real = owner?.[method];
-    if (real) owner[method] = function (...args) { counts[counter] += 1; return real.apply(this, args); };
+    if (real) owner[method] = function (...args) {
+      counts[counter] += 1;
+      if (counter === "frames" || ${paints}) return real.apply(this, args);
+    };
   };
   count(globalThis, "requestAnimationFrame", "frames");
   for (const method of ["drawElements", "drawArrays"]) count(globalThis.WebGL2RenderingContext?.prototype, method, "draws");
@@ -40,10 +46,10 @@ export class Visitor {
     page.setDefaultTimeout(PATIENCE_MS);
   }
 
-  static async open(page: Page, url: string): Promise<Visitor> {
+  static async open(page: Page, url: string, paints = false): Promise<Visitor> {
     const visitor = new Visitor(page);
     await page.setViewport(VIEWPORT);
-    await page.evaluateOnNewDocument(COUNTERS);
+    await page.evaluateOnNewDocument(counters(paints));
     await visitor.goesTo(url);
     return visitor;
   }

@@ -9,14 +9,16 @@ use crate::time::{TokenBucket, time_for};
 
 /// The most pieces that wait to be acknowledged. Older ones are left to the stream.
 const MAX_PENDING: usize = 512;
+/// On a path that loses any. Between the two, there is one more for each 4% of loss.
+const MIN_REPEATS: u8 = 3;
 const MAX_REPEATS: u8 = 7;
 /// On a clean path the one repeat waits so long that it can ride with the next turn.
 const CLEAN_PATH_GAP: Duration = Duration::from_millis(60);
 /// On any other, the first gap is this divided by the number of repeats.
-const FIRST_GAP: Duration = Duration::from_millis(30);
+const FIRST_GAP: Duration = Duration::from_millis(36);
 /// Repeats after a message's first are sent while all repeats stay within this rate, or within
 /// `REPEAT_BYTES_PER_PERCENT` for each percent of loss if that is more.
-const REPEAT_BYTES_PER_SECOND: u32 = 8 << 10;
+const REPEAT_BYTES_PER_SECOND: u32 = 9 << 10;
 const REPEAT_BYTES_PER_PERCENT: u32 = 1 << 10;
 const REPEAT_BURST: Duration = Duration::from_millis(250);
 
@@ -62,8 +64,12 @@ struct NextCopy {
 impl NextCopy {
     /// The copy after this one. The gaps grow, so that a burst of loss does not take every copy.
     fn after(self, now: Duration, loss_percent: u8) -> Option<Self> {
-        let repeats = (1 + loss_percent.div_ceil(4)).min(MAX_REPEATS);
-        let first_gap = if loss_percent == 0 { CLEAN_PATH_GAP } else { FIRST_GAP / u32::from(repeats) };
+        let (repeats, first_gap) = if loss_percent == 0 {
+            (1, CLEAN_PATH_GAP)
+        } else {
+            let repeats = (1 + loss_percent.div_ceil(4)).clamp(MIN_REPEATS, MAX_REPEATS);
+            (repeats, FIRST_GAP / u32::from(repeats))
+        };
         let repeat = self.repeat + 1;
         let gap = first_gap * u32::from(repeat);
         (repeat <= repeats).then_some(Self { repeat, ready_at: now + gap / 2, due_at: now + gap })
@@ -175,8 +181,8 @@ mod tests {
     #[test]
     fn more_loss_brings_more_repeats_and_sooner() {
         assert_eq!(schedule(0), [0, 60]);
-        assert_eq!(schedule(5), [0, 10, 30, 60]);
-        assert_eq!(schedule(25), [0, 4, 12, 25, 42, 64, 89, 119]);
+        assert_eq!(schedule(5), [0, 12, 36, 72]);
+        assert_eq!(schedule(25), [0, 5, 15, 30, 51, 77, 107, 143]);
         assert_eq!(schedule(100), schedule(25));
     }
 
@@ -207,7 +213,7 @@ mod tests {
             }
             (copies as f64 / 100.0).round() / 10.0
         };
-        assert_eq!([50, 340, 900].map(copies_of_each), [4.0, 2.2, 2.0]);
+        assert_eq!([50, 340, 900].map(copies_of_each), [4.0, 2.3, 2.0]);
     }
 
     #[test]
