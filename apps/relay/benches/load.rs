@@ -1,8 +1,8 @@
-//! One relay under 2,000 real peers in 250 rooms, on loopback: by WebSocket alone, and then with datagrams.
+//! One relay under real peers in rooms of eight, on loopback: by WebSocket alone, and with datagrams.
 //!
 //! The relay is a second process, so that its memory is its own. The peers share the machine's
 //! cores with it, so the lateness is worse than a server's would be. It needs Linux's `/proc`,
-//! and a limit on open files above 4,200.
+//! and a limit on open files above 2,400.
 
 #[path = "../tests/relay/tally.rs"]
 mod tally;
@@ -10,8 +10,8 @@ mod tally;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Command, Stdio};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use futures_util::future::OptionFuture;
@@ -22,41 +22,66 @@ use lockstep_relay::{DatagramSocket, Relay};
 use tokio::runtime::Runtime;
 use tungstenite::Message;
 use tungstenite::protocol::WebSocketConfig;
+use wtransport::endpoint::endpoint_side::Client;
 use wtransport::tls::Sha256Digest;
 use wtransport::{ClientConfig, Connection};
 
-const ROOMS: usize = 250;
-const PEERS: usize = 2_000;
+const ROOM_SIZE: usize = 8;
 const INPUT_INTERVAL: Duration = Duration::from_millis(500);
 const MEASURED: Duration = Duration::from_secs(20);
 const AS_RELAY: &str = "--as-relay";
+
+/// Two cores cannot run both ends of 2,000 QUIC connections at the default turn of three steps.
+/// So the two paths are compared with half the peers, and again with longer turns.
+const LOADS: [Load; 5] = [
+    Load { peers: 2_000, turn_steps: 3, has_datagrams: false },
+    Load { peers: 1_000, turn_steps: 3, has_datagrams: false },
+    Load { peers: 1_000, turn_steps: 3, has_datagrams: true },
+    Load { peers: 2_000, turn_steps: 12, has_datagrams: false },
+    Load { peers: 2_000, turn_steps: 12, has_datagrams: true },
+];
+
+#[derive(Clone, Copy)]
+struct Load {
+    peers: usize,
+    turn_steps: u32,
+    has_datagrams: bool,
+}
+
+/// A room's peers share one, which spares their side of the machine.
+type QuicClient = wtransport::Endpoint<Client>;
 
 fn main() {
     if std::env::args().any(|argument| argument == AS_RELAY) {
         return serve();
     }
-    measure(false);
-    measure(true);
+    LOADS.into_iter().for_each(measure);
 }
 
-fn measure(has_datagrams: bool) {
+fn measure(load: Load) {
     let mut command = Command::new(std::env::current_exe().unwrap());
     let mut relay = command.arg(AS_RELAY).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let address = BufReader::new(relay.stdout.take().unwrap()).lines().next().unwrap().unwrap();
 
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
     let (playing, start) = (Arc::new(AtomicUsize::new(0)), Instant::now());
-    for index in 0..PEERS {
-        runtime.spawn(play(format!("ws://{address}/rooms/{}", index % ROOMS), has_datagrams, Arc::clone(&playing)));
-        std::thread::sleep(Duration::from_millis(10));
+    for room in 0..load.peers / ROOM_SIZE {
+        let (url, client) = (format!("ws://{address}/rooms/{room}"), Arc::new(OnceLock::new()));
+        for _ in 0..ROOM_SIZE {
+            runtime.spawn(play(url.clone(), load, Arc::clone(&client), Arc::clone(&playing)));
+            std::thread::sleep(Duration::from_millis(10));
+        }
     }
-    while playing.load(Ordering::Relaxed) < PEERS {
-        assert!(start.elapsed() < Duration::from_secs(120), "only {playing:?} peers got in; check `ulimit -n`");
+    while playing.load(Ordering::Relaxed) < load.peers {
+        assert!(
+            start.elapsed() < Duration::from_secs(120),
+            "only {playing:?} peers got in: too few cores, or open files"
+        );
         std::thread::sleep(Duration::from_millis(100));
     }
     let before = Reading::take(&address, relay.id());
     std::thread::sleep(MEASURED);
-    report(has_datagrams, &before, &Reading::take(&address, relay.id()));
+    report(load, &before, &Reading::take(&address, relay.id()));
 
     runtime.shutdown_background();
     drop(relay.stdin.take());
@@ -75,10 +100,11 @@ fn serve() {
 }
 
 /// A whole peer, which takes a frame for each message. A thread for each would swamp the machine.
-async fn play(url: String, has_datagrams: bool, playing: Arc<AtomicUsize>) {
+async fn play(url: String, load: Load, client: Arc<OnceLock<QuicClient>>, playing: Arc<AtomicUsize>) {
+    let Load { turn_steps, has_datagrams, .. } = load;
     let config = WebSocketConfig::default().read_buffer_size(4 << 10);
     let (mut socket, _) = tokio_tungstenite::connect_async_with_config(url, Some(config), true).await.unwrap();
-    let (mut peer, start) = (tally::peer::<[u8; 4]>(PeerSettings::new()), Instant::now());
+    let (mut peer, start) = (tally::peer::<[u8; 4]>(PeerSettings::new().turn_steps(turn_steps)), Instant::now());
     let (mut next_input, mut path) = (None, None::<Connection>);
     peer.connected(Duration::ZERO);
     loop {
@@ -86,7 +112,8 @@ async fn play(url: String, has_datagrams: bool, playing: Arc<AtomicUsize>) {
             && path.is_none()
             && let Some(offer) = peer.poll_datagram_offer()
         {
-            path = open(&offer).await;
+            let url = format!("https://127.0.0.1:{}/{}", offer.port(), offer.token());
+            path = client.get_or_init(|| quic_client(&offer)).connect(url).await.ok();
         }
         while let Some(message) = peer.poll_transmit() {
             let _ = socket.feed(Message::binary(message)).await;
@@ -119,11 +146,10 @@ async fn play(url: String, has_datagrams: bool, playing: Arc<AtomicUsize>) {
     }
 }
 
-async fn open(offer: &DatagramOffer) -> Option<Connection> {
+fn quic_client(offer: &DatagramOffer) -> QuicClient {
     let config = ClientConfig::builder().with_bind_address(([127, 0, 0, 1], 0).into());
     let config = config.with_server_certificate_hashes([Sha256Digest::new(offer.certificate_hash())]);
-    let endpoint = wtransport::Endpoint::client(config.build()).expect("check `ulimit -n`");
-    endpoint.connect(format!("https://127.0.0.1:{}/{}", offer.port(), offer.token())).await.ok()
+    wtransport::Endpoint::client(config.build()).expect("check `ulimit -n`")
 }
 
 struct Reading {
@@ -159,7 +185,8 @@ impl Reading {
     }
 }
 
-fn report(has_datagrams: bool, before: &Reading, after: &Reading) {
+fn report(load: Load, before: &Reading, after: &Reading) {
+    let Load { peers, turn_steps, has_datagrams } = load;
     assert_eq!(["closed_total", "divergences_total"].map(|name| after.total(name)), [0.0; 2], "{}", after.metrics);
     let seconds = (after.at - before.at).as_secs_f64();
     let growth = |name| after.total(name) - before.total(name);
@@ -169,12 +196,13 @@ fn report(has_datagrams: bool, before: &Reading, after: &Reading) {
         growth("turns_total") / seconds,
         growth("inputs_total") / seconds,
     );
-    let (relay, peers, most_megabytes) = if has_datagrams {
-        ("relay with datagrams", after.total("datagram_peers"), 500.0)
+    let (path, held, most_megabytes) = if has_datagrams {
+        ("datagrams", after.total("datagram_peers"), 500.0)
     } else {
-        ("relay", after.total("connections"), 300.0)
+        ("WebSocket", after.total("connections"), 300.0)
     };
-    Target::AtLeast(PEERS as f64).report(&format!("{relay}: connections held"), peers, &basis);
+    let relay = format!("{peers} peers, turns of {turn_steps} steps, {path}");
+    Target::AtLeast(peers as f64).report(&format!("{relay}: connections held"), held, &basis);
     Target::AtMost(most_megabytes).report(
         &format!("{relay}: peak resident memory, MB"),
         after.peak_bytes / 1e6,

@@ -1,6 +1,10 @@
 use std::io;
 use std::net::{Ipv6Addr, SocketAddr, ToSocketAddrs, UdpSocket};
 
+/// Every peer's packets wait in this one buffer. Linux's default holds some 200 of them, and it grants
+/// no more than `net.core.rmem_max`.
+const RECEIVE_BUFFER_BYTES: usize = 4 << 20;
+
 /// A UDP socket for [`Relay::datagrams`](crate::Relay::datagrams), and the address that peers are given for it.
 #[derive(Debug)]
 #[doc(alias = "webtransport", alias = "quic", alias = "udp")]
@@ -22,6 +26,9 @@ impl DatagramSocket {
     /// they are given only the port, and take the host from the room's address. Port 0 picks a free port.
     pub fn bind(address: impl ToSocketAddrs) -> io::Result<Self> {
         let socket = UdpSocket::bind(address)?;
+        if let Err(error) = socket2::SockRef::from(&socket).set_recv_buffer_size(RECEIVE_BUFFER_BYTES) {
+            tracing::warn!(%error, "cannot enlarge the buffer for datagrams, so a busy relay will lose some");
+        }
         let address = socket.local_addr()?;
         let host = match address {
             _ if address.ip().is_unspecified() => String::new(),
