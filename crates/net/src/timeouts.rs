@@ -28,8 +28,10 @@ pub(crate) const PING_INTERVAL: Duration = millis(500);
 pub(crate) const NICKNAME_INTERVAL: Duration = millis(250);
 /// Every ping is answered, so a connection that has been quiet for this long is dead.
 pub(crate) const CONNECTION_TIMEOUT: Duration = seconds(5);
-/// Datagrams may carry a game for this long while its stream brings nothing. Blobs need the stream.
+/// Datagrams may carry a game for this long while its stream brings nothing.
 pub(crate) const STREAM_TIMEOUT: Duration = seconds(60);
+/// The same for a peer that waits for a blob, which only the stream can bring.
+pub(crate) const STREAM_TIMEOUT_FOR_BLOB: Duration = seconds(15);
 /// The wait before it asks for another datagram path. It doubles with each that brings nothing.
 pub(crate) const FIRST_PATH_BACKOFF: Duration = seconds(1);
 pub(crate) const MAX_PATH_BACKOFF: Duration = seconds(30);

@@ -18,6 +18,8 @@ const MAX_HANDSHAKES: usize = 512;
 /// Past this many, a sender must first show that it has its address, so that forged ones cannot take the rest.
 const MAX_UNPROVEN_HANDSHAKES: usize = 64;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+/// The other end sets this limit, and wtransport subtracts its own header from it unchecked.
+const MIN_DATAGRAM_BYTES: usize = 64;
 
 type Failure = Box<dyn Error + Send + Sync>;
 
@@ -69,7 +71,11 @@ async fn admit(offers: &Offers, incoming: IncomingSession) -> Result<(Connection
         request.forbidden().await;
         return Err("its token is unknown, or has been used".into());
     };
-    Ok((id, inbox, request.accept().await?))
+    let connection = request.accept().await?;
+    if connection.quic_connection().max_datagram_size() < Some(MIN_DATAGRAM_BYTES) {
+        return Err("it takes no datagrams, or only tiny ones".into());
+    }
+    Ok((id, inbox, connection))
 }
 
 /// Passes datagrams to the room until the session closes. The room closes it when its connection ends.

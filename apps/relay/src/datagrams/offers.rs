@@ -63,7 +63,7 @@ impl Offers {
         id: ConnectionId,
         inbox: &Inbox,
     ) -> io::Result<(DatagramOffer, Token)> {
-        let certificate_hash = self.certificate_hash(now)?;
+        let certificate_hash = self.certificate_hash(now);
         let mut secret = [0; 16];
         getrandom::fill(&mut secret).map_err(|error| io::Error::other(error.to_string()))?;
         let text = format!("{:032x}", u128::from_le_bytes(secret));
@@ -82,15 +82,21 @@ impl Offers {
     }
 
     /// Renews the certificate first if it is due. Open sessions go on, and one that was about to open is asked for again.
-    fn certificate_hash(&self, now: SystemTime) -> io::Result<[u8; 32]> {
+    fn certificate_hash(&self, now: SystemTime) -> [u8; 32] {
         let mut certificate = lock(&self.certificate);
         if certificate.is_due_for_renewal(now) {
             let renewed = Certificate::new(now);
-            self.endpoint.reload_config(renewed.server_config(self.socket.try_clone()?), false)?;
-            *certificate = renewed;
-            tracing::info!("renewed the certificate for datagrams");
+            let config = self.socket.try_clone().map(|socket| renewed.server_config(socket));
+            match config.and_then(|config| self.endpoint.reload_config(config, false)) {
+                Ok(()) => {
+                    *certificate = renewed;
+                    tracing::info!("renewed the certificate for datagrams");
+                }
+                // The old one is good for days yet, and the next offer tries again.
+                Err(error) => tracing::error!(%error, "cannot renew the certificate for datagrams"),
+            }
         }
-        Ok(certificate.hash())
+        certificate.hash()
     }
 }
 

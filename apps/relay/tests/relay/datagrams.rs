@@ -4,6 +4,7 @@ use lockstep_net::{DatagramOffer, Endpoint, PeerSettings, Reason, Role, SessionE
 use lockstep_relay::{DatagramSocket, Relay, RunningRelay};
 use tokio::runtime::Runtime;
 use tungstenite::Message;
+use wtransport::config::QuicTransportConfig;
 use wtransport::error::{ConnectingError, ConnectionError};
 use wtransport::tls::Sha256Digest;
 use wtransport::{ClientConfig, Connection};
@@ -98,9 +99,18 @@ fn offered(relay: &RunningRelay) -> (Bare, DatagramOffer) {
 }
 
 async fn open(offer: &DatagramOffer, token: &str) -> Result<Connection, ConnectingError> {
+    open_with(QuicTransportConfig::default(), offer, token).await
+}
+
+async fn open_with(
+    transport: QuicTransportConfig,
+    offer: &DatagramOffer,
+    token: &str,
+) -> Result<Connection, ConnectingError> {
     let config = ClientConfig::builder().with_bind_address(([127, 0, 0, 1], 0).into());
-    let config = config.with_server_certificate_hashes([Sha256Digest::new(offer.certificate_hash())]);
-    let endpoint = wtransport::Endpoint::client(config.build()).unwrap();
+    let mut config = config.with_server_certificate_hashes([Sha256Digest::new(offer.certificate_hash())]).build();
+    config.quic_config_mut().transport_config(transport.into());
+    let endpoint = wtransport::Endpoint::client(config).unwrap();
     endpoint.connect(format!("https://{}:{}/{token}", offer.host().unwrap(), offer.port())).await
 }
 
@@ -139,5 +149,24 @@ fn a_malformed_datagram_harms_only_its_sender() {
             let _ = path.send_datagram([0xff; 40]);
         }
         socket.expect_farewell(&Reason::Malformed);
+    });
+}
+
+#[test]
+fn a_session_that_takes_only_tiny_datagrams_is_closed_and_harms_nobody() {
+    harms_only_itself_on(relay_on(any_port()), |relay| {
+        for most_bytes in [None, Some(5), Some(40)] {
+            let (mut socket, offer) = offered(relay);
+            let mut transport = QuicTransportConfig::default();
+            transport.datagram_receive_buffer_size(most_bytes);
+            Runtime::new().unwrap().block_on(async {
+                // The close may overtake the answer.
+                if let Ok(path) = open_with(transport, &offer, offer.token()).await {
+                    tokio::time::timeout(std::time::Duration::from_secs(4), path.closed()).await.unwrap();
+                }
+            });
+            socket.0.send(Message::binary(vec![8])).unwrap();
+            socket.expect_farewell(&Reason::Left);
+        }
     });
 }

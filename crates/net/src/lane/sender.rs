@@ -12,8 +12,9 @@ const MAX_PENDING: usize = 512;
 /// On a path that loses any. Between the two, there is one more for each 4% of loss.
 const MIN_REPEATS: u8 = 3;
 const MAX_REPEATS: u8 = 7;
-/// On a clean path the one repeat waits so long that it can ride with the next turn.
-const CLEAN_PATH_GAP: Duration = Duration::from_millis(60);
+/// On a clean path the one repeat waits so long that it can ride with the next turn, and with nothing
+/// much sooner, or a short burst of loss would take both copies.
+const CLEAN_PATH_GAP: Duration = Duration::from_millis(90);
 /// On any other, the first gap is this divided by the number of repeats.
 const FIRST_GAP: Duration = Duration::from_millis(36);
 /// Repeats after a message's first are sent while all repeats stay within this rate, or within
@@ -180,7 +181,7 @@ mod tests {
 
     #[test]
     fn more_loss_brings_more_repeats_and_sooner() {
-        assert_eq!(schedule(0), [0, 60]);
+        assert_eq!(schedule(0), [0, 90]);
         assert_eq!(schedule(5), [0, 12, 36, 72]);
         assert_eq!(schedule(25), [0, 5, 15, 30, 51, 77, 107, 143]);
         assert_eq!(schedule(100), schedule(25));

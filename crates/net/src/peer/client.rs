@@ -379,7 +379,7 @@ impl Client {
         let now = self.clock.read(now);
         let elapsed = now - self.last_frame_at;
         self.last_frame_at = now;
-        if self.connection.is_silent(now) {
+        if self.connection.is_silent(now, self.recovery.awaits_blob()) {
             self.reconnect(Reason::Silent);
         }
         self.connection.ping_if_due(now);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::offers::Offers;
 use crate::abilities::Abilities;
 use crate::lane::Lane;
-use crate::timeouts::{CONNECTION_TIMEOUT, PING_INTERVAL, STREAM_TIMEOUT};
+use crate::timeouts::{CONNECTION_TIMEOUT, PING_INTERVAL, STREAM_TIMEOUT, STREAM_TIMEOUT_FOR_BLOB};
 use crate::transfer::BulkTransfer;
 use crate::wire::{self, ACK_INTERVAL, BlobPart, Hello, Up};
 use crate::{DatagramOffer, Reason};
@@ -116,9 +116,10 @@ impl Connection {
         self.stream().is_some_and(|stream| stream.is_welcomed)
     }
 
-    pub(super) fn is_silent(&self, now: Duration) -> bool {
+    pub(super) fn is_silent(&self, now: Duration, awaits_blob: bool) -> bool {
+        let stream_timeout = if awaits_blob { STREAM_TIMEOUT_FOR_BLOB } else { STREAM_TIMEOUT };
         self.stream().is_some_and(|stream| {
-            now - stream.heard_at >= CONNECTION_TIMEOUT || now - stream.streamed_at >= STREAM_TIMEOUT
+            now - stream.heard_at >= CONNECTION_TIMEOUT || now - stream.streamed_at >= stream_timeout
         })
     }
 

@@ -59,6 +59,16 @@ impl Recovery {
         self.lag.is_lagging()
     }
 
+    pub(super) fn awaits_blob(&self) -> bool {
+        match self.phase {
+            Phase::AwaitingSetup { .. }
+            | Phase::FetchingSnapshot(_)
+            | Phase::FetchingHistory(_)
+            | Phase::Diagnosing { .. } => true,
+            Phase::Outside | Phase::CatchingUp(_) | Phase::Live | Phase::Closed(_) => false,
+        }
+    }
+
     /// Whether a whole round of asking for a world has failed.
     pub(super) fn is_stranded(&self) -> bool {
         self.requester.failures() > 0 && matches!(self.phase, Phase::FetchingSnapshot(_) | Phase::FetchingHistory(_))

@@ -243,11 +243,12 @@ impl Sequencer {
     }
 
     fn handle_datagram(&mut self, now: Duration, id: ConnectionId, datagram: &[u8]) -> Result<(), Reason> {
-        let Some(connection) = self.connections.get_mut(id).filter(|peer| peer.lane().has_path()) else {
-            return Ok(());
-        };
+        let Some(connection) = self.connections.get_mut(id) else { return Ok(()) };
         connection.rate_limits().allow_datagram(now, datagram.len())?;
         let lane = connection.lane_mut();
+        if !lane.has_path() {
+            return Ok(());
+        }
         let (up, down) = (lane.inbound().totals(), lane.outbound().totals());
         lane.on_datagram(now, datagram)?;
         self.totals.datagrams_up += lane.inbound().totals().expected - up.expected;

@@ -26,6 +26,8 @@ const MAX_ADDRESSES: usize = 4;
 const SEND_BUFFER_BYTES: usize = 4 << 10;
 /// QUIC's own guess is 333 ms, with which a lost handshake waits a second.
 const INITIAL_ROUND_TRIP: Duration = Duration::from_millis(100);
+/// The other end sets this limit, and wtransport subtracts its own header from it unchecked.
+const MIN_DATAGRAM_BYTES: usize = 64;
 
 type Failure = Box<dyn Error + Send + Sync>;
 
@@ -143,5 +145,8 @@ async fn connect_to(address: SocketAddr, offer: &DatagramOffer) -> Result<(Endpo
     config.quic_config_mut().transport_config(Arc::new(transport));
     let endpoint = Endpoint::client(config)?;
     let connection = endpoint.connect(format!("https://{address}/{}", offer.token())).await?;
+    if connection.quic_connection().max_datagram_size() < Some(MIN_DATAGRAM_BYTES) {
+        return Err("the relay takes no datagrams, or only tiny ones".into());
+    }
     Ok((endpoint, connection))
 }

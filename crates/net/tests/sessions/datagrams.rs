@@ -167,10 +167,13 @@ impl Endpoint for Meddled {
 
 impl Meddled {
     /// It is on link 2.
+    fn dial(room: &mut Room, link: LinkModel) -> Self {
+        room.network_mut().add_link(link);
+        Self { peer: lone_peer(PeerSettings::new(), 7), is_stream_dead: false, messages: 0, forged: Vec::new() }
+    }
+
     fn join(room: &mut Room) -> Self {
-        let peer = lone_peer(PeerSettings::new(), 7);
-        let mut guest = Self { peer, is_stream_dead: false, messages: 0, forged: Vec::new() };
-        room.network_mut().add_link(far().datagram_bytes(2_000));
+        let mut guest = Self::dial(room, far().datagram_bytes(2_000));
         guest.play(room, secs(3));
         assert!(guest.peer.stats().uses_datagrams);
         guest
@@ -204,6 +207,24 @@ fn datagrams_carry_a_game_whose_stream_is_dead_for_a_minute_and_then_it_reconnec
     guest.play(&mut room, secs(3));
     assert_eq!((guest.endings(), guest.peer.status()), (vec![Reason::Silent], &Status::Playing));
     assert_eq!(inputs_in(&finish(&mut room)), 1);
+}
+
+#[test]
+fn a_newcomer_whose_stream_is_dead_does_not_wait_a_minute_for_its_snapshot() {
+    let mut room = room_of(2);
+    room.peer_mut(0).input(Kind::Hoard(20_000).into()).unwrap();
+    room.run_for(secs(10));
+    let mut guest = Meddled::dial(&mut room, far().bandwidth(100_000));
+    while !guest.peer.stats().uses_datagrams {
+        guest.play(&mut room, ms(16));
+    }
+    assert_eq!(guest.peer.waiting_for(), Some(Wait::Snapshot));
+    guest.is_stream_dead = true;
+
+    guest.play(&mut room, secs(14));
+    assert_eq!(guest.endings(), []);
+    guest.play(&mut room, secs(16));
+    assert_eq!((guest.endings(), guest.peer.status()), (vec![Reason::Silent], &Status::Playing));
 }
 
 /// A datagram with these messages, numbered from `first`.
