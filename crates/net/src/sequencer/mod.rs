@@ -165,7 +165,7 @@ impl Sequencer {
         }
     }
 
-    /// One datagram has arrived. It is ignored unless the connection's path is open.
+    /// One datagram has arrived. Unless the connection's path is open, it only counts against its limit.
     pub fn receive_datagram(&mut self, now: Duration, connection: ConnectionId, datagram: &[u8]) {
         let now = self.clock.read(now);
         if let Err(reason) = self.handle_datagram(now, connection, datagram) {
