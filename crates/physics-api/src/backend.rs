@@ -1,7 +1,9 @@
+use std::collections::BTreeSet;
+
 use crate::{
     Assets, BodyId, BodyKind, BodyState, Cause, Character, Checksum, ColliderRef, ColliderState, Command, Event,
-    Filter, Hit, Identity, Incompatible, JointId, JointState, MassProperties, Movement, PhysicsError, Pose, Quat, Rate,
-    Ray, Shape, Snapshot, SnapshotError, Touching, Vec3, VehicleState, WorldDesc, edition,
+    Filter, Hit, Identity, Incompatible, JointId, JointState, MassProperties, Movement, PendingSnapshot, PhysicsError,
+    Pose, Quat, Rate, Ray, Shape, Snapshot, SnapshotError, Touching, Vec3, VehicleState, WorldDesc, edition,
 };
 
 /// Reads a world, whichever backend it is on.
@@ -138,5 +140,29 @@ pub trait PhysicsBackend: WorldView + Clone + Send + Sync + 'static {
     /// The hash of every pose.
     fn checksum(&self) -> Checksum {
         Checksum::of_poses(self.poses().map(|(_, pose)| pose))
+    }
+
+    /// The bodies that are in motion, in any order. A step changes only those that are listed before
+    /// it or after it, and those that its commands named.
+    fn awake_bodies(&self) -> impl Iterator<Item = BodyId> {
+        self.bodies().filter(|body| !body.asleep).map(|body| body.id)
+    }
+
+    /// Becomes like `source` at the cost of the `changed` bodies alone, for partial rollback. The two
+    /// were once alike, and have since differed only in those bodies and their joints.
+    ///
+    /// Every body's pose and sleep is then that of `source`, and the next step's events follow from
+    /// what touches there. Contact caches may differ, so later steps are close but not exact.
+    ///
+    /// If it cannot, it changes nothing and gives `false`, and the caller makes a whole copy.
+    #[doc(alias = "partial_rollback")]
+    fn write_back(&mut self, _source: &Self, _changed: &BTreeSet<BodyId>) -> bool {
+        false
+    }
+
+    /// A [`snapshot`](Self::snapshot) of this moment, whose work can be spread over frames.
+    #[doc(hidden)]
+    fn start_snapshot(&self) -> PendingSnapshot {
+        PendingSnapshot::Done(self.snapshot())
     }
 }

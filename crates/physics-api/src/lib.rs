@@ -61,6 +61,6 @@ pub use rate::Rate;
 pub use readings::{ColliderState, JointState, Touching};
 pub use refusal::{Cause, PhysicsError};
 pub use shape::{Heightfield, Shape, Trimesh};
-pub use snapshot::{Snapshot, SnapshotError};
+pub use snapshot::{PendingSnapshot, Snapshot, SnapshotError};
 pub use vehicle::{VehicleControls, VehicleState, WheelDesc, WheelState};
 pub use world::WorldDesc;

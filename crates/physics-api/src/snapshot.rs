@@ -37,6 +37,14 @@ pub enum SnapshotError {
     MissingAsset(AssetId),
 }
 
+/// A snapshot that is written a part at a time.
+#[doc(hidden)]
+pub enum PendingSnapshot {
+    Done(Result<Snapshot, SnapshotError>),
+    /// Each call does about this share of all the work, and the last gives the snapshot.
+    Writing(Box<dyn FnMut(f64) -> Option<Snapshot> + Send + Sync>),
+}
+
 impl Snapshot {
     /// For backends: wraps the state that `write` appends.
     pub fn seal(identity: &Identity, write: impl FnOnce(Vec<u8>) -> Vec<u8>) -> Self {

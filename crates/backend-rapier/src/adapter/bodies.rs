@@ -68,6 +68,19 @@ impl State {
         self.handles.get(&id).copied().ok_or(api::Cause::NoBody(id))
     }
 
+    /// Puts a body's colliders where it is, so that queries find it there before the next step.
+    pub(super) fn move_colliders_with(&mut self, handle: RigidBodyHandle) {
+        let pose = *self.bodies[handle].position();
+        for collider in self.bodies[handle].colliders() {
+            let moved = &mut self.colliders[*collider];
+            moved.set_position(pose * pose_on_body(moved));
+            let bounds = moved.compute_broad_phase_aabb(&self.parameters, &self.bodies);
+            if moved.is_enabled() && bounds.extents().is_finite() {
+                self.broad_phase.set_aabb(&self.parameters, *collider, bounds);
+            }
+        }
+    }
+
     pub(super) fn remove_body(&mut self, id: api::BodyId) -> Result<(), api::Cause> {
         let handle = self.handle(id)?;
         for collider in self.bodies[handle].colliders() {

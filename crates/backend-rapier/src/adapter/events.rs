@@ -47,6 +47,34 @@ impl Collector {
         self.push(first, second, Touch::Stopped);
     }
 
+    /// Notes that two colliders began or ceased to touch before this step, and nobody was told. If the
+    /// step has undone that, nobody is told of either.
+    pub(super) fn add_untold(&self, [first, second]: [ColliderHandle; 2], began: Option<api::Contact>) {
+        let touches = &mut self.gathered().touches;
+        let undoing = touches.iter().position(|(a, b, touch)| {
+            let is_opposite = matches!((touch, began), (Touch::Stopped, Some(_)) | (Touch::Started(_), None));
+            is_opposite && ((*a, *b) == (first, second) || (*b, *a) == (first, second))
+        });
+        match undoing {
+            Some(index) => drop(touches.remove(index)),
+            None => touches.insert(0, (first, second, began.map_or(Touch::Stopped, Touch::Started))),
+        }
+    }
+
+    /// Takes out each beginning or end of a touch for which `take` gives anything. It is told which that is.
+    pub(super) fn take_back<T>(&self, take: impl Fn([ColliderHandle; 2], bool) -> Option<T>) -> Vec<T> {
+        let mut taken = Vec::new();
+        self.gathered().touches.retain(|(first, second, touch)| {
+            let item = match touch {
+                Touch::Started(_) => take([*first, *second], true),
+                Touch::Stopped => take([*first, *second], false),
+                Touch::Pressed(..) => None,
+            };
+            item.map(|item| taken.push(item)).is_none()
+        });
+        taken
+    }
+
     /// Notes the bodies that `pipeline` has just set aside.
     pub(super) fn add_overflows(&self, state: &State, pipeline: &PhysicsPipeline) {
         let quarantine = pipeline.quarantine();

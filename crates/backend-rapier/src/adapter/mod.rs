@@ -15,6 +15,7 @@ mod second;
 mod shapes;
 mod snapshot;
 mod terrain;
+mod write_back;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -74,6 +75,9 @@ struct State {
     edition: Edition,
     #[serde(skip)]
     extension: second::Extension,
+    /// Only a predicted world has one, and nothing stores that.
+    #[serde(skip)]
+    aftermath: Option<write_back::Aftermath>,
 }
 
 /// What has changed since the last step.
@@ -97,6 +101,9 @@ impl Rapier {
 
     fn run_pipeline(&mut self, dt: Real, collector: &events::Collector) {
         let state = &mut self.state;
+        if let Some(aftermath) = &mut state.aftermath {
+            aftermath.before_step(&mut state.bodies);
+        }
         self.pipeline.step(
             state.gravity,
             &IntegrationParameters { dt, ..state.parameters },
@@ -117,6 +124,9 @@ impl Rapier {
 
     fn finish_step(&mut self, collector: events::Collector, events: &mut Vec<api::Event>) {
         self.state.steps += 1;
+        if let Some(aftermath) = self.state.aftermath.take() {
+            self.state.aftermath = aftermath.after_step(&mut self.state, &collector);
+        }
         collector.report(&self.state, events);
         if self.state.pending.anything {
             self.state.pending = Pending::default();
@@ -204,6 +214,18 @@ impl api::PhysicsBackend for Rapier {
     fn restore(&mut self, snapshot: &api::Snapshot) -> Result<(), api::SnapshotError> {
         *self = snapshot::read(snapshot, &self.shapes)?;
         Ok(())
+    }
+
+    fn awake_bodies(&self) -> impl Iterator<Item = api::BodyId> {
+        self.state.islands.active_bodies().map(|handle| bodies::id_of(&self.state.bodies[handle]))
+    }
+
+    fn write_back(&mut self, source: &Self, changed: &BTreeSet<api::BodyId>) -> bool {
+        write_back::write_back(self, source, changed)
+    }
+
+    fn start_snapshot(&self) -> api::PendingSnapshot {
+        snapshot::start_writing(self)
     }
 }
 

@@ -3,30 +3,75 @@
 
 use std::collections::BTreeMap;
 
-use lockstep_physics_api::{AssetId, PhysicsBackend, Snapshot, SnapshotError};
-use serde::Serialize;
+use lockstep_physics_api::{AssetId, PendingSnapshot, PhysicsBackend, Snapshot, SnapshotError};
 use serde::de::DeserializeOwned;
 
 use super::shapes::Shapes;
 use super::{Edition, Rapier, State};
-use crate::columns::{self, Gap, NO_GAP};
+use crate::columns::{self, Gap, NO_GAP, Writer};
 
 const SHAPE: Gap = ("Collider", "shape");
 
-pub(super) fn write(world: &Rapier) -> Result<Snapshot, SnapshotError> {
-    let state = &world.state;
-    if state.pending.joints {
-        return Err(SnapshotError::EditsPending);
-    }
-    let assets: Vec<_> = state.colliders.iter().map(|(handle, _)| world.shapes.asset_of(handle)).collect();
-    let left_out: Vec<_> = assets.iter().map(Option::is_some).collect();
-    Ok(Snapshot::seal(state.edition.identity(), |mut bytes| {
-        write_part(&assets, &mut bytes);
-        if state.edition == Edition::Second {
-            write_part(&state.extension, &mut bytes);
+/// About how many runs of floats these take. A collider's include those of its body.
+const RUNS_PER_COLLIDER: usize = 26;
+const RUNS_PER_MANIFOLD: usize = 3;
+const RUNS_PER_POINT: usize = 7;
+/// A world of no more runs is written at once, as a copy would save it nothing.
+const LEAST_RUNS: usize = 4_000;
+
+/// A snapshot of one state, as far as it has been written.
+struct Draft {
+    assets: Vec<Option<AssetId>>,
+    extension: Option<Writer>,
+    state: Writer,
+}
+
+impl Draft {
+    fn new(world: &Rapier) -> Result<Self, SnapshotError> {
+        let state = &world.state;
+        if state.pending.joints {
+            return Err(SnapshotError::EditsPending);
         }
-        columns::write(state, SHAPE, &left_out, bytes)
-    }))
+        let assets: Vec<_> = state.colliders.iter().map(|(handle, _)| world.shapes.asset_of(handle)).collect();
+        Ok(Self {
+            extension: (state.edition == Edition::Second).then(|| Writer::new(NO_GAP, Vec::new())),
+            state: Writer::new(SHAPE, assets.iter().map(Option::is_some).collect()),
+            assets,
+        })
+    }
+
+    /// Writes about this many more runs of each part, and gives the snapshot once it is whole.
+    fn write_some(&mut self, state: &State, runs: usize) -> Option<Snapshot> {
+        let has_extension = self.extension.as_mut().is_none_or(|writer| writer.write_some(&state.extension, runs));
+        (has_extension && self.state.write_some(state, runs)).then(|| {
+            Snapshot::seal(state.edition.identity(), |mut bytes| {
+                append_part(&columns::write(&self.assets, NO_GAP, &[], Vec::new()), &mut bytes);
+                if let Some(extension) = &mut self.extension {
+                    append_part(&extension.append_to(Vec::new()), &mut bytes);
+                }
+                self.state.append_to(bytes)
+            })
+        })
+    }
+}
+
+pub(super) fn write(world: &Rapier) -> Result<Snapshot, SnapshotError> {
+    Ok(Draft::new(world)?.write_some(&world.state, usize::MAX).expect("it had no cause to pause"))
+}
+
+pub(super) fn start_writing(world: &Rapier) -> PendingSnapshot {
+    let manifolds = world.state.narrow_phase.contact_pairs().flat_map(|pair| pair.manifolds());
+    let contacts: usize = manifolds.map(|manifold| RUNS_PER_MANIFOLD + manifold.points.len() * RUNS_PER_POINT).sum();
+    let runs = world.state.colliders.len() * RUNS_PER_COLLIDER + contacts;
+    if runs <= LEAST_RUNS {
+        return PendingSnapshot::Done(write(world));
+    }
+    let mut draft = match Draft::new(world) {
+        Ok(draft) => draft,
+        Err(error) => return PendingSnapshot::Done(Err(error)),
+    };
+    let state = world.state.clone();
+    PendingSnapshot::Writing(Box::new(move |share| draft.write_some(&state, (runs as f64 * share) as usize)))
 }
 
 pub(super) fn read(snapshot: &Snapshot, known: &Shapes) -> Result<Rapier, SnapshotError> {
@@ -61,9 +106,9 @@ impl Edition {
     }
 }
 
-fn write_part(part: &impl Serialize, bytes: &mut Vec<u8>) {
-    let written = columns::write(part, NO_GAP, &[], Vec::new());
-    bytes.extend((written.len() as u32).to_le_bytes().iter().chain(&written));
+fn append_part(part: &[u8], bytes: &mut Vec<u8>) {
+    bytes.extend((part.len() as u32).to_le_bytes());
+    bytes.extend_from_slice(part);
 }
 
 fn read_part<T: DeserializeOwned>(bytes: &mut &[u8]) -> Result<T, SnapshotError> {

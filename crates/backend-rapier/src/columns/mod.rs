@@ -20,7 +20,7 @@ mod writer;
 use std::fmt;
 
 pub(crate) use reader::read;
-pub(crate) use writer::write;
+pub(crate) use writer::{Writer, write};
 
 /// A rotation in `f64`.
 const RUN_WORDS: usize = 8;
@@ -128,6 +128,18 @@ mod tests {
     fn every_kind_of_value_comes_back_to_the_bit() {
         let back: Vec<Whole> = read(&write(&wholes(), NO_GAP, &[], Vec::new()), NO_GAP, &[]).unwrap();
         assert_eq!(format!("{back:?}"), format!("{:?}", wholes()));
+    }
+
+    #[test]
+    fn a_writer_that_pauses_gives_the_same_bytes() {
+        let value = (0.5_f32, vec![1.5_f32; 30], wholes(), 2.5_f32, Some(BTreeMap::from([(1, 0.1), (2, 0.2)])));
+        let (gap, left_out) = (("Whole", "part"), [false, true, false, false, true].repeat(5));
+        for runs in [1, 2, 7] {
+            let mut writer = Writer::new(gap, left_out.clone());
+            let pauses = (0..).take_while(|_| !writer.write_some(&value, runs)).count();
+            assert!(pauses > 3);
+            assert_eq!(writer.append_to(Vec::new()), write(&value, gap, &left_out, Vec::new()));
+        }
     }
 
     #[test]

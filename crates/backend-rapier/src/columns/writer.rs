@@ -11,26 +11,10 @@ const NAN_64: u64 = 0x7ff8 << 48;
 type Written = Result<(), Malformed>;
 
 /// Appends `value` to `bytes`. `left_out` says, for each value of the `gap` in turn, whether to skip it.
-pub(crate) fn write(value: &impl Serialize, gap: Gap, left_out: &[bool], mut bytes: Vec<u8>) -> Vec<u8> {
-    let mut writer = Writer {
-        columns: vec![Column::default()],
-        at: 0,
-        closed: 0,
-        runs: Vec::new(),
-        table: vec![0; 1 << TABLE_BITS],
-        floats: Vec::new(),
-        gap,
-        left_out,
-    };
-    value.serialize(&mut writer).expect("a world is plain data");
-    writer.close_run();
-    let Writer { columns, floats, .. } = writer;
-    push_varint(&mut bytes, columns.len() as u64);
-    columns.iter().for_each(|column| push_varint(&mut bytes, column.bytes.len() as u64));
-    bytes.reserve_exact(columns.iter().map(|column| column.bytes.len()).sum::<usize>() + floats.as_flattened().len());
-    columns.iter().for_each(|column| bytes.extend_from_slice(&column.bytes));
-    bytes.extend_from_slice(floats.as_flattened());
-    bytes
+pub(crate) fn write(value: &impl Serialize, gap: Gap, left_out: &[bool], bytes: Vec<u8>) -> Vec<u8> {
+    let mut writer = Writer::new(gap, left_out.to_vec());
+    writer.write_some(value, usize::MAX);
+    writer.append_to(bytes)
 }
 
 #[inline]
@@ -42,7 +26,9 @@ fn push_varint(bytes: &mut Vec<u8>, mut number: u64) {
     bytes.push(number as u8);
 }
 
-struct Writer<'a> {
+/// It can pause between the items of a list that is in no other list, and be given the same value again.
+/// Every value of its gap must then be in such an item.
+pub(crate) struct Writer {
     columns: Vec<Column<Vec<u8>>>,
     at: usize,
     /// The `floats` past this many are the present column's open run.
@@ -52,11 +38,85 @@ struct Writer<'a> {
     table: Vec<u32>,
     floats: Vec<[u8; 4]>,
     gap: Gap,
-    left_out: &'a [bool],
+    left_out: std::vec::IntoIter<bool>,
+    progress: Progress,
 }
 
-impl<'a> Writer<'a> {
+/// How far a [`Writer`] has got, in the items between which it can pause.
+#[derive(Default)]
+struct Progress {
+    written: usize,
+    /// Those that this pass has come to.
+    met: usize,
+    /// Whether this pass is still going over what an earlier one wrote.
+    is_seeking: bool,
+    is_in_item: bool,
+    /// It pauses once it has written this many runs of floats.
+    pause_at: usize,
+    is_paused: bool,
+    is_done: bool,
+}
+
+impl Writer {
+    pub(crate) fn new(gap: Gap, left_out: Vec<bool>) -> Self {
+        Self {
+            columns: vec![Column::default()],
+            at: 0,
+            closed: 0,
+            runs: Vec::new(),
+            table: vec![0; 1 << TABLE_BITS],
+            floats: Vec::new(),
+            gap,
+            left_out: left_out.into_iter(),
+            progress: Progress::default(),
+        }
+    }
+
+    /// Goes on with `value` for about this many more runs of floats, and says whether it is all written.
+    pub(crate) fn write_some(&mut self, value: &impl Serialize, runs: usize) -> bool {
+        if !self.progress.is_done {
+            let Progress { written, is_paused, .. } = self.progress;
+            let pause_at = self.runs.len().saturating_add(runs.max(1));
+            self.progress = Progress { written, is_seeking: is_paused, pause_at, ..Progress::default() };
+            self.at = 0;
+            self.progress.is_done = value.serialize(&mut *self).is_ok();
+            assert!(self.progress.is_done || self.progress.is_paused, "a world is plain data");
+        }
+        self.progress.is_done
+    }
+
+    /// Appends what it has written.
+    pub(crate) fn append_to(&mut self, mut bytes: Vec<u8>) -> Vec<u8> {
+        self.close_run();
+        let (columns, floats) = (&self.columns, self.floats.as_flattened());
+        push_varint(&mut bytes, columns.len() as u64);
+        columns.iter().for_each(|column| push_varint(&mut bytes, column.bytes.len() as u64));
+        bytes.reserve_exact(columns.iter().map(|column| column.bytes.len()).sum::<usize>() + floats.len());
+        columns.iter().for_each(|column| bytes.extend_from_slice(&column.bytes));
+        bytes.extend_from_slice(floats);
+        bytes
+    }
+
+    /// Comes to an item before which it can pause, and says whether to write it.
+    fn begin_item(&mut self) -> Result<bool, Malformed> {
+        let progress = &mut self.progress;
+        progress.met += 1;
+        if progress.met <= progress.written {
+            return Ok(false);
+        }
+        progress.is_seeking = false;
+        if self.runs.len() >= progress.pause_at {
+            progress.is_paused = true;
+            return Err(Malformed);
+        }
+        progress.written += 1;
+        Ok(true)
+    }
+
     fn number(&mut self, number: u64) -> Written {
+        if self.progress.is_seeking {
+            return Ok(());
+        }
         self.close_run();
         let column = &mut self.columns[self.at];
         let difference = number.wrapping_sub(std::mem::replace(&mut column.number, number)).cast_signed();
@@ -66,6 +126,9 @@ impl<'a> Writer<'a> {
 
     #[inline]
     fn word(&mut self, word: u32) -> Written {
+        if self.progress.is_seeking {
+            return Ok(());
+        }
         if self.floats.len() - self.closed == RUN_WORDS {
             self.write_run();
         }
@@ -75,7 +138,7 @@ impl<'a> Writer<'a> {
 
     #[inline]
     fn close_run(&mut self) {
-        if self.floats.len() > self.closed {
+        if self.floats.len() > self.closed && !self.progress.is_seeking {
             self.write_run();
         }
     }
@@ -123,12 +186,12 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn parts<'w>(&'w mut self, name: &'static str) -> Parts<'w, 'a> {
+    fn parts(&mut self, name: &'static str) -> Parts<'_> {
         Parts { back_to: self.at, outer: self.at, has_gap: name == self.gap.0, next: 0, writer: self }
     }
 
     /// Writes a length or a variant's number here, and what follows in column `index` within.
-    fn headed<'w>(&'w mut self, head: Option<usize>, index: u32) -> Result<Parts<'w, 'a>, Malformed> {
+    fn headed(&mut self, head: Option<usize>, index: u32) -> Result<Parts<'_>, Malformed> {
         self.number(head.ok_or(Malformed)? as u64)?;
         let back_to = self.at;
         self.enter(back_to, index as usize);
@@ -136,24 +199,41 @@ impl<'a> Writer<'a> {
     }
 }
 
-struct Parts<'w, 'a> {
-    writer: &'w mut Writer<'a>,
+pub(crate) struct Parts<'w> {
+    writer: &'w mut Writer,
     back_to: usize,
     outer: usize,
     has_gap: bool,
     next: usize,
 }
 
-impl Parts<'_, '_> {
+impl Parts<'_> {
     /// Moves to the next field's column, unless that field is left out.
     fn enter_field(&mut self, name: &'static str) -> bool {
         let writer = &mut *self.writer;
         self.next += 1;
-        let is_left_out = self.has_gap && name == writer.gap.1 && writer.left_out.split_off_first() == Some(&true);
+        let is_left_out = self.has_gap && name == writer.gap.1 && writer.left_out.next() == Some(true);
         if !is_left_out {
             writer.enter(self.outer, self.next - 1);
         }
         !is_left_out
+    }
+
+    #[inline]
+    fn part<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
+        value.serialize(&mut *self.writer)
+    }
+
+    #[inline]
+    fn item<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
+        let is_outermost = !self.writer.progress.is_in_item;
+        if is_outermost && !self.writer.begin_item()? {
+            return Ok(());
+        }
+        self.writer.progress.is_in_item = true;
+        value.serialize(&mut *self.writer)?;
+        self.writer.progress.is_in_item = !is_outermost;
+        Ok(())
     }
 }
 
@@ -165,16 +245,16 @@ macro_rules! numbers {
     )*};
 }
 
-impl<'w, 'a> ser::Serializer for &'w mut Writer<'a> {
+impl<'w> ser::Serializer for &'w mut Writer {
     type Ok = ();
     type Error = Malformed;
-    type SerializeSeq = Parts<'w, 'a>;
-    type SerializeTuple = Parts<'w, 'a>;
-    type SerializeTupleStruct = Parts<'w, 'a>;
-    type SerializeTupleVariant = Parts<'w, 'a>;
-    type SerializeMap = Parts<'w, 'a>;
-    type SerializeStruct = Parts<'w, 'a>;
-    type SerializeStructVariant = Parts<'w, 'a>;
+    type SerializeSeq = Parts<'w>;
+    type SerializeTuple = Parts<'w>;
+    type SerializeTupleStruct = Parts<'w>;
+    type SerializeTupleVariant = Parts<'w>;
+    type SerializeMap = Parts<'w>;
+    type SerializeStruct = Parts<'w>;
+    type SerializeStructVariant = Parts<'w>;
 
     numbers! {
         serialize_bool(bool) serialize_u8(u8) serialize_u16(u16) serialize_u32(u32) serialize_u64(u64)
@@ -252,46 +332,46 @@ impl<'w, 'a> ser::Serializer for &'w mut Writer<'a> {
         self.leave(back_to)
     }
 
-    fn serialize_seq(self, length: Option<usize>) -> Result<Parts<'w, 'a>, Malformed> {
+    fn serialize_seq(self, length: Option<usize>) -> Result<Parts<'w>, Malformed> {
         self.headed(length, 0)
     }
 
-    fn serialize_map(self, length: Option<usize>) -> Result<Parts<'w, 'a>, Malformed> {
+    fn serialize_map(self, length: Option<usize>) -> Result<Parts<'w>, Malformed> {
         self.headed(length, 0)
     }
 
     #[inline]
-    fn serialize_tuple(self, _: usize) -> Result<Parts<'w, 'a>, Malformed> {
+    fn serialize_tuple(self, _: usize) -> Result<Parts<'w>, Malformed> {
         Ok(Parts { back_to: self.at, outer: self.at, has_gap: false, next: 0, writer: self })
     }
 
     #[inline]
-    fn serialize_tuple_struct(self, _: &'static str, length: usize) -> Result<Parts<'w, 'a>, Malformed> {
+    fn serialize_tuple_struct(self, _: &'static str, length: usize) -> Result<Parts<'w>, Malformed> {
         self.serialize_tuple(length)
     }
 
-    fn serialize_struct(self, name: &'static str, _: usize) -> Result<Parts<'w, 'a>, Malformed> {
+    fn serialize_struct(self, name: &'static str, _: usize) -> Result<Parts<'w>, Malformed> {
         Ok(self.parts(name))
     }
 
-    fn serialize_tuple_variant(self, _: &str, variant: u32, _: &str, _: usize) -> Result<Parts<'w, 'a>, Malformed> {
+    fn serialize_tuple_variant(self, _: &str, variant: u32, _: &str, _: usize) -> Result<Parts<'w>, Malformed> {
         self.headed(Some(variant as usize), variant)
     }
 
-    fn serialize_struct_variant(self, _: &str, variant: u32, _: &str, _: usize) -> Result<Parts<'w, 'a>, Malformed> {
+    fn serialize_struct_variant(self, _: &str, variant: u32, _: &str, _: usize) -> Result<Parts<'w>, Malformed> {
         self.headed(Some(variant as usize), variant)
     }
 }
 
 macro_rules! parts {
-    ($($trait:ident { $($item:ident)* } { $($field:ident)* })*) => {$(
-        impl ser::$trait for Parts<'_, '_> {
+    ($($trait:ident { $($item:ident: $write:ident)* } { $($field:ident)* })*) => {$(
+        impl ser::$trait for Parts<'_> {
             type Ok = ();
             type Error = Malformed;
 
             $(#[inline]
             fn $item<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
-                value.serialize(&mut *self.writer)
+                self.$write(value)
             })*
 
             $(#[inline]
@@ -308,11 +388,11 @@ macro_rules! parts {
 }
 
 parts! {
-    SerializeSeq { serialize_element } {}
-    SerializeTuple { serialize_element } {}
-    SerializeTupleStruct { serialize_field } {}
-    SerializeTupleVariant { serialize_field } {}
-    SerializeMap { serialize_key serialize_value } {}
+    SerializeSeq { serialize_element: item } {}
+    SerializeTuple { serialize_element: part } {}
+    SerializeTupleStruct { serialize_field: part } {}
+    SerializeTupleVariant { serialize_field: part } {}
+    SerializeMap { serialize_key: item serialize_value: item } {}
     SerializeStruct {} { serialize_field }
     SerializeStructVariant {} { serialize_field }
 }

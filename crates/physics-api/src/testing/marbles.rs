@@ -336,6 +336,20 @@ impl PhysicsBackend for Marbles {
         self.marbles.iter().map(|(id, marble)| (*id, marble.state.pose()))
     }
 
+    fn write_back(&mut self, source: &Self, changed: &BTreeSet<BodyId>) -> bool {
+        for id in changed {
+            self.marbles.remove(id);
+            self.marbles.extend(source.marbles.get(id).map(|marble| (*id, marble.clone())));
+        }
+        (self.steps, self.edited) = (source.steps, source.edited);
+        self.touching.clone_from(&source.touching);
+        true
+    }
+
+    fn awake_bodies(&self) -> impl Iterator<Item = BodyId> {
+        self.marbles.values().filter(|marble| marble.is_moving()).map(|marble| marble.state.id)
+    }
+
     fn snapshot(&self) -> Result<Snapshot, SnapshotError> {
         Ok(Snapshot::seal(Self::identity(), |bytes| postcard::to_extend(self, bytes).expect("marbles are plain data")))
     }

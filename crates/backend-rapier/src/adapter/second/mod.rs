@@ -86,6 +86,26 @@ impl Extension {
     pub(super) fn hides_from_queries(&self, handle: ColliderHandle, collider: &Collider) -> bool {
         !collider.is_enabled() || self.edits.added_colliders.contains(&handle.into_raw_parts())
     }
+
+    /// Becomes `source`, which differs in no description but those of `changed`. Neither has any edits.
+    pub(super) fn write_back(&mut self, source: &Self, changed: &BTreeSet<api::BodyId>) {
+        for id in changed {
+            let (ours, theirs) = (self.descriptions.get(id), source.descriptions.get(id));
+            if ours.map(Arc::as_ptr) != theirs.map(Arc::as_ptr) {
+                let descriptions = Arc::make_mut(&mut self.descriptions);
+                descriptions.remove(id);
+                descriptions.extend(theirs.map(|description| (*id, Arc::clone(description))));
+            }
+            if source.swept.contains(id) {
+                self.swept.insert(*id);
+            } else {
+                self.swept.remove(id);
+            }
+        }
+        self.far_springs.clone_from(&source.far_springs);
+        self.drowsy.clone_from(&source.drowsy);
+        self.vehicles.clone_from(&source.vehicles);
+    }
 }
 
 impl Rapier {

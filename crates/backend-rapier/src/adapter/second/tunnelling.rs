@@ -264,13 +264,6 @@ impl State {
         }
         self.bodies[handle].set_position(pose, false);
         self.islands.wake_up(&mut self.bodies, handle, true);
-        for collider in self.bodies[handle].colliders() {
-            let moved = &mut self.colliders[*collider];
-            moved.set_position(pose * bodies::pose_on_body(moved));
-            let bounds = moved.compute_broad_phase_aabb(&self.parameters, &self.bodies);
-            if moved.is_enabled() && bounds.extents().is_finite() {
-                self.broad_phase.set_aabb(&self.parameters, *collider, bounds);
-            }
-        }
+        self.move_colliders_with(handle);
     }
 }

@@ -2,6 +2,7 @@ mod against_plain;
 mod faults;
 mod lockstep;
 mod machines;
+mod partial_rollback;
 mod plain;
 mod second;
 mod terrain;
