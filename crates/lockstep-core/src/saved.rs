@@ -1,6 +1,7 @@
+use std::borrow::Cow;
 use std::fmt;
 
-use lockstep_physics_api::{Checksum, Event, PhysicsBackend, Snapshot, SnapshotError};
+use lockstep_physics_api::{Checksum, Event, Identity, PendingSnapshot, PhysicsBackend, Snapshot, SnapshotError};
 use serde::{Deserialize, Serialize};
 
 use crate::check::hash_of;
@@ -54,7 +55,36 @@ struct Header {
 /// What follows the header, past step 0. Then come the game's state and the world's snapshot.
 type Progress = (History, Ledger, Vec<Event>);
 
+/// A [`SavedState`] that is written a part at a time.
+#[doc(hidden)]
+pub struct PendingSave {
+    identity: &'static Identity,
+    head: Vec<u8>,
+    world: Option<PendingSnapshot>,
+}
+
+impl PendingSave {
+    /// Does about this share of all the work. Once it has given a result, it is spent.
+    pub fn advance(&mut self, share: f64) -> Option<Result<SavedState, SaveError>> {
+        let world = match &mut self.world {
+            None => None,
+            Some(PendingSnapshot::Done(Ok(snapshot))) => Some(Cow::Borrowed(&*snapshot)),
+            Some(PendingSnapshot::Done(Err(error))) => return Some(Err(error.clone().into())),
+            Some(PendingSnapshot::Writing(write)) => Some(Cow::Owned(write(share)?)),
+        };
+        Some(Ok(SavedState::seal(self.identity, &self.head, world.as_deref())))
+    }
+}
+
 impl SavedState {
+    fn seal(identity: &Identity, head: &[u8], world: Option<&Snapshot>) -> Self {
+        Self(Snapshot::seal(identity, |mut bytes| {
+            bytes.extend_from_slice(head);
+            bytes.extend_from_slice(world.map_or(&[], Snapshot::as_bytes));
+            bytes
+        }))
+    }
+
     /// Checks the magic, the version and the digest.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self, SaveError> {
         Ok(Self(Snapshot::from_bytes(bytes)?))
@@ -85,25 +115,33 @@ impl fmt::Debug for SavedState {
 impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
     /// The whole game at this step, with the events that it has yet to handle.
     pub fn save(&self) -> Result<SavedState, SaveError> {
+        let head = self.head_of_saved_state()?;
+        // A world that has never stepped has only pending edits, so step 0 is made again instead.
+        let world = (self.step > 0).then(|| self.world().snapshot()).transpose()?;
+        Ok(SavedState::seal(self.identity(), &head, world.as_ref()))
+    }
+
+    /// A [`save`](Self::save) of this moment, whose work can be spread over frames.
+    #[doc(hidden)]
+    pub fn start_save(&self) -> Result<PendingSave, SaveError> {
+        let world = (self.step > 0).then(|| self.world().start_snapshot());
+        Ok(PendingSave { identity: self.identity(), head: self.head_of_saved_state()?, world })
+    }
+
+    /// All that comes before the world's snapshot.
+    fn head_of_saved_state(&self) -> Result<Vec<u8>, SaveError> {
         let header = Header { game: G::ID, config: self.config_hash(), step: self.step };
         let version = if self.ledger.absent.is_empty() { FIRST_VERSION } else { PRESENCE_VERSION };
-        let mut content = postcard::to_extend(&(MAGIC, version, header), Vec::new()).map_err(game_state)?;
-        // A world that has never stepped has only pending edits, so step 0 is made again instead.
-        let mut world = None;
+        let mut head = postcard::to_extend(&(MAGIC, version, header), Vec::new()).map_err(game_state)?;
         if self.step > 0 {
             let progress = (self.world.history(), &self.ledger, &self.events);
             let game = postcard::to_stdvec(&self.game).map_err(game_state)?;
-            content = postcard::to_extend(&(progress, game), content).map_err(game_state)?;
+            head = postcard::to_extend(&(progress, game), head).map_err(game_state)?;
             if version == PRESENCE_VERSION {
-                content = postcard::to_extend(&self.ledger.absent, content).map_err(game_state)?;
+                head = postcard::to_extend(&self.ledger.absent, head).map_err(game_state)?;
             }
-            world = Some(self.world().snapshot()?);
         }
-        Ok(SavedState(Snapshot::seal(self.identity(), |mut bytes| {
-            bytes.extend_from_slice(&content);
-            bytes.extend_from_slice(world.as_ref().map_or(&[], Snapshot::as_bytes));
-            bytes
-        })))
+        Ok(head)
     }
 
     /// Becomes the game of `saved`, which must have the same config, or refuses and changes nothing.

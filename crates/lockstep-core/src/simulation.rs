@@ -1,5 +1,7 @@
+use std::collections::BTreeSet;
+
 use lockstep_physics_api::{
-    Assets, BodyState, Checksum, Command, Event, Hasher, Identity, PhysicsBackend, PhysicsError, WorldDesc,
+    Assets, BodyId, BodyState, Checksum, Command, Event, Hasher, Identity, PhysicsBackend, PhysicsError, WorldDesc,
 };
 
 use crate::check::hash_into;
@@ -261,6 +263,15 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
         Check::new(self.step, self.checksum(), state.finish())
     }
 
+    /// Becomes like `source` by [`PhysicsBackend::write_back`], or gives `false` if its backend cannot.
+    pub(crate) fn write_back(&mut self, source: &Self, changed: &BTreeSet<BodyId>) -> bool {
+        let is_written = self.world.write_back(&source.world, changed);
+        if is_written {
+            self.clone_all_but_world_from(source);
+        }
+        is_written
+    }
+
     /// For tests of desyncs: changes the world behind the record's back, as a bug would.
     pub fn corrupt_world(&mut self, command: &Command) -> Result<(), PhysicsError> {
         self.world.backend_mut().apply(command)
@@ -337,8 +348,14 @@ impl<G: Game, B: Clone> Clone for Simulation<G, B> {
     }
 
     fn clone_from(&mut self, source: &Self) {
-        self.config.clone_from(&source.config);
         self.world.clone_from(&source.world);
+        self.clone_all_but_world_from(source);
+    }
+}
+
+impl<G: Game, B> Simulation<G, B> {
+    fn clone_all_but_world_from(&mut self, source: &Self) {
+        self.config.clone_from(&source.config);
         self.game.clone_from(&source.game);
         self.ledger.clone_from(&source.ledger);
         self.step = source.step;

@@ -1,13 +1,16 @@
-use std::sync::OnceLock;
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
 
 use lockstep_physics_api::{
-    Assets, BodyState, Cause, Checksum, Command, Event, Hasher, PhysicsBackend, PhysicsError, Pose, Rate, WorldDesc,
-    WorldView,
+    Assets, BodyId, BodyState, Cause, Checksum, Command, Event, Hasher, PhysicsBackend, PhysicsError, Pose, Rate,
+    WorldDesc, WorldView,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::Step;
 use crate::check::hash_into;
+use crate::earlier_poses::EarlierPoses;
+use crate::opening::Opening;
 
 /// A backend, and what every host keeps beside it. All stepping goes through here.
 pub(crate) struct World<B> {
@@ -17,9 +20,14 @@ pub(crate) struct World<B> {
     history: History,
     /// Whether it has changed since the last step.
     edited: bool,
+    /// The bodies that commands have named since the last step, or if there are none, before it.
+    commanded: Vec<BodyId>,
     hashes: BodyHashes,
-    /// Each body's pose before the last step, in ascending id. Empty if there is nothing to blend.
-    before: Vec<Pose>,
+    before: EarlierPoses,
+    /// Of the last world that had a level. Copies share it.
+    opening: Option<Arc<Opening<B>>>,
+    /// Whether the backend is just as that was built.
+    is_at_opening: bool,
 }
 
 /// What a world has been through, beyond what its backend holds.
@@ -55,8 +63,11 @@ impl<B: PhysicsBackend> World<B> {
             assets: assets.clone(),
             history: History::default(),
             edited: true,
+            commanded: Vec::new(),
             hashes: BodyHashes::default(),
-            before: Vec::new(),
+            before: EarlierPoses::default(),
+            opening: None,
+            is_at_opening: false,
         })
     }
 
@@ -78,9 +89,15 @@ impl<B: PhysicsBackend> World<B> {
 
     /// The backend, for a change that leaves no mark on the history.
     pub(crate) fn backend_mut(&mut self) -> &mut B {
-        self.hashes = BodyHashes::default();
-        self.before.clear();
+        self.on_edited();
+        self.before.forget();
         &mut self.backend
+    }
+
+    fn on_edited(&mut self) {
+        self.hashes = BodyHashes::default();
+        self.before.expire();
+        self.is_at_opening = false;
     }
 
     /// Notes that the backend was restored to a moment straight after a step.
@@ -90,23 +107,66 @@ impl<B: PhysicsBackend> World<B> {
 
     /// Steps to `step`, and appends the events. If it is `drawn`, it can then be blended.
     pub(crate) fn step(&mut self, step: Step, drawn: bool, events: &mut Vec<Event>) {
-        self.before.clear();
+        self.before.expire();
+        self.forget_earlier_commands();
+        self.before.note(self.commanded.iter().copied());
         if !self.backend.is_asleep() {
             self.hashes = BodyHashes::default();
             if drawn {
                 // The commands have been applied, so a teleport or a spawn is never blended.
-                self.before.extend(self.backend.poses().map(|(_, pose)| pose));
+                self.before.take_from(&self.backend);
             }
         }
         let first = events.len();
-        self.backend.step(events);
+        if std::mem::take(&mut self.is_at_opening)
+            && let Some((stepped, first_events)) = self.opening.as_deref().map(Opening::after_first_step)
+        {
+            self.backend.clone_from(stepped);
+            events.extend(first_events);
+        } else {
+            self.backend.step(events);
+        }
+        self.before.note(self.backend.awake_bodies());
         events[first..].iter_mut().for_each(|event| event.step = step);
         self.edited = false;
     }
 
     /// Lets a step go by with no physics.
     pub(crate) fn rest(&mut self) {
-        self.before.clear();
+        self.before.expire();
+        self.forget_earlier_commands();
+    }
+
+    fn forget_earlier_commands(&mut self) {
+        if !self.edited {
+            self.commanded.clear();
+        }
+    }
+
+    /// The bodies that the last step and its commands may have changed, beside those that were awake before it.
+    pub(crate) fn touched_bodies(&self) -> impl Iterator<Item = BodyId> {
+        self.commanded.iter().copied().chain(self.backend.awake_bodies())
+    }
+
+    /// As [`PhysicsBackend::write_back`].
+    pub(crate) fn write_back(&mut self, source: &Self, changed: &BTreeSet<BodyId>) -> bool {
+        let is_written = self.backend.write_back(&source.backend, changed);
+        if is_written {
+            self.on_edited();
+            self.before.note(changed.iter().copied());
+            (self.history, self.edited) = (source.history, source.edited);
+        }
+        is_written
+    }
+
+    fn opening_of(&self, desc: &WorldDesc) -> Result<Arc<Opening<B>>, PhysicsError> {
+        // As bytes, because 0.0 and -0.0 are equal and may not play alike.
+        let desc_bytes = postcard::to_stdvec(desc).expect("a description is plain data");
+        if let Some(opening) = self.opening.as_ref().filter(|opening| opening.desc_bytes == desc_bytes) {
+            return Ok(Arc::clone(opening));
+        }
+        let built = build_backend(desc, self.rate, &self.assets)?;
+        Ok(Arc::new(Opening::new(desc_bytes, built)))
     }
 
     pub(crate) fn checksum(&self) -> Checksum {
@@ -132,7 +192,7 @@ impl<B: PhysicsBackend> World<B> {
 
     /// Every body, with its pose `blend` of the way through the last step.
     pub(crate) fn drawn_bodies(&self, blend: f64) -> impl Iterator<Item = BodyState> {
-        let mut before = self.before.iter().filter(move |_| blend < 1.0);
+        let mut before = self.before.get().iter().map(|(_, pose)| pose).filter(move |_| blend < 1.0);
         self.backend.bodies().map(move |mut body| {
             if let Some(before) = before.next().filter(|before| **before != body.pose()) {
                 Pose { position: body.position, rotation: body.rotation } = before.lerp(body.pose(), blend);
@@ -143,7 +203,7 @@ impl<B: PhysicsBackend> World<B> {
 
     /// Whether drawing at a later `blend` would show anything new.
     pub(crate) fn is_blending(&self, blend: f64) -> bool {
-        blend < 1.0 && !self.before.is_empty()
+        blend < 1.0 && !self.before.get().is_empty()
     }
 }
 
@@ -166,15 +226,31 @@ impl<B: PhysicsBackend> Stage for World<B> {
 
     fn apply(&mut self, command: &Command) -> Result<(), PhysicsError> {
         command.require_edition(self.backend.edition())?;
+        let joined = |world: &B| Some(world.joint(command.joint()?)?.desc.bodies);
+        let were_joined = joined(&self.backend);
         self.backend.apply(command)?;
-        self.backend_mut();
+        self.forget_earlier_commands();
+        self.commanded.extend(command.body());
+        self.commanded.extend(were_joined.or_else(|| joined(&self.backend)).into_iter().flatten());
+        self.on_edited();
         self.edited = true;
         hash_into(&mut self.history.commands, command);
         Ok(())
     }
 
     fn rebuild(&mut self, desc: &WorldDesc, run: u32) -> Result<(), PhysicsError> {
-        *self.backend_mut() = build_backend(desc, self.rate, &self.assets)?;
+        if desc.level.is_none() {
+            *self.backend_mut() = build_backend(desc, self.rate, &self.assets)?;
+        } else {
+            let opening = self.opening_of(desc)?;
+            self.backend_mut().clone_from(&opening.built);
+            // While the game loads, nobody is waiting for a frame.
+            if run == 0 {
+                opening.after_first_step();
+            }
+            (self.opening, self.is_at_opening) = (Some(opening), true);
+        }
+        self.commanded.clear();
         self.edited = true;
         self.history.run = run;
         hash_into(&mut self.history.commands, desc);
@@ -196,8 +272,10 @@ impl<B: Clone> Clone for World<B> {
         Self {
             backend: self.backend.clone(),
             assets: self.assets.clone(),
+            commanded: self.commanded.clone(),
             hashes: self.hashes.clone(),
             before: self.before.clone(),
+            opening: self.opening.clone(),
             ..*self
         }
     }
@@ -205,8 +283,11 @@ impl<B: Clone> Clone for World<B> {
     fn clone_from(&mut self, source: &Self) {
         self.backend.clone_from(&source.backend);
         self.assets.clone_from(&source.assets);
+        self.commanded.clone_from(&source.commanded);
         self.hashes.clone_from(&source.hashes);
         self.before.clone_from(&source.before);
+        self.opening.clone_from(&source.opening);
+        self.is_at_opening = source.is_at_opening;
         (self.rate, self.history, self.edited) = (source.rate, source.history, source.edited);
     }
 }

@@ -1,5 +1,7 @@
 //! Hides corrections from the eye. Nothing here feeds back into a world.
 
+use std::collections::BTreeMap;
+use std::iter::Peekable;
 use std::time::Duration;
 
 use lockstep_physics_api::{BodyId, BodyState, Pose, Quat, Vec3};
@@ -35,10 +37,19 @@ impl Smoothing {
     }
 }
 
+/// A body that a rollback has put somewhere else.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Correction {
+    /// The body.
+    pub body: BodyId,
+    /// How far it is from where it had been predicted to be at the same step.
+    pub distance: f64,
+}
+
 /// From where a body is to where it is drawn.
 #[derive(Clone, Copy)]
 struct Offset {
-    body: BodyId,
     shift: Vec3,
     turn: Quat,
 }
@@ -54,15 +65,15 @@ impl Offset {
     }
 }
 
-/// Both lists are in ascending id.
 #[derive(Default)]
-pub(super) struct Corrections {
+pub(super) struct Smoother {
     pub(super) smoothing: Smoothing,
-    offsets: Vec<Offset>,
-    shown: Vec<(BodyId, Pose)>,
+    offsets: BTreeMap<BodyId, Offset>,
+    /// Those of this frame.
+    pub(super) corrections: Vec<Correction>,
 }
 
-impl Corrections {
+impl Smoother {
     pub(super) fn clear(&mut self) {
         self.offsets.clear();
     }
@@ -71,39 +82,38 @@ impl Corrections {
         self.offsets.is_empty()
     }
 
-    /// Notes where the bodies of a world that is about to be thrown away are drawn.
-    pub(super) fn remember(&mut self, poses: impl Iterator<Item = (BodyId, Pose)>) {
-        let mut offsets = Lookup(&self.offsets);
-        self.shown.clear();
-        self.shown.extend(poses.map(|(body, pose)| {
-            (body, offsets.find(body, |offset| offset.body).map_or(pose, |offset| offset.apply(pose)))
-        }));
-    }
-
-    /// Keeps each body where it was drawn, now that these are its `poses` at the same step.
-    pub(super) fn correct(&mut self, poses: impl Iterator<Item = (BodyId, Pose)>) {
-        let (mut shown, Smoothing { half_life, snap_distance }) = (Lookup(&self.shown), self.smoothing);
-        self.offsets.clear();
-        self.offsets.extend(poses.filter_map(|(body, pose)| {
-            let (_, shown) = shown.find(body, |(body, _)| *body).filter(|(_, shown)| *shown != pose)?;
-            let (shift, turn) = (shown.position - pose.position, shown.rotation * pose.rotation.inverse());
-            let slides = !half_life.is_zero() && shift.length() <= snap_distance;
-            Some(Offset { body, shift, turn }).filter(|offset| slides && offset.is_visible())
-        }));
+    /// Keeps each body where it was drawn, though it has gone from an old pose to a new one at the same
+    /// step. Both lists are in ascending id.
+    pub(super) fn correct(&mut self, old: &[(BodyId, Pose)], new: &[(BodyId, Pose)]) {
+        let Smoothing { half_life, snap_distance } = self.smoothing;
+        let mut old = old.iter().copied().peekable();
+        for &(body, pose) in new {
+            let Some(old) = seek(&mut old, body).filter(|old| *old != pose) else { continue };
+            let distance = (old.position - pose.position).length();
+            if distance > INVISIBLE {
+                self.corrections.push(Correction { body, distance });
+            }
+            let shown = self.offsets.remove(&body).map_or(old, |offset| offset.apply(old));
+            let offset =
+                Offset { shift: shown.position - pose.position, turn: shown.rotation * pose.rotation.inverse() };
+            if !half_life.is_zero() && offset.shift.length() <= snap_distance && offset.is_visible() {
+                self.offsets.insert(body, offset);
+            }
+        }
     }
 
     pub(super) fn fade(&mut self, elapsed: Duration) {
         let left = math::pow(0.5, elapsed.div_duration_f64(self.smoothing.half_life));
-        self.offsets.retain_mut(|offset| {
+        self.offsets.retain(|_, offset| {
             (offset.shift, offset.turn) = (offset.shift * left, Quat::IDENTITY.lerp(offset.turn, left));
             offset.is_visible()
         });
     }
 
     pub(super) fn apply(&self, bodies: impl Iterator<Item = BodyState>) -> impl Iterator<Item = BodyState> {
-        let mut offsets = Lookup(&self.offsets);
+        let mut offsets = self.offsets.iter().map(|(body, offset)| (*body, *offset)).peekable();
         bodies.map(move |mut body| {
-            if let Some(offset) = offsets.find(body.id, |offset| offset.body) {
+            if let Some(offset) = seek(&mut offsets, body.id) {
                 Pose { position: body.position, rotation: body.rotation } = offset.apply(body.pose());
             }
             body
@@ -111,13 +121,8 @@ impl Corrections {
     }
 }
 
-/// Finds items of a list in ascending id, when they are asked for in ascending id.
-struct Lookup<'a, T>(&'a [T]);
-
-impl<T: Copy> Lookup<'_, T> {
-    fn find(&mut self, body: BodyId, id_of: impl Fn(&T) -> BodyId) -> Option<T> {
-        let passed = self.0.iter().take_while(|item| id_of(item) < body).count();
-        self.0 = &self.0[passed..];
-        self.0.first().copied().filter(|item| id_of(item) == body)
-    }
+/// Finds a body's item among some in ascending id, when they are asked for in ascending id.
+fn seek<T>(items: &mut Peekable<impl Iterator<Item = (BodyId, T)>>, body: BodyId) -> Option<T> {
+    while items.next_if(|(id, _)| *id < body).is_some() {}
+    items.next_if(|(id, _)| *id == body).map(|(_, item)| item)
 }
