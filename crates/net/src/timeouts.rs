@@ -38,6 +38,10 @@ pub(crate) const MAX_PATH_BACKOFF: Duration = seconds(30);
 /// Each failed state request adds this to the wait before the next.
 pub(crate) const REQUEST_BACKOFF: Duration = millis(500);
 pub(crate) const MAX_REQUEST_BACKOFF: Duration = seconds(4);
+/// A large snapshot is written over the frames of about this long, well within `SNAPSHOT_VOTE_TIMEOUT`.
+pub(crate) const SNAPSHOT_WRITING: Duration = millis(400);
+/// A large answer is deflated over the frames of this long, well within `PROVIDER_IDLE_TIMEOUT`.
+pub(crate) const BLOB_COMPRESSING: Duration = millis(500);
 /// A voter keeps its snapshot this long, in case the providers that are asked first fail.
 pub(crate) const SNAPSHOT_RETENTION: Duration = seconds(15);
 /// A peer this far behind does not vote on a snapshot, because the vote is over.

@@ -309,9 +309,11 @@ pub(crate) fn digest(bytes: &[u8]) -> Digest {
     blake3::hash(bytes).into()
 }
 
-/// A peer does this in the middle of a frame. Level 1 is quicker still, but far larger.
+/// A peer deflates in the middle of a frame. Level 1 is quicker still, but far larger.
+pub(crate) const COMPRESSION_LEVEL: u8 = 2;
+
 pub(crate) fn compress(bytes: &[u8]) -> Vec<u8> {
-    miniz_oxide::deflate::compress_to_vec(bytes, 2)
+    miniz_oxide::deflate::compress_to_vec(bytes, COMPRESSION_LEVEL)
 }
 
 pub(crate) fn expand(bytes: &[u8], limit: usize) -> Option<Vec<u8>> {

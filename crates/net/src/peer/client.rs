@@ -5,6 +5,7 @@ use std::time::Duration;
 use lockstep_core::{Check, PlayerId, Presence, Step};
 
 use super::checks::{Checks, INSPECTIONS_KEPT};
+use super::compressor::{Answer, Compressor};
 use super::connection::Connection;
 use super::coverage::Coverage;
 use super::desyncs::Desyncs;
@@ -13,12 +14,13 @@ use super::membership::{Continuity, Membership};
 use super::nicknames::{NicknameTooLong, Nicknames};
 use super::parts::Parts;
 use super::phase::{Phase, Purpose};
-use super::provider::{self, Snapshots};
+use super::provider;
 use super::readout::Readout;
 use super::recovery::Recovery;
 use super::replica::Replica;
 use super::requester::ChosenSnapshot;
 use super::settings::PeerSettings;
+use super::snapshots::Snapshots;
 use super::status::{InputError, RecordError, SessionEvent, Status};
 use super::stepper::{Frame, Stepper};
 use super::suspended::{SuspendedRoom, SuspendedSession};
@@ -48,6 +50,7 @@ pub(super) struct Client {
     checks: Checks,
     desyncs: Desyncs,
     snapshots: Snapshots,
+    compressor: Compressor,
     nicknames: Nicknames,
     events: Events,
 }
@@ -92,6 +95,7 @@ impl Client {
             checks,
             desyncs: Desyncs::default(),
             snapshots: Snapshots::default(),
+            compressor: Compressor::default(),
             nicknames: Nicknames::default(),
             events: Events::default(),
             room,
@@ -128,15 +132,21 @@ impl Client {
             self.events.push(SessionEvent::Disconnected(None));
         }
         self.connection.on_closed();
-        self.recovery.on_disconnected();
+        self.drop_work_of_connection();
         self.refresh_status();
+    }
+
+    fn drop_work_of_connection(&mut self) {
+        self.recovery.on_disconnected();
+        self.snapshots.on_disconnected();
+        self.compressor = Compressor::default();
     }
 
     fn reconnect(&mut self, reason: Reason) {
         tracing::debug!(reason = reason.label(), "the connection is given up");
         self.events.push(SessionEvent::Disconnected(Some(reason)));
         self.connection.abandon();
-        self.recovery.on_disconnected();
+        self.drop_work_of_connection();
     }
 
     /// Stops for good, after the inputs that can be sent. Unless it is suspending, it gives up its seat.
@@ -353,22 +363,29 @@ impl Client {
     }
 
     fn handle_provide(&mut self, id: u32, limit: usize, request: &ProviderRequest, replica: &dyn Replica) {
-        let blob = match request {
-            _ if self.connection.blobs_queued() >= MAX_BLOBS_QUEUED => None,
+        let bytes = match request {
+            _ if self.connection.blobs_queued() + self.compressor.len() >= MAX_BLOBS_QUEUED => None,
             ProviderRequest::Offer => {
-                Some(provider::offer(self.credentials.game_needs, &self.room, &self.recovery, replica))
+                let bytes = provider::offer(self.credentials.game_needs, &self.room, &self.recovery, replica);
+                return self.send_answer(Answer { id, limit, bytes });
             }
-            ProviderRequest::Snapshot { turn } => self.snapshots.blob(*turn),
+            ProviderRequest::Snapshot { turn } => self.snapshots.bytes_of(*turn),
             ProviderRequest::History(span) => {
                 provider::history(span, self.checks.vouched_to(), &self.room, &self.recovery, replica)
             }
-            ProviderRequest::Inspection(step) => {
-                self.checks.agreed_inspection(*step).map(|ours| wire::compress(&wire::encode(ours)))
-            }
+            ProviderRequest::Inspection(step) => self.checks.agreed_inspection(*step).map(wire::encode),
         };
-        match blob.filter(|blob| blob.len() <= limit) {
-            Some(blob) => self.connection.send_blob(id, blob),
-            None => self.connection.send(&Up::Decline { id }),
+        let Some(bytes) = bytes else { return self.connection.send(&Up::Decline { id }) };
+        if let Some(answer) = self.compressor.push(Answer { id, limit, bytes }) {
+            self.send_answer(answer);
+        }
+    }
+
+    fn send_answer(&mut self, Answer { id, limit, bytes }: Answer) {
+        if bytes.len() <= limit {
+            self.connection.send_blob(id, bytes);
+        } else {
+            self.connection.send(&Up::Decline { id });
         }
     }
 
@@ -385,7 +402,10 @@ impl Client {
         self.connection.ping_if_due(now);
         self.room.send_inputs(now, &mut self.connection);
         self.send_nickname(now);
-        self.snapshots.expire(now);
+        if let Some(vote) = self.snapshots.on_frame(now, elapsed) {
+            self.connection.send(&vote);
+        }
+        self.compressor.on_frame(elapsed).into_iter().for_each(|answer| self.send_answer(answer));
         if let Err(reason) = self.run(elapsed, replica) {
             self.close(reason);
         }
@@ -439,8 +459,12 @@ impl Client {
         let config = self.room.config();
         let max_lag = steps_in(SNAPSHOT_VOTE_MAX_LAG, config.rate) + config.turn_steps();
         let is_in_time = replica.step() + max_lag >= self.room.frontier();
-        if is_in_time && self.room.player().is_some() && self.connection.is_welcomed() {
-            self.connection.send(&self.snapshots.vote(self.clock.now(), turn, replica.save()));
+        if is_in_time
+            && self.room.player().is_some()
+            && self.connection.is_welcomed()
+            && let Some(vote) = self.snapshots.start(self.clock.now(), turn, replica.start_save())
+        {
+            self.connection.send(&vote);
         }
     }
 
@@ -474,7 +498,7 @@ impl Client {
         if self.settings.role == Role::Spectator {
             return Err(InputError::Spectator);
         }
-        let asked_step = self.stepper.predicted().map_or(0, |step| step + Step::from(self.settings.input_delay));
+        let asked_step = self.stepper.predicted().map_or(0, |step| step + self.stepper.input_delay(&self.settings));
         self.room.push_input(self.clock.now(), bytes, asked_step)?;
         self.room.send_inputs(self.clock.now(), &mut self.connection);
         Ok(())
@@ -565,6 +589,10 @@ impl Client {
 
     pub(super) fn set_predicted(&mut self, step: Option<Step>) {
         self.stepper.set_predicted(step);
+    }
+
+    pub(super) fn settings(&self) -> &PeerSettings {
+        &self.settings
     }
 
     pub(super) fn settings_mut(&mut self) -> &mut PeerSettings {

@@ -4,16 +4,18 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use lockstep_core::{
-    Action, Check, Config, Entry, Game, Inspection, Notice, PlayerId, Record, SavedState, Simulation, Step, decode_data,
+    Action, Check, Config, Entry, Game, Inspection, Notice, PendingSave, Record, SaveError, SavedState, Simulation,
+    Step, decode_data,
 };
 use lockstep_physics_api::{Assets, PhysicsBackend};
 
+use super::entries::entries;
 use super::log::TurnLog;
 use super::predictor::{Goal, Predictor};
 use super::replica::{Replica, StepOptions};
 use super::suspended::{Suspended, SuspendedSession};
 use crate::Reason;
-use crate::chain::{Change, Turn};
+use crate::chain::Turn;
 use crate::wire::{self, Hashes, RoomConfig};
 
 /// Past this, the shortest goes.
@@ -37,12 +39,12 @@ pub(super) struct LocalGame<G: Game, B> {
 type Results<O> = (Vec<Hashes>, Vec<(Step, O)>);
 
 impl<G: Game, B: PhysicsBackend> LocalGame<G, B> {
-    pub(super) fn new(simulation: Simulation<G, B>, record: Record<G>, predictor: Predictor<G, B>) -> Self {
+    pub(super) fn new(simulation: Simulation<G, B>, record: Record<G>) -> Self {
         Self {
             simulation,
             record,
             notices: Vec::new(),
-            predictor,
+            predictor: Predictor::new(),
             loaded: VecDeque::new(),
             due: Vec::new(),
             desynced_record: None,
@@ -88,14 +90,15 @@ impl<G: Game, B: PhysicsBackend> LocalGame<G, B> {
     }
 
     /// Brings the prediction up to date, and gives the step that it has reached.
-    pub(super) fn end_frame<'a>(&mut self, goal: Option<Goal<impl Iterator<Item = (Step, &'a [u8])>>>) -> Option<Step> {
+    pub(super) fn end_frame(&mut self, goal: Option<Goal>) -> Option<Step> {
         self.predictor.end_frame(&self.simulation, &self.notices, goal)
     }
 
     pub(super) fn to_suspended(&self, session: SuspendedSession) -> Suspended<G> {
         let mut record = self.record.clone();
         record.close(&self.simulation);
-        Suspended::of_session(record, self.simulation.step(), self.save(), session)
+        let saved = self.simulation.save().inspect_err(|error| tracing::warn!(%error, "the game cannot be saved"));
+        Suspended::of_session(record, self.simulation.step(), saved.ok(), session)
     }
 
     fn push_displaced(&mut self, game: Suspended<G>) {
@@ -114,34 +117,6 @@ impl<G: Game, B: PhysicsBackend> LocalGame<G, B> {
         self.record.metadata = metadata;
         Ok(())
     }
-}
-
-/// A turn's entries in the order in which they are applied, without the inputs that cannot be decoded.
-fn entries<G: Game>(turn: &Turn, steps: &Range<Step>) -> Vec<(Step, Entry<G::Input>)> {
-    let (first_step, last_step) = (steps.start, steps.end - 1);
-    let (mut entries, mut presences, mut leaves) = (Vec::new(), Vec::new(), Vec::new());
-    for change in &turn.changes {
-        match change {
-            Change::Join { player, payload, .. } => {
-                entries.push((first_step, Entry::join(PlayerId::new(*player), payload.as_slice())));
-            }
-            Change::Presence { player, presence } => {
-                presences.push((first_step, Entry::presence(PlayerId::new(*player), *presence)));
-            }
-            Change::Leave { player } => leaves.push((last_step, Entry::leave(PlayerId::new(*player)))),
-            Change::Epoch | Change::Snapshot => {}
-        }
-    }
-    entries.append(&mut presences);
-    for input in &turn.inputs {
-        if let Ok(value) = decode_data(input.bytes) {
-            let step = last_step.min(first_step + Step::from(input.offset));
-            entries.push((step, Entry::input(PlayerId::new(input.player), value)));
-        }
-    }
-    entries.append(&mut leaves);
-    entries.sort_by_key(|(step, _)| *step);
-    entries
 }
 
 /// Where the items of `steps` are in a list that is sorted by step.
@@ -218,8 +193,8 @@ impl<G: Game, B: PhysicsBackend> Replica for LocalGame<G, B> {
         self.simulation.inspect()
     }
 
-    fn save(&self) -> Option<SavedState> {
-        self.simulation.save().inspect_err(|error| tracing::warn!(%error, "the game cannot be saved")).ok()
+    fn start_save(&self) -> Result<PendingSave, SaveError> {
+        self.simulation.start_save()
     }
 
     fn restore(&mut self, saved: &SavedState) -> bool {

@@ -3,12 +3,15 @@
 
 mod checks;
 mod client;
+mod compressor;
 mod connection;
 mod coverage;
 mod desyncs;
+mod entries;
 mod events;
 mod game;
 mod import;
+mod input_delay;
 mod inputs;
 mod lag;
 mod log;
@@ -26,6 +29,7 @@ mod replica;
 mod requester;
 mod roster;
 mod settings;
+mod snapshots;
 mod start;
 mod status;
 mod stepper;
@@ -38,8 +42,8 @@ use std::time::Duration;
 use client::Client;
 use game::LocalGame;
 use lockstep_core::{
-    Bot, Check, Config, Forecast, Game, Notice, PlayerId, Prediction, Presence, Record, Refusal, ResumeError,
-    Simulation, Step, View, encode_data,
+    Bot, Check, Config, Correction, Forecast, Game, Notice, PlayerId, Prediction, Presence, Record, Refusal,
+    ResumeError, Simulation, Step, View, encode_data,
 };
 use lockstep_physics_api::{BodyState, Command, PhysicsBackend, PhysicsError};
 pub use nicknames::{MAX_NICKNAME_BYTES, NicknameTooLong};
@@ -102,13 +106,8 @@ impl<G: Game, B: PhysicsBackend> Peer<G, B> {
     pub fn frame_at(&mut self, now: Duration) -> &[Notice<G>] {
         self.game.begin_frame();
         let elapsed = self.client.handle_frame(now, &mut self.game);
-        let room = self.client.room();
-        let goal = self.client.stepper().predicted().map(|step| Goal {
-            step,
-            elapsed,
-            player: room.player(),
-            inputs: room.inputs().expected(room.frontier()),
-        });
+        let (room, settings) = (self.client.room(), self.client.settings());
+        let goal = self.client.stepper().predicted().map(|step| Goal { step, elapsed, room, settings });
         let predicted = self.game.end_frame(goal);
         self.client.set_predicted(predicted);
         self.game.notices()
@@ -123,6 +122,11 @@ impl<G: Game, B: PhysicsBackend> Peer<G, B> {
     /// these are its notices, all confirmed, so a game can use this either way.
     pub fn forecasts(&self) -> &[Forecast<G>] {
         self.game.predictor().forecasts()
+    }
+
+    /// The bodies that a rollback in the last [`frame_at`](Self::frame_at) put somewhere else.
+    pub fn corrections(&self) -> &[Correction] {
+        self.prediction().map_or(&[], Prediction::corrections)
     }
 
     /// Turns prediction on or off, from the next frame.
@@ -340,6 +344,8 @@ impl<G: Game, B: PhysicsBackend> Peer<G, B> {
             inputs_refused: self.bot_inputs_refused,
             rollbacks: self.game.predictor().rollbacks(),
             steps_run_again: self.game.predictor().steps_run_again(),
+            prediction_age: self.prediction().map_or(0, Prediction::age),
+            input_delay: self.client.stepper().input_delay(self.client.settings()),
             ..self.client.readout().stats(self.step())
         }
     }

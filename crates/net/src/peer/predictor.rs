@@ -2,18 +2,16 @@
 
 use std::time::Duration;
 
-use lockstep_core::{
-    Entry, Forecast, Game, Notice, PlayerId, Prediction, Simulation, Smoothing, Step, Stepped, decode_data,
-};
+use lockstep_core::{Entry, Forecast, Game, Notice, Prediction, Simulation, Step, Stepped, decode_data};
 use lockstep_physics_api::PhysicsBackend;
+
+use super::entries::entries;
+use super::membership::Membership;
+use super::settings::PeerSettings;
 
 pub(super) struct Predictor<G: Game, B> {
     prediction: Option<Prediction<G, B>>,
-    smoothing: Smoothing,
-    limit: Step,
     forecasts: Vec<Forecast<G>>,
-    /// The local inputs that are in no turn yet, kept for its allocation.
-    guess: Vec<(Step, Entry<G::Input>)>,
     /// Each prediction numbers its forecasts from 0, and the game must never see an id again.
     first_id: u64,
     next_id: u64,
@@ -23,22 +21,37 @@ pub(super) struct Predictor<G: Game, B> {
 }
 
 /// What a frame should predict.
-pub(super) struct Goal<I> {
+pub(super) struct Goal<'a> {
     pub(super) step: Step,
     pub(super) elapsed: Duration,
-    pub(super) player: Option<PlayerId>,
-    /// The player's inputs, encoded, with the steps where they are expected.
-    pub(super) inputs: I,
+    pub(super) room: &'a Membership,
+    pub(super) settings: &'a PeerSettings,
+}
+
+impl Goal<'_> {
+    /// The entries of the turns that a world at `confirmed` has yet to take, and then the player's own
+    /// inputs that are in no turn yet.
+    fn guess<G: Game>(&self, confirmed: Step) -> Vec<(Step, Entry<G::Input>)> {
+        let (config, log, frontier) = (self.room.config(), self.room.log(), self.room.frontier());
+        let mut guess = Vec::new();
+        if confirmed < frontier.min(self.step) {
+            for number in confirmed / config.turn_steps()..frontier.min(self.step).div_ceil(config.turn_steps()) {
+                guess.extend(entries::<G>(&log.turn(number), &config.steps_of(number)));
+            }
+        }
+        if let Some(player) = self.room.player() {
+            let entry = |(step, bytes)| Some((step, Entry::input(player, decode_data(bytes).ok()?)));
+            guess.extend(self.room.inputs().expected(frontier).filter_map(entry));
+        }
+        guess
+    }
 }
 
 impl<G: Game, B: PhysicsBackend> Predictor<G, B> {
-    pub(super) fn new(smoothing: Smoothing, limit: Step) -> Self {
+    pub(super) fn new() -> Self {
         Self {
             prediction: None,
-            smoothing,
-            limit,
             forecasts: Vec::new(),
-            guess: Vec::new(),
             first_id: 0,
             next_id: 0,
             earlier_rollbacks: 0,
@@ -70,11 +83,11 @@ impl<G: Game, B: PhysicsBackend> Predictor<G, B> {
 
     /// Ends a frame in which the confirmed world gave `notices`. With a goal it predicts, and gives
     /// the step that it has reached.
-    pub(super) fn end_frame<'a>(
+    pub(super) fn end_frame(
         &mut self,
         confirmed: &Simulation<G, B>,
         notices: &[Notice<G>],
-        goal: Option<Goal<impl Iterator<Item = (Step, &'a [u8])>>>,
+        goal: Option<Goal>,
     ) -> Option<Step> {
         self.forecasts.clear();
         if goal.is_none() {
@@ -89,15 +102,12 @@ impl<G: Game, B: PhysicsBackend> Predictor<G, B> {
         }
         let goal = goal?;
 
-        self.guess.clear();
-        if let Some(player) = goal.player {
-            let entry = |(step, bytes)| Some((step, Entry::input(player, decode_data(bytes).ok()?)));
-            self.guess.extend(goal.inputs.filter_map(entry));
-        }
         let prediction = self.prediction.get_or_insert_with(|| Prediction::new(confirmed));
-        prediction.set_limit(self.limit);
-        prediction.set_smoothing(self.smoothing);
-        prediction.predict(confirmed, &self.guess, goal.step, goal.elapsed);
+        prediction.set_limit(goal.settings.lead_limit());
+        prediction.set_smoothing(goal.settings.smoothing);
+        prediction.set_rollback_budget(goal.settings.rollback_budget.map(Step::from));
+        prediction.set_partial_rollback(goal.settings.partial_rollback);
+        prediction.predict(confirmed, &goal.guess::<G>(confirmed.step()), goal.step, goal.elapsed);
         let reached = prediction.simulation().step();
         self.collect_forecasts();
         Some(reached)

@@ -1,51 +1,13 @@
-//! What a peer does for others: it creates rooms, vouches for snapshots, and hands on the past.
+//! What a peer does for others: it creates rooms, and hands on the past.
 
-use std::collections::VecDeque;
-use std::time::Duration;
-
-use lockstep_core::{SavedState, Step};
+use lockstep_core::Step;
 
 use super::membership::Membership;
 use super::phase::Phase;
 use super::recovery::Recovery;
 use super::replica::Replica;
 use crate::abilities::Abilities;
-use crate::timeouts::SNAPSHOT_RETENTION;
-use crate::wire::{self, History, Offer, RoomConfig, Span, Up};
-
-const SNAPSHOTS_KEPT: usize = 2;
-
-/// The snapshots that it has voted for.
-#[derive(Default)]
-pub(super) struct Snapshots(VecDeque<KeptSnapshot>);
-
-struct KeptSnapshot {
-    turn: u64,
-    taken_at: Duration,
-    state: SavedState,
-}
-
-impl Snapshots {
-    /// Keeps the state at the start of `turn`, and gives the vote for it. With none it abstains.
-    pub(super) fn vote(&mut self, now: Duration, turn: u64, state: Option<SavedState>) -> Up<'static> {
-        let digest = state.as_ref().map(SavedState::digest);
-        // After a rewind, a turn's number may come again.
-        self.0.retain(|kept| kept.turn != turn);
-        if self.0.len() == SNAPSHOTS_KEPT {
-            self.0.pop_front();
-        }
-        self.0.extend(state.map(|state| KeptSnapshot { turn, taken_at: now, state }));
-        Up::SnapshotVote { turn, digest }
-    }
-
-    pub(super) fn blob(&self, turn: u64) -> Option<Vec<u8>> {
-        self.0.iter().find(|kept| kept.turn == turn).map(|kept| wire::compress(kept.state.as_bytes()))
-    }
-
-    pub(super) fn expire(&mut self, now: Duration) {
-        self.0.retain(|kept| now - kept.taken_at < SNAPSHOT_RETENTION);
-    }
-}
+use crate::wire::{self, History, Offer, RoomConfig, Span};
 
 /// The blob that creates a room: from this peer's game if it has the world, and else for a new game,
 /// whose turns have only `game_needs`.
@@ -62,7 +24,7 @@ pub(super) fn offer(game_needs: Abilities, room: &Membership, recovery: &Recover
     wire::encode(&Offer { config, setup: &wire::compress(&replica.setup()), recent })
 }
 
-/// The blob of `span`, if it has those turns and can vouch for those results. `confirmed` is the step
+/// The history of `span`, to be compressed, if it has those turns and can vouch for those results. `confirmed` is the step
 /// up to which other players have confirmed its checks.
 pub(super) fn history(
     span: &Span,
@@ -83,5 +45,5 @@ pub(super) fn history(
         return None;
     }
     let results = if steps.is_empty() { Vec::new() } else { replica.results(steps) };
-    Some(wire::compress(&wire::encode(&History { turns: log.range(turns.clone()).collect(), results: &results })))
+    Some(wire::encode(&History { turns: log.range(turns.clone()).collect(), results: &results }))
 }

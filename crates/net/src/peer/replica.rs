@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use lockstep_core::{Check, Inspection, SavedState, Step};
+use lockstep_core::{Check, Inspection, PendingSave, SaveError, SavedState, Step};
 use lockstep_physics_api::Assets;
 
 use super::log::TurnLog;
@@ -25,7 +25,7 @@ pub(super) trait Replica {
     fn advance(&mut self, options: StepOptions);
     fn check(&self) -> Check;
     fn inspect(&self) -> Inspection;
-    fn save(&self) -> Option<SavedState>;
+    fn start_save(&self) -> Result<PendingSave, SaveError>;
     fn restore(&mut self, saved: &SavedState) -> bool;
 
     /// Keeps a copy of the record as it is, if it is whole, for a desync's report.

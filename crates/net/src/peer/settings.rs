@@ -1,6 +1,6 @@
 use std::fmt;
 
-use lockstep_core::Smoothing;
+use lockstep_core::{Smoothing, Step};
 use lockstep_physics_api::Assets;
 
 use crate::Role;
@@ -31,6 +31,9 @@ pub struct PeerSettings {
     pub(super) prediction: bool,
     pub(super) prediction_limit: u32,
     pub(super) input_delay: u32,
+    pub(super) max_lead: Option<u32>,
+    pub(super) rollback_budget: Option<u32>,
+    pub(super) partial_rollback: bool,
     pub(super) smoothing: Smoothing,
     pub(super) frame_cap: Option<u32>,
 }
@@ -47,6 +50,9 @@ impl Default for PeerSettings {
             prediction: false,
             prediction_limit: 30,
             input_delay: 0,
+            max_lead: None,
+            rollback_budget: None,
+            partial_rollback: false,
             smoothing: Smoothing::default(),
             frame_cap: None,
         }
@@ -113,6 +119,28 @@ impl PeerSettings {
         Self { input_delay: steps, ..self }
     }
 
+    /// Keeps the predicted world within this many steps of the confirmed one, by an input delay that
+    /// follows the round trip. The delay is never less than [`input_delay`](Self::input_delay).
+    #[must_use]
+    #[doc(alias("adaptive_input_delay", "auto_input_delay"))]
+    pub fn max_lead(self, steps: u32) -> Self {
+        Self { max_lead: Some(steps), ..self }
+    }
+
+    /// Sets the [most steps that a frame runs again](lockstep_core::Prediction::set_rollback_budget) while
+    /// predicting. The confirmed world's steps are then spread over frames too, and not taken a turn at a time.
+    #[must_use]
+    #[doc(alias = "frame_budget")]
+    pub fn rollback_budget(self, steps: u32) -> Self {
+        Self { rollback_budget: Some(steps), ..self }
+    }
+
+    /// Sets whether a rollback [copies only the bodies that may differ](lockstep_core::Prediction::set_partial_rollback).
+    #[must_use]
+    pub fn partial_rollback(self, partial_rollback: bool) -> Self {
+        Self { partial_rollback, ..self }
+    }
+
     /// Sets how corrections are drawn while predicting.
     #[must_use]
     pub fn smoothing(self, smoothing: Smoothing) -> Self {
@@ -124,6 +152,11 @@ impl PeerSettings {
     pub fn frame_cap(self, steps: u32) -> Self {
         Self { frame_cap: Some(steps.max(1)), ..self }
     }
+
+    /// The most steps that the predicted world may be ahead.
+    pub(super) fn lead_limit(&self) -> Step {
+        self.prediction_limit.min(self.max_lead.unwrap_or(u32::MAX)).into()
+    }
 }
 
 impl fmt::Debug for PeerSettings {
@@ -133,6 +166,9 @@ impl fmt::Debug for PeerSettings {
             .field("turn_steps", &self.turn_steps)
             .field("join_by", &self.join_by)
             .field("prediction", &self.prediction)
+            .field("max_lead", &self.max_lead)
+            .field("rollback_budget", &self.rollback_budget)
+            .field("partial_rollback", &self.partial_rollback)
             .finish_non_exhaustive()
     }
 }

@@ -10,7 +10,6 @@ use super::game::LocalGame;
 use super::import::{Claim, Imported, import};
 use super::inputs::InputQueue;
 use super::membership::Membership;
-use super::predictor::Predictor;
 use super::settings::PeerSettings;
 use super::suspended::{Origin, Suspended, SuspendedRoom, SuspendedSession};
 use crate::abilities::Abilities;
@@ -131,6 +130,5 @@ fn assemble<G: Game, B: PhysicsBackend>(
     let assets = settings.assets.ids().chain(editions::markers::<B>(simulation.identity().revision)).collect();
     let build = Build { game: G::ID, identity: B::identity().clone(), assets };
     let credentials = Credentials { build, game_needs: needs_of::<G>(), token };
-    let predictor = Predictor::new(settings.smoothing, settings.prediction_limit.into());
-    (Client::new(settings, credentials, room, progress), LocalGame::new(simulation, record, predictor))
+    (Client::new(settings, credentials, room, progress), LocalGame::new(simulation, record))
 }

@@ -147,6 +147,10 @@ pub struct PeerStats {
     pub loss_down_percent: u8,
     /// The same for those to the sequencer.
     pub loss_up_percent: u8,
+    /// The steps that an input waits now, while predicting.
+    pub input_delay: Step,
+    /// The steps that the predicted world has advanced since it proved wrong, while a rollback is still to replace it.
+    pub prediction_age: Step,
 }
 
 /// Why an input was not accepted.

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use lockstep_core::Step;
 
+use super::input_delay::InputDelay;
 use super::membership::{Membership, NoticesFrom};
 use super::pacing::Pacing;
 use super::replica::{Replica, StepOptions};
@@ -14,6 +15,7 @@ use crate::wire::RoomConfig;
 
 pub(super) struct Stepper {
     pacing: Pacing,
+    input_delay: InputDelay,
     /// The turn whose entries the replica has.
     loaded_turn: Option<u64>,
     /// Notices are delivered from this step on.
@@ -36,7 +38,14 @@ pub(super) struct Frame {
 impl Stepper {
     pub(super) fn new(config: &RoomConfig, settings: &PeerSettings, notify_from: Step) -> Self {
         let pacing = Pacing::new(config.rate, config.turn_steps(), settings.frame_cap);
-        Self { pacing, loaded_turn: None, notify_from, predicted: None, inputs_skipped: 0 }
+        Self {
+            pacing,
+            input_delay: InputDelay::default(),
+            loaded_turn: None,
+            notify_from,
+            predicted: None,
+            inputs_skipped: 0,
+        }
     }
 
     pub(super) fn blend(&self) -> f64 {
@@ -49,6 +58,11 @@ impl Stepper {
 
     pub(super) fn set_predicted(&mut self, step: Option<Step>) {
         self.predicted = step;
+    }
+
+    /// The steps that an input given now waits. In plain lockstep it asks for none.
+    pub(super) fn input_delay(&self, settings: &PeerSettings) -> Step {
+        self.predicted.map_or(0, |_| self.input_delay.steps(settings))
     }
 
     pub(super) fn inputs_skipped(&self) -> u64 {
@@ -98,11 +112,19 @@ impl Stepper {
             self.predicted = None;
             return self.pacing.follow(frame.elapsed, step, frontier);
         }
-        let wanted = wanted_lead(room, frame.round_trip, settings.input_delay.into());
-        let limit = furthest + Step::from(settings.prediction_limit);
-        let predicted = self.pacing.lead(frame.elapsed, self.predicted.unwrap_or(step), frontier, wanted, limit);
+        let (round_trip, turn_steps) = (steps_in(frame.round_trip, room.config().rate), room.config().turn_steps());
+        self.input_delay.follow(round_trip, turn_steps, settings);
+        let wanted = self.input_delay.wanted_step(frontier, round_trip, turn_steps, settings);
+        let shown = self.predicted.unwrap_or(step);
+        let predicted = self.pacing.lead(frame.elapsed, shown, frontier, wanted, furthest + settings.lead_limit());
         self.predicted = Some(predicted);
-        predicted.min(furthest)
+
+        let due = predicted.min(furthest);
+        if settings.rollback_budget.is_none() || !self.is_near(step, frontier) {
+            return due;
+        }
+        // It keeps pace with the predicted world, and gains a step while it has more than a turn to do.
+        due.min(step + (predicted - shown).max(1) + Step::from(due > step + turn_steps))
     }
 
     /// Gives the replica the turn of its next step. If that step starts a turn which calls a vote on
@@ -123,22 +145,14 @@ impl Stepper {
         (is_first_step && turn.changes.contains(&Change::Snapshot)).then_some(number)
     }
 
-    pub(super) fn take_step(&mut self, is_drawn: bool, room: &Membership, replica: &mut dyn Replica) {
+    pub(super) fn take_step(&mut self, is_last: bool, room: &Membership, replica: &mut dyn Replica) {
         let is_recorded = !room.log().is_too_long();
         if !is_recorded {
             replica.truncate_record(0);
         }
         let is_notified = replica.step() >= self.notify_from;
-        replica.advance(StepOptions { is_drawn, is_notified, is_recorded, is_predicted: self.predicted.is_some() });
+        let is_predicted = self.predicted.is_some();
+        replica.advance(StepOptions { is_drawn: is_last && !is_predicted, is_notified, is_recorded, is_predicted });
         self.notify_from = self.notify_from.max(replica.step());
     }
-}
-
-/// Where the predicted world should be as a turn comes, for an input given then to reach the
-/// sequencer before the turn of its step closes.
-fn wanted_lead(room: &Membership, round_trip: Duration, input_delay: Step) -> Step {
-    let round_trip = steps_in(round_trip, room.config().rate);
-    let ahead = round_trip.saturating_sub(input_delay);
-    let behind = input_delay.saturating_sub(round_trip).min(room.config().turn_steps());
-    (room.frontier() + ahead).saturating_sub(behind)
 }

@@ -1,7 +1,7 @@
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
 
-use lockstep_core::{Bot, Check, Config, Game, Random, Refusal, Step};
+use lockstep_core::{Bot, Certainty, Check, Config, Game, Random, Refusal, Step};
 use lockstep_physics_api::PhysicsBackend;
 
 use super::{LinkModel, SimulatedNetwork};
@@ -22,6 +22,7 @@ pub struct SimulatedSession<G: Game, B> {
     network: SimulatedNetwork,
     random: Random,
     machines: Vec<Machine<G, B>>,
+    stopwatch: fn() -> Duration,
 }
 
 struct Machine<G: Game, B> {
@@ -39,6 +40,9 @@ struct Machine<G: Game, B> {
     given_at: VecDeque<Duration>,
     inputs_seen: u64,
     lags: Vec<Duration>,
+    frame_cost: Duration,
+    /// The forecasts that have been predicted, and neither confirmed nor withdrawn.
+    open_forecasts: BTreeSet<u64>,
 }
 
 impl<G: Game, B: PhysicsBackend> Machine<G, B> {
@@ -48,7 +52,18 @@ impl<G: Game, B: PhysicsBackend> Machine<G, B> {
         self.inputs_seen = sent;
     }
 
-    fn run_frame(&mut self, network: &mut SimulatedNetwork) {
+    fn check_forecasts(&mut self) {
+        for forecast in self.peer.forecasts() {
+            let was_open = match forecast.certainty {
+                Certainty::Predicted => !self.open_forecasts.insert(forecast.id),
+                Certainty::Confirmed | Certainty::Withdrawn => self.open_forecasts.remove(&forecast.id),
+            };
+            assert_eq!(was_open, !forecast.is_new, "a forecast is predicted once and settled once: {forecast:?}");
+        }
+        assert!(self.peer.predicted().is_some() || self.open_forecasts.is_empty(), "a forecast was never settled");
+    }
+
+    fn run_frame(&mut self, network: &mut SimulatedNetwork, stopwatch: fn() -> Duration) {
         let (now, link) = (network.now(), self.link);
         let _span = tracing::debug_span!("peer", link, ?now).entered();
         let passed = (now - self.clock_read_at).as_nanos() as i128 * (MILLION + i128::from(self.drift_ppm)) / MILLION;
@@ -56,8 +71,10 @@ impl<G: Game, B: PhysicsBackend> Machine<G, B> {
         self.clock_read_at = now;
         self.next_frame_at = now + self.frame;
 
+        let started = stopwatch();
         network.deliver(link, self.clock, &mut self.peer);
         self.peer.frame_at(self.clock);
+        self.frame_cost = stopwatch().saturating_sub(started);
         let stats = self.peer.stats();
         let on_their_way = (self.inputs_seen.saturating_sub(stats.inputs_landed + stats.inputs_lost)) as usize;
         let arrived = self.given_at.len().saturating_sub(on_their_way);
@@ -68,6 +85,7 @@ impl<G: Game, B: PhysicsBackend> Machine<G, B> {
         }
         network.collect(link, &mut self.peer);
         self.peer.check_invariants();
+        self.check_forecasts();
         network.sequencer().check_invariants();
         self.events.extend(std::iter::from_fn(|| self.peer.poll_event()).map(|event| (now, event)));
     }
@@ -82,6 +100,7 @@ impl<G: Game, B: PhysicsBackend> SimulatedSession<G, B> {
             network: SimulatedNetwork::new(room, random.bits()),
             random,
             machines: Vec::new(),
+            stopwatch: || Duration::ZERO,
         }
     }
 
@@ -107,6 +126,8 @@ impl<G: Game, B: PhysicsBackend> SimulatedSession<G, B> {
             given_at: VecDeque::new(),
             inputs_seen: 0,
             lags: Vec::new(),
+            frame_cost: Duration::ZERO,
+            open_forecasts: BTreeSet::new(),
         });
         self.machines.len() - 1
     }
@@ -178,6 +199,16 @@ impl<G: Game, B: PhysicsBackend> SimulatedSession<G, B> {
         &self.machines[peer].lags
     }
 
+    /// Has frames timed by a real clock, such as the thread's processor time. Nothing in the session depends on it.
+    pub fn set_stopwatch(&mut self, stopwatch: fn() -> Duration) {
+        self.stopwatch = stopwatch;
+    }
+
+    /// What a peer's last frame took by the [stopwatch](Self::set_stopwatch), with its messages and without its bot.
+    pub fn frame_cost(&self, peer: usize) -> Duration {
+        self.machines[peer].frame_cost
+    }
+
     /// Runs the next frame of any peer, and gives that peer's number.
     pub fn next_frame(&mut self) -> Option<usize> {
         self.next_frame_by(Duration::MAX)
@@ -194,7 +225,7 @@ impl<G: Game, B: PhysicsBackend> SimulatedSession<G, B> {
         let (index, machine) = self.machines.iter_mut().enumerate().min_by_key(|(_, machine)| machine.next_frame_at)?;
         (machine.next_frame_at <= end).then(|| {
             self.network.run_to(machine.next_frame_at);
-            machine.run_frame(&mut self.network);
+            machine.run_frame(&mut self.network, self.stopwatch);
             index
         })
     }

@@ -50,7 +50,10 @@ impl From<Kind> for Move {
 }
 
 fn ball(id: impl Into<BodyId>, position: [f64; 3]) -> BodyDesc {
-    BodyDesc::dynamic(id).position(position).collider(ColliderDesc::ball(0.5).report_collisions(true))
+    BodyDesc::dynamic(id)
+        .position(position)
+        .angular_damping(5.0)
+        .collider(ColliderDesc::ball(0.5).report_collisions(true))
 }
 
 fn runner(player: PlayerId, id: BodyId) -> BodyDesc {

@@ -1,10 +1,10 @@
 use std::collections::BTreeMap;
 
-use lockstep_core::{Action, Certainty, NoticeKind, Step};
+use lockstep_core::{Action, Bot, Certainty, NoticeKind, PlayerId, Step, View};
 use lockstep_net::*;
 use lockstep_physics_api::{BodyId, EventKind, WorldView};
 
-use crate::pit::{Fidget, Kind};
+use crate::pit::{Fidget, Kind, Move, Pit};
 use crate::room::*;
 
 /// Peer 0 predicts, at this round trip, beside a plain peer with no latency.
@@ -200,4 +200,57 @@ fn every_forecast_is_settled_once_through_healing_reconnecting_and_switching() {
     assert!(
         finish(&mut room).entries.iter().any(|(step, entry)| step % 3 != 0 && matches!(entry.action, Action::Input(_)))
     );
+}
+
+#[test]
+fn with_a_budget_the_confirmed_steps_are_spread_and_an_input_still_shows_on_the_next_step() {
+    let mut room = predicting_room(200, PeerSettings::new().rollback_budget(3).partial_rollback(true));
+    room.set_bot(1, Some(Box::new(Restless)));
+    room.run_for(secs(1));
+    let (mut most_confirmed, mut most_again, mut oldest) = (0, 0, 0);
+    for push in (1..100).map(|n| 64 * (n % 2 * 2 - 1)) {
+        let (body, given_at) = (runner(&room), predicted_step(&room));
+        let (confirmed, again) = (step(&room, 0), room.peer(0).stats().steps_run_again);
+        room.peer_mut(0).input(Kind::Hold(push).into()).unwrap();
+        wait_for(&mut room, |room| predicted_step(room) > given_at);
+
+        let (peer, stats) = (room.peer(0), room.peer(0).stats());
+        assert_eq!(peer.view().world.body(body).unwrap().velocity.x.signum(), f64::from(push).signum());
+        most_confirmed = most_confirmed.max(step(&room, 0) - confirmed);
+        most_again = most_again.max(stats.steps_run_again - again);
+        oldest = oldest.max(stats.prediction_age);
+    }
+    assert_eq!((most_confirmed, most_again), (1, 3));
+    assert!((7..=16).contains(&oldest), "{oldest}");
+    finish(&mut room);
+}
+
+/// Makes every turn a surprise.
+struct Restless;
+
+impl Bot<Pit> for Restless {
+    fn act(&mut self, _: PlayerId, view: &View<Pit>, inputs: &mut Vec<Move>) {
+        inputs.push(Kind::Hold(view.step as i8).into());
+    }
+}
+
+#[test]
+fn with_a_most_lead_the_input_delay_follows_the_round_trip_and_inputs_are_applied_where_they_were_shown() {
+    let mut room = predicting_room(40, PeerSettings::new().max_lead(10));
+    let mut delays = Vec::new();
+    for round_trip in [40, 200, 400, 40] {
+        room.network_mut().set_model(0, LinkModel::new().latency(ms(round_trip / 2)));
+        room.run_for(secs(12));
+        let (rollbacks, first) = (room.peer(0).stats().rollbacks, predicted_step(&room));
+        room.set_bot(0, Fidget::boxed(0, round_trip));
+        room.run_until(secs(5), |room| {
+            assert!(room.peer(0).stats().steps_predicted <= 10);
+            false
+        });
+        room.set_bot(0, None);
+
+        assert_eq!((room.peer(0).stats().rollbacks, predicted_step(&room) - first), (rollbacks, 300), "{round_trip}");
+        delays.push(room.peer(0).stats().input_delay);
+    }
+    assert!(matches!(delays[..], [0, 6..=8, 18..=20, 0]), "{delays:?}");
 }

@@ -2,6 +2,8 @@
 //!
 //! `LOCKSTEP_SEEDS=A..B` runs other seeds than the usual, and `LOCKSTEP_SEEDS=A` runs one.
 
+#[path = "random/bounds.rs"]
+mod bounds;
 #[path = "random/judge.rs"]
 mod judge;
 #[path = "random/trial.rs"]
@@ -17,13 +19,17 @@ use super::pit;
 
 /// What a thousand sessions must each have brought about many times.
 #[allow(dead_code)]
-pub const CASES: [&str; 20] = [
+pub const CASES: [&str; 24] = [
     "reconnections",
     "seats lost",
     "rewinds",
     "snapshots restored",
     "healings",
     "rollbacks",
+    "partial rollbacks",
+    "rollbacks over several frames",
+    "input delays that followed the round trip",
+    "predictions that came to rest",
     "restarts in quick succession",
     "joins during a restart",
     "first players who left",

@@ -6,8 +6,9 @@ use std::time::Duration;
 use lockstep_core::{Action, Game, Presence, Record};
 use lockstep_net::*;
 use lockstep_physics_api::PhysicsBackend;
+use lockstep_physics_api::testing::Marbles;
 
-use super::pit::{Move, PitGame, moves_of, replay};
+use super::pit::{Kind, Move, PitGame, moves_of, replay};
 use super::trial::{Trial, User};
 
 const PATIENCE: Duration = Duration::from_secs(180);
@@ -50,7 +51,11 @@ pub fn judge<const HEARS_PRESENCE: bool, B: PhysicsBackend>(trial: &mut Trial<HE
     for (what, times) in counts {
         trial.count(what, times);
     }
-    judge_predictions(&mut trial.session);
+    // The test backend writes back exactly, and an engine does not.
+    let is_exact = |user: &&User| !user.bounds.is_partial || B::identity() == Marbles::identity();
+    judge_predictions(&mut trial.session, &Vec::from_iter(trial.users.iter().filter(is_exact).map(User::peer)));
+    let at_rest = judge_rest(&mut trial.session);
+    trial.count("predictions that came to rest", at_rest);
 }
 
 fn judge_user<G: Game<Input = Move>, B: PhysicsBackend>(
@@ -136,9 +141,10 @@ fn play_on<G: Game, B: PhysicsBackend>(game: &Suspended<G>) -> Record<G> {
 }
 
 /// With no more inputs, what is predicted now is what will be confirmed.
-fn judge_predictions<G: Game, B: PhysicsBackend>(session: &mut SimulatedSession<G, B>) {
+fn judge_predictions<G: Game, B: PhysicsBackend>(session: &mut SimulatedSession<G, B>, exact: &[usize]) {
     // One that left while it was frozen has had no frame in which to drop its prediction.
-    let peers = session.peers().enumerate().filter(|(_, peer)| *peer.status() == Status::Playing);
+    let peers =
+        exact.iter().map(|index| (*index, session.peer(*index))).filter(|(_, peer)| *peer.status() == Status::Playing);
     let foreseen: Vec<_> = peers.filter_map(|(index, peer)| Some((index, peer.predicted()?.check()))).collect();
     let Some(furthest) = foreseen.iter().map(|(_, check)| check.step).max() else { return };
     session.settle(furthest, PATIENCE).unwrap();
@@ -152,6 +158,30 @@ fn judge_predictions<G: Game, B: PhysicsBackend>(session: &mut SimulatedSession<
             assert_eq!(replay::<G, B>(&record).1, check, "peer {index}'s prediction");
         }
     }
+}
+
+/// Once the world rests, each prediction has its poses and has settled every forecast. It gives how many there were.
+fn judge_rest<G: Game<Input = Move>, B: PhysicsBackend>(session: &mut SimulatedSession<G, B>) -> u64 {
+    let playing =
+        Vec::from_iter((0..session.peers().len()).filter(|index| *session.peer(*index).status() == Status::Playing));
+    if playing.iter().all(|index| session.peer(*index).predicted().is_none()) {
+        return 0;
+    }
+    session.network_mut().stop_at(None);
+    for index in &playing {
+        // A spectator has no push to let go of.
+        _ = session.peer_mut(*index).input(Kind::Hold(0).into());
+    }
+    let is_at_rest = |peer: &Peer<G, B>| !peer.wants_frame() && peer.simulation().world().is_asleep();
+    let has_rested =
+        session.run_until(PATIENCE, |session| playing.iter().all(|index| is_at_rest(session.peer(*index))));
+    assert!(has_rested, "the world never came to rest");
+    let predicting = Vec::from_iter(playing.into_iter().filter(|index| session.peer(*index).predicted().is_some()));
+    for &index in &predicting {
+        let peer = session.peer(index);
+        assert!(peer.view().world.bodies().eq(peer.simulation().world().bodies()), "peer {index}'s prediction at rest");
+    }
+    predicting.len() as u64
 }
 
 fn name(event: &SessionEvent) -> &'static str {

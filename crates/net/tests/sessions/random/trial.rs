@@ -7,6 +7,7 @@ use lockstep_core::{Config, Random};
 use lockstep_net::*;
 use lockstep_physics_api::{Command, PhysicsBackend};
 
+use super::bounds::Bounds;
 use super::pit::{Fidget, MARKER, PitGame};
 
 const MAX_USERS: usize = 7;
@@ -34,6 +35,7 @@ pub struct User {
     settings: PeerSettings,
     pub is_spectator: bool,
     pub is_hidden: bool,
+    pub bounds: Bounds,
     pub runs: Vec<Run>,
 }
 
@@ -146,7 +148,13 @@ impl<const HEARS_PRESENCE: bool, B: PhysicsBackend> Trial<HEARS_PRESENCE, B> {
 
     fn pause(&mut self, longest_ms: u64) {
         let time = self.millis(longest_ms);
-        self.session.run_for(time);
+        let mut watches =
+            Vec::from_iter(self.users.iter().map(|user| user.bounds.watch(self.session.peer(user.peer()))));
+        self.session.run_until(time, |session| {
+            watches.iter_mut().zip(&self.users).for_each(|(watch, user)| watch.check(session.peer(user.peer())));
+            false
+        });
+        watches.iter().flat_map(|watch| watch.seen()).for_each(|what| self.count(what, 1));
     }
 
     fn pick<T: Copy, const N: usize>(&mut self, options: [T; N]) -> T {
@@ -191,16 +199,18 @@ impl<const HEARS_PRESENCE: bool, B: PhysicsBackend> Trial<HEARS_PRESENCE, B> {
 
     fn add_user_as(&mut self, is_spectator: bool) {
         let trust = if self.is_trusting { JoinBy::AnySnapshot } else { JoinBy::Snapshot };
-        let settings = PeerSettings::new()
+        let bounds = Bounds::numbered(self.seed / 9 + self.users.len() as u64 * 5);
+        let settings = bounds
+            .settings()
             .role(if is_spectator { Role::Spectator } else { Role::Player })
             .turn_steps(self.pick([1, 3, 3, 3, 7]))
             .join_by(self.pick([trust, trust, trust, JoinBy::Replay]))
-            .prediction(self.random.chance(0.3))
+            .prediction(self.random.chance(0.4))
             .input_delay(self.pick([0, 0, 2, 9]));
         let link = self.link();
         let peer = self.session.add_peer(settings.clone(), link).unwrap();
         self.story.push(format!("{:?}: peer {peer} is {settings:?}, {link:?}", self.session.now()));
-        self.users.push(User { settings, is_spectator, is_hidden: false, runs: Vec::new() });
+        self.users.push(User { settings, is_spectator, is_hidden: false, bounds, runs: Vec::new() });
         self.start_run(self.users.len() - 1, peer);
     }
 
