@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::convert::{self, our_number};
 use super::rapier::prelude::*;
+use super::second::near_miss::is_near_miss;
 use super::{State, bodies};
 
 /// A collider, as an event needs to know it.
@@ -17,12 +18,18 @@ pub(super) struct Named {
 
 /// Gathers one step's events, perhaps from several threads.
 #[derive(Default)]
-pub(super) struct Collector(Mutex<Gathered>);
+pub(super) struct Collector {
+    gathered: Mutex<Gathered>,
+    /// The solver's slop, if a sweep's near misses of a sensor are to be left out.
+    near_miss_slop: Option<Real>,
+}
 
 #[derive(Default)]
 struct Gathered {
     touches: Vec<(ColliderHandle, ColliderHandle, Touch)>,
     overflowed: BTreeSet<api::BodyId>,
+    /// One whose beginning has been left out. Rapier reports its end next.
+    near_miss: Option<[ColliderHandle; 2]>,
 }
 
 /// Each contact's normal is from Rapier's first collider toward its second.
@@ -33,12 +40,36 @@ enum Touch {
 }
 
 impl Collector {
+    pub(super) fn without_near_misses(slop: Real) -> Self {
+        Self { near_miss_slop: Some(slop), ..Self::default() }
+    }
+
     fn gathered(&self) -> MutexGuard<'_, Gathered> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.gathered.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn push(&self, first: ColliderHandle, second: ColliderHandle, touch: Touch) {
         self.gathered().touches.push((first, second, touch));
+    }
+
+    /// Rapier reports a crossing while its bodies are still at the start of their sweep.
+    fn leaves_out(&self, event: CollisionEvent, bodies: &RigidBodySet, colliders: &ColliderSet) -> bool {
+        let Some(slop) = self.near_miss_slop.filter(|_| event.sensor()) else { return false };
+        let handles = [event.collider1(), event.collider2()];
+        if event.stopped() {
+            return self.gathered().near_miss.take_if(|missed| *missed == handles).is_some();
+        }
+        let [a, b] = handles.map(|handle| &colliders[handle]);
+        let end = |collider: &Collider| match collider.parent() {
+            Some(body) => bodies[body].next_position() * bodies::pose_on_body(collider),
+            None => *collider.position(),
+        };
+        let poses = [a.position().inv_mul(b.position()), end(a).inv_mul(&end(b))];
+        let is_missed = is_near_miss([a.shape(), b.shape()], poses, slop);
+        if is_missed {
+            self.gathered().near_miss = Some(handles);
+        }
+        is_missed
     }
 
     /// Notes that a collider went into a sensor and out again.
@@ -86,7 +117,7 @@ impl Collector {
 
     /// Appends the events of the step that `state` has just taken.
     pub(super) fn report(self, state: &State, events: &mut Vec<api::Event>) {
-        let Gathered { touches, overflowed } = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let Gathered { touches, overflowed, .. } = self.gathered.into_inner().unwrap_or_else(PoisonError::into_inner);
         if touches.is_empty() && overflowed.is_empty() {
             return;
         }
@@ -129,11 +160,14 @@ pub(super) fn drop_renewals(events: &mut Vec<api::Event>, first: usize, bodies: 
 impl EventHandler for Collector {
     fn handle_collision_event(
         &self,
-        _: &RigidBodySet,
+        bodies: &RigidBodySet,
         colliders: &ColliderSet,
         event: CollisionEvent,
         pair: Option<&ContactPair>,
     ) {
+        if self.leaves_out(event, bodies, colliders) {
+            return;
+        }
         let contact = || pair.and_then(|pair| deepest_contact(colliders, pair)).unwrap_or_default();
         let touch = if event.started() { Touch::Started(contact()) } else { Touch::Stopped };
         self.push(event.collider1(), event.collider2(), touch);

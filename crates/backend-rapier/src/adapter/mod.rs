@@ -94,7 +94,7 @@ struct Pending {
 
 impl Rapier {
     fn with_state(mut state: State, shapes: shapes::Shapes) -> Self {
-        state.narrow_phase.set_query_dispatcher(terrain::Dispatcher(state.edition));
+        state.narrow_phase.set_query_dispatcher(terrain::Dispatcher::new(state.edition));
         // A pipeline and a solver index the bodies of the world that they last stepped.
         Self { state, shapes, pipeline: PhysicsPipeline::new(), ccd_solver: CCDSolver::new() }
     }

@@ -20,9 +20,20 @@ use super::rapier::prelude::{
     Real, Shape, Triangle, Vector,
 };
 use super::second::{cropping, geometry};
+use super::write_back::WarmStarts;
 
 /// Parry's geometry, but for shape casts and overlaps against a heightfield, and what an edition mends.
-pub(super) struct Dispatcher(pub(super) Edition);
+pub(super) struct Dispatcher {
+    edition: Edition,
+    /// For the one step after a write-back.
+    pub(super) warm_starts: WarmStarts,
+}
+
+impl Dispatcher {
+    pub(super) fn new(edition: Edition) -> Self {
+        Self { edition, warm_starts: WarmStarts::default() }
+    }
+}
 
 type Answer<T> = Result<T, Unsupported>;
 
@@ -136,7 +147,7 @@ impl QueryDispatcher for Dispatcher {
         end: Real,
         stops_if_inside: bool,
     ) -> Answer<Option<ShapeCastHit>> {
-        match self.0 {
+        match self.edition {
             Edition::First => parry().cast_shapes_nonlinear(a_moves, a, b_moves, b, start, end, stops_if_inside),
             // Rapier asks this to sweep cylinders and cones, which we sweep ourselves.
             Edition::Second => Err(Unsupported),
@@ -154,7 +165,8 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher 
         manifolds: &mut Vec<ContactManifold>,
         workspace: &mut Option<ContactManifoldsWorkspace>,
     ) -> Answer<()> {
-        match self.0 {
+        self.warm_starts.restore(pose, [a, b], manifolds);
+        match self.edition {
             Edition::First => parry().contact_manifolds(pose, a, b, prediction, manifolds, workspace),
             Edition::Second => geometry::contact_manifolds(pose, a, b, prediction, manifolds, workspace),
         }
@@ -173,7 +185,7 @@ impl PersistentQueryDispatcher<ContactManifoldData, ContactData> for Dispatcher 
         let find = |pose: &Pose, a: &dyn Shape, b: &dyn Shape, manifold: &mut ContactManifold| {
             parry().contact_manifold_convex_convex(pose, a, b, a_normals, b_normals, prediction, manifold)
         };
-        match self.0 {
+        match self.edition {
             Edition::First => find(pose, a, b, manifold),
             Edition::Second => cropping::with_cropped(pose, a, b, prediction, manifold, find),
         }

@@ -18,7 +18,7 @@ pub(in super::super) fn contact_manifolds(
     workspace: &mut Option<ContactManifoldsWorkspace>,
 ) -> Result<(), Unsupported> {
     // Parry's own loops over the triangles of a mesh or a field, with each pair of parts coming back to us.
-    let ours = &Dispatcher(Edition::Second);
+    let ours = &Dispatcher::new(Edition::Second);
     let mut on_field = |field: &HeightField, parts: &dyn CompositeShape, is_field_second: bool| {
         let [to_field, to_parts] = if is_field_second { [pose.inverse(), *pose] } else { [*pose, pose.inverse()] };
         details::contact_manifolds_heightfield_composite_shape(

@@ -6,6 +6,7 @@ mod commands;
 pub(super) mod cropping;
 mod description;
 pub(super) mod geometry;
+pub(super) mod near_miss;
 mod sleep;
 mod springs;
 mod sweep;
@@ -110,7 +111,7 @@ impl Extension {
 
 impl Rapier {
     pub(super) fn step_in_second_edition(&mut self, events: &mut Vec<api::Event>) {
-        let collector = Collector::default();
+        let collector = Collector::without_near_misses(self.state.parameters.allowed_linear_error());
         if api::WorldView::is_asleep(self) {
             self.run_pipeline(self.state.parameters.dt, &collector);
             return self.finish_step(collector, events);

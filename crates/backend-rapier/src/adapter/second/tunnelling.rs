@@ -13,6 +13,7 @@ use super::super::rapier::parry::partitioning::{Bvh, BvhBuildStrategy};
 use super::super::rapier::parry::query::sweep_toi::Sweep;
 use super::super::rapier::prelude::*;
 use super::super::{State, bodies};
+use super::near_miss::is_near_miss;
 use super::sweep::{self, Meeting, Moving};
 
 /// The paths of the bodies that moved, by ascending handle. Any other stays where it is.
@@ -94,7 +95,15 @@ impl State {
             let (first, second) = (&self.colliders[a], &self.colliders[b]);
             let pose = first.position().inv_mul(second.position());
             let overlap = self.narrow_phase.query_dispatcher().intersection_test(&pose, first.shape(), second.shape());
-            if self.narrow_phase.intersection_pair(a, b) != Some(true) && !overlap.is_ok_and(|test| test.intersecting) {
+            if self.narrow_phase.intersection_pair(a, b) == Some(true) || overlap.is_ok_and(|test| test.intersecting) {
+                continue;
+            }
+            let [first_start, second_start] = [a, b].map(|handle| {
+                let body = self.parent_of(handle);
+                paths.of(body, &self.bodies[body]).transform_at(0.0) * bodies::pose_on_body(&self.colliders[handle])
+            });
+            let slop = self.parameters.allowed_linear_error();
+            if !is_near_miss([first.shape(), second.shape()], [first_start.inv_mul(&second_start), pose], slop) {
                 collector.add_crossing(a, b);
             }
         }

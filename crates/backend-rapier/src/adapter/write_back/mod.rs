@@ -7,6 +7,7 @@ mod bodies;
 mod joints;
 mod sleep;
 mod touches;
+mod warm_starts;
 
 use std::collections::BTreeSet;
 
@@ -15,9 +16,11 @@ use lockstep_physics_api as api;
 use super::bodies::id_of;
 use super::events::Collector;
 use super::rapier::prelude::*;
+use super::terrain::Dispatcher;
 use super::{Rapier, State};
 use sleep::KeptSleep;
 use touches::Untold;
+pub(super) use warm_starts::WarmStarts;
 
 /// What a write-back leaves for the next step to do.
 #[derive(Clone)]
@@ -33,6 +36,7 @@ impl Aftermath {
 
     /// Gives what is left for the step after.
     pub(super) fn after_step(self, state: &mut State, collector: &Collector) -> Option<Self> {
+        state.narrow_phase.set_query_dispatcher(Dispatcher::new(state.edition));
         self.sleep.release(&mut state.bodies);
         let untold = touches::tell(&self.untold, |body| self.sleep.has(body), state, collector);
         (!untold.is_empty()).then(|| Self { sleep: KeptSleep::default(), untold })
@@ -55,6 +59,10 @@ pub(super) fn write_back(world: &mut Rapier, source: &Rapier, changed: &BTreeSet
     // The rules know nothing of the colliders that have gone, so no event may name them.
     state.pending.removed.clear();
     state.pending.anything |= state.pending.joints;
+
+    let mut dispatcher = Dispatcher::new(state.edition);
+    dispatcher.warm_starts = WarmStarts::of(state, source, changed.iter().copied());
+    state.narrow_phase.set_query_dispatcher(dispatcher);
 
     let in_play: Vec<_> = state.islands.active_bodies().chain(inserted).collect();
     suspects.extend(changed);

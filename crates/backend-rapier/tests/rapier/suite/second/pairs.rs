@@ -161,6 +161,22 @@ fn every_fast_shape_is_seen_by_a_sensor_that_it_crosses() {
 }
 
 #[test]
+fn a_fast_body_that_is_a_hair_from_a_sensor_as_a_step_ends_enters_it_once() {
+    let gates = [ColliderDesc::cuboid([3.0, 0.5, 3.0]), ColliderDesc::cylinder(0.5, 3.0)];
+    // It goes 0.5 or 2 in a step, and stops within 4 mm of one face of the gate or of the other.
+    for (speed, height) in [(30.0, 1.75), (120.0, 2.75), (120.0, 3.25), (30.0, 1.25)] {
+        for (gate, hair) in gates.iter().flat_map(|gate| [-0.004, -0.001, 0.001, 0.004].map(|hair| (gate, hair))) {
+            let body = BodyDesc::dynamic(1).position([0.0, height + hair, 0.0]).velocity([0.0, -speed, 0.0]).ccd(true);
+            let gate = BodyDesc::fixed(0).collider(gate.clone().sensor(true));
+            let mut world = build::<Backend>(&in_space([gate, body.collider(ColliderDesc::cuboid([0.25; 3]))]));
+            let kinds = Vec::from_iter(steps(&mut world, 10).iter().map(|event| event.kind));
+            let is_once = matches!(kinds[..], [EventKind::SensorEntered { .. }, EventKind::SensorExited { .. }]);
+            assert!(is_once, "at {speed} from {}: {kinds:?}", height + hair);
+        }
+    }
+}
+
+#[test]
 fn no_fast_shape_is_held_up_by_the_ground_that_it_slides_on() {
     let tiles =
         (0..12).map(|n| ColliderDesc::cuboid([2.0, 0.5, 4.0]).position([4.0 * f64::from(n), -0.5, 0.0]).friction(0.0));
