@@ -133,8 +133,22 @@ impl<'de> Deserialize<'de> for AssetId {
         if !deserializer.is_human_readable() {
             return Deserialize::deserialize(deserializer).map(Self);
         }
-        blake3::Hash::from_hex(String::deserialize(deserializer)?)
-            .map(|hash| Self(hash.into()))
-            .map_err(|_| de::Error::custom("an asset's id is 64 hex digits"))
+        deserializer.deserialize_str(HexDigits)
+    }
+}
+
+/// With a visitor of its own, what writes a game's TypeScript can tell an id from any other string.
+struct HexDigits;
+
+impl de::Visitor<'_> for HexDigits {
+    type Value = AssetId;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<AssetId, E> {
+        let hash = blake3::Hash::from_hex(text).map_err(|_| E::custom("an asset's id is 64 hex digits"))?;
+        Ok(AssetId(hash.into()))
     }
 }

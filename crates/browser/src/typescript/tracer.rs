@@ -1,6 +1,7 @@
 use std::any::type_name;
 use std::collections::{BTreeMap, VecDeque};
 
+use lockstep_physics_api::AssetId;
 use serde::de::value::Error;
 use serde::de::{self, DeserializeSeed, Error as _, IntoDeserializer, Visitor};
 
@@ -141,7 +142,6 @@ impl<'de> de::Deserializer<'de> for Tracer<'_, '_> {
         deserialize_f32: "number", visit_f32(1.0);
         deserialize_f64: "number", visit_f64(1.0);
         deserialize_char: "string", visit_char('1');
-        deserialize_str: "string", visit_str("1");
         deserialize_string: "string", visit_str("1");
         deserialize_identifier: "string", visit_str("1");
         deserialize_bytes: "number[]", visit_bytes(&[]);
@@ -149,6 +149,12 @@ impl<'de> de::Deserializer<'de> for Tracer<'_, '_> {
         deserialize_unit: "null", visit_unit();
         deserialize_any: "unknown", visit_unit();
         deserialize_ignored_any: "unknown", visit_unit();
+    }
+
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        *self.written = "string".into();
+        let digits = if type_name::<V::Value>() == type_name::<AssetId>() { 64 } else { 1 };
+        visitor.visit_str(&"1".repeat(digits))
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {

@@ -50,6 +50,8 @@ data! {
     struct Picky {
         before: u8,
         asset: AssetId,
+        between: u8,
+        address: std::net::Ipv4Addr,
         after: u8,
     }
 }
