@@ -4,11 +4,14 @@
 //! the time is the thread's processor time. `cargo xtask bench` gathers the lines that
 //! [`Target::report`] prints.
 
+mod frames;
+
 use std::hint::black_box;
 use std::time::Duration;
 
 use cpu_time::ThreadTime;
 use criterion::{Criterion, SamplingMode};
+pub use frames::Frames;
 
 /// What a figure should be.
 #[derive(Clone, Copy, Debug)]
@@ -39,6 +42,11 @@ impl Target {
         };
         println!("figure | {name} | {figure:.decimals$} | {target} | {basis}");
     }
+}
+
+/// The processor time that this thread has had.
+pub fn now() -> Duration {
+    ThreadTime::now().as_duration()
 }
 
 /// The processor time that this thread spends in `work`. Dropping its result is not counted.

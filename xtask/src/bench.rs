@@ -15,6 +15,7 @@ pub enum Bench {
     Sessions,
     Load,
     Rollback,
+    Rally,
     Limits,
     Web,
     Bevy,

@@ -26,6 +26,7 @@ const EDGES: &[(&str, &[&str])] = &[
     ("lockstep-tabletop", &["lockstep3d"]),
     ("lockstep-bowling", &["lockstep3d"]),
     ("lockstep-arena", &["lockstep3d"]),
+    ("lockstep-rally", &["lockstep3d"]),
 ];
 
 /// The source folder of a crate, and the part of it that must have no circle of imports.
