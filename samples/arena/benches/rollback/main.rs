@@ -1,10 +1,12 @@
 //! What prediction costs, against plain steps and against GGRS with Rapier.
 //!
-//! Every contestant plays one session in a pile that never sleeps. The local player pushes a body
-//! every third step. The other player's inputs arrive [`LATE`] steps after they were due.
+//! [`yard`] has a large world in which little moves. Here, every contestant plays one session in a pile
+//! that never sleeps. The local player pushes a body every third step. The other player's inputs arrive
+//! [`LATE`] steps after they were due.
 
 mod ours;
 mod rival;
+mod yard;
 
 use std::time::Duration;
 
@@ -13,7 +15,7 @@ use lockstep_bench::{Pairs, Target, time};
 use lockstep3d::{Scene, Step, WorldDesc};
 
 use ours::{Plain, Predicting};
-use rival::{Rival, Saving};
+use rival::{Players, Rival, Saving};
 
 const LATE: Step = 8;
 /// Frames before the timing starts, in which the pile settles and buffers grow.
@@ -40,11 +42,25 @@ impl Script {
     }
 }
 
+impl Players for Script {
+    type Input = u16;
+    const LATE: Step = LATE;
+
+    fn input(self, player: usize, step: Step) -> u16 {
+        self.inputs(step)[player]
+    }
+
+    fn pushes(_: usize, body: u16) -> impl Iterator<Item = (u32, [f32; 3])> {
+        (body != 0).then_some((body.into(), Self::PUSH)).into_iter()
+    }
+}
+
 fn frames(count: Step, mut frame: impl FnMut() -> Duration) -> Duration {
     (0..count).map(|_| frame()).sum()
 }
 
 fn main() {
+    yard::run();
     let mut criterion = Criterion::default().configure_from_args();
     for scene in SCENES {
         let world = Scene::parse(scene).unwrap().world;
