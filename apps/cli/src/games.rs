@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use lockstep_arena::{Arena, Striker};
 use lockstep_bowling::{Bowler, Bowling};
+use lockstep_rally::{Racer, Rally};
 use lockstep_tabletop::{Tabletop, Thrower};
 use lockstep3d::limits::MAX_SCENE_BYTES;
 use lockstep3d::{Assets, Bot, Command, Config, Game, GameId, Scene, SceneGame, Step};
@@ -14,7 +15,7 @@ use crate::failure::{Failure, Outcome};
 use crate::levels;
 use crate::script::{Past, Script};
 
-const SAMPLES: &str = "tabletop, bowling or arena";
+const SAMPLES: &str = "tabletop, bowling, arena or rally";
 
 /// A game, ready to be played by bots.
 pub struct Playable<G: Game> {
@@ -76,6 +77,10 @@ pub fn with_game(name: &Path, seed: u64, task: impl GameTask) -> Outcome {
         Some("tabletop") => task.run(sample::<Tabletop, _>(Default::default(), seed, 840, Thrower::new)),
         Some("bowling") => task.run(sample::<Bowling, _>((), seed, 3_600, Bowler::new)),
         Some("arena") => task.run(sample::<Arena, _>(Default::default(), seed, 1_800, Striker::new)),
+        Some("rally") => {
+            let assets = lockstep_rally::assets();
+            task.run(Playable { assets, ..sample::<Rally, _>(Default::default(), seed, 3_600, Racer::new) })
+        }
         _ => task.run(scene(name)?),
     }
 }
@@ -87,8 +92,14 @@ pub fn with_rules(id: &GameId, task: impl RulesTask) -> Option<Outcome> {
         name if name == Tabletop::ID.name() => Some(task.run::<Tabletop>()),
         name if name == Bowling::ID.name() => Some(task.run::<Bowling>()),
         name if name == Arena::ID.name() => Some(task.run::<Arena>()),
+        name if name == Rally::ID.name() => Some(task.run::<Rally>()),
         _ => None,
     }
+}
+
+/// The assets that come with the rules of that name.
+pub fn assets_of(id: &GameId) -> Assets {
+    if id.name() == Rally::ID.name() { lockstep_rally::assets() } else { Assets::new() }
 }
 
 fn sample<G: Game, B: Bot<G> + 'static>(setup: G::Setup, seed: u64, steps: Step, bot: fn(u64) -> B) -> Playable<G> {

@@ -4,11 +4,12 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use lockstep3d::Assets;
 use lockstep3d::level::limits::MAX_BYTES;
 use lockstep3d::level::{Level, LevelError};
+use lockstep3d::{Assets, GameId};
 
 use crate::failure::Failure;
+use crate::games;
 
 /// A replay holds only the id of its level, so the file must be given.
 #[derive(clap::Args)]
@@ -19,8 +20,9 @@ pub struct LevelArgs {
 }
 
 impl LevelArgs {
-    pub fn assets(&self) -> Result<Assets, Failure> {
-        let mut assets = Assets::new();
+    /// Those that it names, and any that come with `game`.
+    pub fn assets(&self, game: &GameId) -> Result<Assets, Failure> {
+        let mut assets = games::assets_of(game);
         for path in &self.level {
             assets.add_level(read(path)?);
         }

@@ -16,6 +16,7 @@ mod levels;
 mod network_report;
 mod online;
 mod output;
+mod predicting;
 mod progress;
 mod replays;
 mod run;

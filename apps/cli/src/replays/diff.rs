@@ -26,7 +26,7 @@ pub struct Args {
 
 pub fn run(args: &Args, output: Output) -> Outcome {
     let sources = [Source::open(&args.a)?, Source::open(&args.b)?];
-    sources[0].with_rules(Compare { sources: &sources, assets: args.levels.assets()?, output })
+    sources[0].with_rules(Compare { sources: &sources, assets: args.levels.assets(sources[0].replay.game())?, output })
 }
 
 struct Compare<'a> {

@@ -36,7 +36,7 @@ struct Findings {
 
 pub fn run(args: &Args, output: Output) -> Outcome {
     let (source, mut findings) = (Source::open(&args.replay)?, Findings::default());
-    let assets = args.levels.assets()?;
+    let assets = args.levels.assets(source.replay.game())?;
     match source.with_rules(Look { source: &source, assets, at: &args.at, findings: &mut findings }) {
         Err(Failure::Incompatible(obstacle)) if args.at.is_empty() => findings.obstacle = Some(obstacle),
         outcome => drop(outcome?),

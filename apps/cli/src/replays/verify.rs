@@ -24,7 +24,7 @@ pub struct Args {
 
 pub fn run(args: &Args, output: Output) -> Outcome {
     let source = Source::open(&args.replay)?;
-    source.with_rules(Verify { source: &source, assets: args.levels.assets()?, output })
+    source.with_rules(Verify { source: &source, assets: args.levels.assets(source.replay.game())?, output })
 }
 
 struct Verify<'a> {

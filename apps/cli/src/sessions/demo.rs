@@ -60,6 +60,7 @@ impl GameTask for Demo<'_> {
             turn_steps: 3,
             settings: PeerSettings::new(),
             faults: vec![(360, Fault::Join), (570, Fault::Drop), NUDGE],
+            reports_times: false,
         };
         let played = plan.play(&game)?;
         let link = replay::to_link(&played.record()?).map_err(Failure::bad_input)?;

@@ -1,6 +1,7 @@
 //! The commands that play shared sessions on a simulated network.
 
 mod demo;
+mod frames;
 mod plan;
 mod simulate;
 

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
+use cpu_time::ThreadTime;
 use lockstep3d::net::{Divergence, Limits, LinkModel, Peer, PeerSettings, RoomSettings, SimulatedSession, Status};
 use lockstep3d::{
     Action, BodyId, CHECK_INTERVAL, Checksum, Command, DefaultBackend, Difference, Game, Record, Step, Vec3, WorldView,
@@ -10,6 +11,7 @@ use lockstep3d::{
 };
 use serde::Serialize;
 
+use super::frames::{Frames, Most, Spread};
 use crate::failure::Failure;
 use crate::games::{BotSlot, Playable};
 use crate::network_report::{DatagramLoss, Lag};
@@ -33,6 +35,8 @@ pub struct Plan {
     pub turn_steps: u32,
     pub settings: PeerSettings,
     pub faults: Vec<(Step, Fault)>,
+    /// Whether the report has the frames' times, which make it differ from run to run.
+    pub reports_times: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -50,6 +54,8 @@ pub struct Played<G: Game> {
     pub report: Report,
     /// When each fault struck.
     pub faults: Vec<(Duration, Fault)>,
+    /// Each peer's.
+    pub frames: Vec<Frames>,
 }
 
 #[derive(Serialize)]
@@ -106,6 +112,11 @@ pub struct PeerReport {
     pub round_trip_ms: f64,
     pub checks_agreed: u64,
     pub datagrams: Option<DatagramLoss>,
+    /// In processor time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frame_ms: Option<Spread>,
+    pub corrections: Spread,
+    pub most: Most,
 }
 
 /// A scene may hold far more in an input, or in a step, than a stranger would be allowed.
@@ -120,6 +131,8 @@ fn roomy() -> RoomSettings {
 impl Plan {
     pub fn play<G: Game>(&self, game: &Playable<G>) -> Result<Played<G>, Failure> {
         let mut session = Session::new(&game.config, roomy(), self.seed);
+        session.set_stopwatch(|| ThreadTime::now().as_duration());
+        let mut frames: Vec<Frames> = Vec::new();
         let (mut waiting, mut faults, mut joined_at) = (self.faults.clone(), Vec::new(), Vec::new());
         let mut is_acting = Vec::new();
         let mut add_peer = |session: &mut Session<G>, is_acting: &mut Vec<bool>| {
@@ -146,6 +159,8 @@ impl Plan {
         {
             let peer = session.peer(index);
             let (step, is_playing) = (peer.simulation().step(), *peer.status() == Status::Playing);
+            frames.resize_with(is_acting.len(), Frames::default);
+            frames[index].add(peer, session.frame_cost(index));
             let has_acted = is_playing && peer.simulation().players().any(|(player, _)| Some(player) == peer.player());
             if (has_acted && peer.view().step >= self.steps) || matches!(peer.status(), Status::Closed(_)) {
                 session.set_bot(index, None);
@@ -169,7 +184,11 @@ impl Plan {
             }
         }
         let is_settled = session.settle(self.steps, STALL_TIMEOUT).is_some();
-        let report = Report::of(&session, is_settled, &joined_at);
+        let mut report = Report::of(&session, is_settled, &joined_at);
+        for (peer, frames) in report.peers.iter_mut().zip(&frames) {
+            peer.frame_ms = self.reports_times.then(|| frames.costs_ms());
+            (peer.corrections, peer.most) = (frames.corrections(), frames.most());
+        }
         let has_desynced = !report.divergences.is_empty() || !report.disagreements.is_empty();
         if !is_settled && !has_desynced {
             return Err(stuck(reached));
@@ -186,7 +205,7 @@ impl Plan {
                 game.name
             )));
         }
-        Ok(Played { session, report, faults })
+        Ok(Played { session, report, faults, frames })
     }
 
     /// Whether a fault for step `at` should strike now, after a frame of peer `index`.
@@ -283,6 +302,9 @@ impl Report {
                 round_trip_ms: millis(stats.round_trip),
                 checks_agreed: stats.checks_agreed,
                 datagrams: DatagramLoss::of(stats),
+                frame_ms: None,
+                corrections: Spread::default(),
+                most: Most::default(),
             }
         });
         Self {

@@ -7,14 +7,16 @@ use std::time::Duration;
 
 use clap::value_parser;
 use lockstep3d::limits::MAX_STEPS;
-use lockstep3d::net::{LinkModel, PeerSettings};
+use lockstep3d::net::LinkModel;
 use lockstep3d::{BodyId, Game, Step, replay};
 
+use super::frames::{Frames, Most, Spread};
 use super::plan::{Disagreement, Displaced, Fault, Plan, Played, Session};
 use crate::destination;
 use crate::failure::{Failure, Finding, Outcome};
 use crate::games::{self, GameTask, Playable};
 use crate::output::Output;
+use crate::predicting::Predicting;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -44,12 +46,10 @@ pub struct Args {
     /// Steps in a turn
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = value_parser!(u32).range(1..=255))]
     turn_steps: u32,
-    /// Have every peer predict, and roll back when it is wrong
+    /// Put the frames' cost in the JSON, which then differs from run to run; implied by --rollback-budget
+    /// and --partial-rollback
     #[arg(long)]
-    predict: bool,
-    /// Steps that an input waits while predicting
-    #[arg(long, value_name = "N", default_value_t = 0, requires = "predict", value_parser = value_parser!(u32).range(..=60))]
-    input_delay: u32,
+    time_frames: bool,
     /// Save a replay; as JSON if FILE ends in .json
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
@@ -68,6 +68,8 @@ pub struct Args {
     /// That body moves by a millimetre on peer N alone
     #[arg(long, value_name = "STEP:BODY", help_heading = "Faults", value_parser = step_and_body)]
     corrupt_at: Vec<(Step, BodyId)>,
+    #[command(flatten)]
+    predicting: Predicting,
 }
 
 fn milliseconds(text: &str) -> Result<Duration, &'static str> {
@@ -113,7 +115,7 @@ impl GameTask for Simulate<'_> {
         if let Some(folder) = &self.args.reports {
             save_reports(&played.session, folder)?;
         }
-        self.output.print(&played.report, describe(&played, self.args.predict))?;
+        self.output.print(&played.report, describe(&played, self.args.predicting.predict))?;
         Ok(Finding::from_agreement(played.report.is_clean()))
     }
 }
@@ -143,8 +145,9 @@ impl Args {
                 .datagrams(self.datagrams),
             seed: self.seed,
             turn_steps: self.turn_steps,
-            settings: PeerSettings::new().prediction(self.predict).input_delay(self.input_delay),
+            settings: self.predicting.settings(),
             faults,
+            reports_times: self.time_frames || self.predicting.limits_frame_cost(),
         })
     }
 }
@@ -194,6 +197,7 @@ fn describe<G: Game>(played: &Played<G>, predicts: bool) -> String {
     if predicts {
         line(format!("prediction: {} rollbacks, {} steps run again", report.rollbacks, report.steps_run_again));
     }
+    line(describe_frames(&played.frames, predicts));
     for (peer, number) in played.session.peers().zip(1..) {
         for divergence in peer.divergences() {
             line(format!("peer {number} was {divergence}"));
@@ -212,4 +216,21 @@ fn describe<G: Game>(played: &Played<G>, predicts: bool) -> String {
     }
     line(if report.agreed { "all peers agree at the end" } else { "the peers DO NOT agree at the end" }.to_owned());
     text
+}
+
+fn describe_frames(frames: &[Frames], predicts: bool) -> String {
+    let columns = |Spread { mean, p99, worst }| format!("{mean:>15.3} {p99:>7.3} {worst:>7.3}");
+    let mut text = String::from("\npeer  frame ms: mean     p99   worst");
+    if predicts {
+        text += "  corrections: mean     p99   worst  most: run again  lead  age  input delay";
+    }
+    for (frames, number) in frames.iter().zip(1..) {
+        text += &format!("\n{number:>4} {}", columns(frames.costs_ms()));
+        if predicts {
+            let (corrections, Most { steps_run_again, lead, age, input_delay }) = (frames.corrections(), frames.most());
+            text +=
+                &format!("    {}  {steps_run_again:>15}  {lead:>4}  {age:>3}  {input_delay:>11}", columns(corrections));
+        }
+    }
+    text + "\n"
 }

@@ -54,6 +54,14 @@ fn baking_writes_a_level_beside_its_model_and_says_what_is_in_it() {
 }
 
 #[test]
+fn the_rallys_level_is_what_its_model_bakes_to() {
+    let project = Project::new();
+    json(&["bake", "samples/rally/track/track.glb", &project.path("track.level")]);
+    let baked = lockstep3d::level::Level::from_bytes(&fs::read(project.path("track.level")).unwrap()).unwrap();
+    assert_eq!(baked.id(), lockstep_rally::level().id());
+}
+
+#[test]
 fn a_bad_model_names_its_node_and_leaves_the_last_level() {
     let project = Project::baked();
     let before = fs::read(project.path("yard.level")).unwrap();

@@ -27,7 +27,11 @@ fn three_peers_agree_while_the_relay_is_killed_and_stopped_and_started_again() {
     let relay = Relay::start(ANY_PORT, &[]);
     let mut peers = vec![
         join(&relay.address, "tabletop", &["--seed", "1", "--timeout", "120"]),
-        join(&relay.address, "tabletop", &["--seed", "2", "--timeout", "120", "--predict"]),
+        join(
+            &relay.address,
+            "tabletop",
+            &["--seed=2", "--timeout=120", "--predict", "--partial-rollback", "--rollback-budget=2"],
+        ),
     ];
     relay.wait_for_play(2);
     peers.push(join(&relay.address, "tabletop", &["--seed", "3", "--timeout", "120", "--record", &file]));

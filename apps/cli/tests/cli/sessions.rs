@@ -65,6 +65,34 @@ fn simulated_datagrams_cut_the_lag_on_a_lossy_link_and_are_reported() {
 }
 
 #[test]
+fn a_rally_keeps_to_its_budget_and_its_lead_and_its_replay_is_met() {
+    let folder = Folder::new();
+    let record = folder.path("rally.replay");
+    let line = "simulate rally --peers 2 --steps 360 --latency-ms 70 --datagrams --predict --partial-rollback";
+    let report =
+        command::json(&[words(line), words("--rollback-budget 3 --max-lead 8 --record"), vec![&record]].concat());
+
+    assert_agreement(&report, 2, 360);
+    let peer = &report["peers"][0];
+    assert_eq!((&peer["most"]["steps_run_again"], &peer["most"]["lead"]), (&json!(3), &json!(8)), "{peer}");
+    assert!(peer["most"]["input_delay"].as_u64().unwrap() >= 3, "{peer}");
+    for figure in ["frame_ms", "corrections"] {
+        let [mean, p99, worst] = ["mean", "p99", "worst"].map(|part| peer[figure][part].as_f64().unwrap());
+        assert!(0.0 < mean && mean <= p99 && p99 <= worst, "{peer}");
+    }
+    assert_eq!(command::json(&["verify", &record])["met"], true);
+}
+
+#[test]
+fn a_setting_of_prediction_is_refused_without_it_and_a_budget_of_nothing_with_it() {
+    for (options, cause) in [("--partial-rollback", "--predict"), ("--predict --rollback-budget 0", "0 is not in 1..")]
+    {
+        let ran = lockstep(&[vec!["simulate", TOWER], words(options)].concat());
+        assert!(ran.status == 2 && ran.stderr.contains(cause), "{}", ran.stderr);
+    }
+}
+
+#[test]
 fn no_input_is_lost_to_a_restart() {
     let folder = Folder::new();
     let (scene, record) = (folder.scene(60, 900, 6), folder.path("record.replay"));

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::online::seconds;
+use crate::predicting::Predicting;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,9 +35,6 @@ pub struct Args {
     /// Watch, and take no seat
     #[arg(long)]
     pub spectate: bool,
-    /// Play with prediction
-    #[arg(long)]
-    pub predict: bool,
     /// Start from a snapshot even if only one player vouches for it
     #[arg(long)]
     pub trust_snapshots: bool,
@@ -47,4 +45,6 @@ pub struct Args {
     /// after, not counting a wait for an absent player]
     #[arg(long, value_name = "N", value_parser = seconds)]
     pub timeout: Option<Duration>,
+    #[command(flatten)]
+    pub predicting: Predicting,
 }

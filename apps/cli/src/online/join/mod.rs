@@ -14,7 +14,7 @@ use std::io::{Read, Write};
 use std::path::Path;
 
 use lockstep3d::net::transport::{WebSocket, secret};
-use lockstep3d::net::{JoinBy, Peer, PeerSettings, Role};
+use lockstep3d::net::{JoinBy, Peer, Role};
 use lockstep3d::{DefaultBackend, Game, Host};
 
 pub use self::args::Args;
@@ -57,12 +57,13 @@ impl GameTask for Join<'_> {
     fn run<G: Game>(self, game: Playable<G>) -> Outcome {
         let Self { args, output, socket, seed } = self;
         let mut files = Files::new(args, game.files())?;
-        let settings = PeerSettings::new()
+        let settings = args
+            .predicting
+            .settings()
             .role(if args.spectate { Role::Spectator } else { Role::Player })
             .password(args.password.as_deref().unwrap_or_default())
             .join_by(if args.trust_snapshots { JoinBy::AnySnapshot } else { JoinBy::Snapshot })
-            .assets(game.assets.clone())
-            .prediction(args.predict);
+            .assets(game.assets.clone());
         let slot = BotSlot { index: 0, count: 1, seed };
         let (peer, mut bot) = match &args.resume {
             Some(source) => {
