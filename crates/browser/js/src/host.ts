@@ -72,14 +72,17 @@ export class Host<T extends Types> {
   /**
    * Starts a live game that outlasts a reload or a closed tab. It carries on the game that this browser
    * has saved under `key` and the room's address, and starts one from `options` if there is none.
+   *
+   * It saves as the page is hidden or closed, and now and then in case of a crash. A save of a large world takes
+   * longer than a frame, so `savesInPlay: false` leaves out the last kind.
    */
-  static async keep<T extends Types>(game: Game<T>, key: string, options: Options<T>): Promise<Host<T>> {
+  static async keep<T extends Types>(game: Game<T>, key: string, options: Options<T>, { savesInPlay = true } = {}): Promise<Host<T>> {
     const name = slotName(key, options.room);
     const slot = await Slot.find(name);
     const problems: Notice<T>[] = [];
     if (slot) {
       try {
-        return new Host(game, options, undefined, slot.read() as SavedGame).#keepIn(key, slot);
+        return new Host(game, options, undefined, slot.read() as SavedGame).#keepIn(key, slot, savesInPlay);
       } catch (error) {
         // It stays in storage, for a page that can read it.
         slot.release();
@@ -89,7 +92,7 @@ export class Host<T extends Types> {
     }
     const host = new Host(game, options);
     host.#problems = problems;
-    return host.#keepIn(key, Slot.create(name));
+    return host.#keepIn(key, Slot.create(name), savesInPlay);
   }
 
   /** Starts a replay, from a link or from a file's bytes. */
@@ -288,14 +291,14 @@ export class Host<T extends Types> {
     return this.#isClosed ? [] : [this.#raw, ...this.#bots.running];
   }
 
-  #keepIn(key: string, slot: Slot): this {
+  #keepIn(key: string, slot: Slot, savesInPlay: boolean): this {
     const save = (): SavedGame => ({
       player: JSON.parse(this.#raw.save()),
       bots: this.#bots.save(),
       localRoom: this.#localRoom,
     });
     const leave = (): void => this.#all().forEach((raw) => raw.close());
-    this.#kept = { key, keeper: new Keeper(slot, { save, leave }) };
+    this.#kept = { key, keeper: new Keeper(slot, { save, leave, savesInPlay }) };
     return this;
   }
 

@@ -10,6 +10,7 @@ interface KeptGame {
   save(): unknown;
   /** Gives up the seat. */
   leave(): void;
+  savesInPlay: boolean;
 }
 
 /** Saves a game to its slot whenever the page may be about to go. */
@@ -36,7 +37,7 @@ export class Keeper {
 
   /** The game may have changed. */
   saveSoon(): void {
-    this.#timer ??= setTimeout(() => this.saveNow(), this.#intervalMs);
+    if (this.#game.savesInPlay) this.#timer ??= setTimeout(() => this.saveNow(), this.#intervalMs);
   }
 
   saveNow(isOpen = true): void {

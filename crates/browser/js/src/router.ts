@@ -18,6 +18,8 @@ export interface View {
 export interface RouterHooks {
   /** Opens the live game that an address names, usually by `Host.keep`. */
   play(address: URL): Promise<View>;
+  /** Fetches what a link in the address needs, such as its level. `watch` waits for it. */
+  prepare?(replay: Uint8Array): Promise<unknown>;
   /** Opens a replay, from the bytes of a link or a file. */
   watch(replay: Uint8Array): View;
   /** The live game did not open. Or a link in the address did not, and the live game is shown in its place. */
@@ -42,9 +44,9 @@ export class Router {
   constructor(hooks: RouterHooks) {
     this.#hooks = hooks;
     if (replayIn() === undefined) this.#liveAddress = undefined;
-    addEventListener("popstate", () => this.#followAddress());
+    addEventListener("popstate", () => void this.#followAddress());
     addEventListener("pagehide", () => this.#liveAddress && leaveLiveAddress(this.#liveAddress));
-    queueMicrotask(() => this.#followAddress());
+    queueMicrotask(() => void this.#followAddress());
   }
 
   /** The address of the live game, if this tab has one. */
@@ -85,15 +87,19 @@ export class Router {
     this.#showLive();
   }
 
-  #followAddress(): void {
+  async #followAddress(): Promise<void> {
     const link = replayIn();
     if (link !== undefined) {
       try {
-        const view = this.#hooks.watch(new TextEncoder().encode(link));
+        const replay = new TextEncoder().encode(link);
+        if (this.#hooks.prepare) await this.#hooks.prepare(replay);
+        if (replayIn() !== link) return;
+        const view = this.#hooks.watch(replay);
         // The query may name a private room.
         history.replaceState(null, "", location.pathname + link);
         return this.#showReplay(view);
       } catch (error) {
+        if (replayIn() !== link) return;
         this.#hooks.error(error, "link");
       }
     }

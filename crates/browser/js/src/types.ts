@@ -80,6 +80,12 @@ export type RoomSettings = {
   /** Joins from a snapshot that no second peer confirms, where it would replay the whole game. */
   trustLoneSnapshots?: boolean;
   prediction?: boolean;
+  /** Keeps the prediction within this many steps of the confirmed game, by an input delay that follows the round trip. */
+  maxLead?: number;
+  /** The most steps that a frame runs again. A longer rollback takes several frames. */
+  rollbackBudget?: number;
+  /** Whether a rollback copies only the bodies that may differ. */
+  partialRollback?: boolean;
   /** Steps in a turn, if this peer creates the room; 3 by default. */
   turnSteps?: number;
 };
@@ -187,6 +193,10 @@ export interface SessionStatus {
   lossDownPercent: number;
   lossUpPercent: number;
   rollbacks: number;
+  /** The steps that an input waits now, while predicting. */
+  inputDelay: number;
+  /** The steps that the prediction has advanced since it proved wrong, while a rollback is still to replace it. */
+  predictionAge: number;
   snapshotsRestored: number;
 }
 

@@ -36,6 +36,9 @@ pub(crate) struct RoomOptions {
     spectate: bool,
     trust_lone_snapshots: bool,
     prediction: bool,
+    max_lead: Option<u32>,
+    rollback_budget: Option<u32>,
+    partial_rollback: bool,
     turn_steps: Option<u32>,
 }
 
@@ -57,7 +60,14 @@ impl RoomOptions {
             .payload(player_name)
             .role(if self.spectate { Role::Spectator } else { Role::Player })
             .join_by(if self.trust_lone_snapshots { JoinBy::AnySnapshot } else { JoinBy::Snapshot })
-            .prediction(self.prediction);
+            .prediction(self.prediction)
+            .partial_rollback(self.partial_rollback);
+        if let Some(steps) = self.max_lead {
+            settings = settings.max_lead(steps);
+        }
+        if let Some(steps) = self.rollback_budget {
+            settings = settings.rollback_budget(steps);
+        }
         if let Some(password) = &self.password {
             settings = settings.password(password);
         }

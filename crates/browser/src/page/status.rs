@@ -54,6 +54,8 @@ struct SessionStatus {
     loss_down_percent: u8,
     loss_up_percent: u8,
     rollbacks: u64,
+    input_delay: Step,
+    prediction_age: Step,
     snapshots_restored: u32,
 }
 
@@ -152,6 +154,8 @@ fn session_status<G: Game, B: PhysicsBackend>(
         loss_down_percent: stats.loss_down_percent,
         loss_up_percent: stats.loss_up_percent,
         rollbacks: stats.rollbacks,
+        input_delay: stats.input_delay,
+        prediction_age: stats.prediction_age,
         snapshots_restored: history.snapshots_restored,
     }
 }
