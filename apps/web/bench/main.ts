@@ -1,4 +1,5 @@
 import "./catch-up.ts";
 
-// Only now, as that one is timed and needs the machine to itself.
+// One at a time, as those that are timed need the machine to themselves.
+await import("./rally.ts");
 await import("./sizes.ts");

@@ -23,7 +23,7 @@ try {
   for (const encoding of ["br", "gzip", "identity"]) {
     const { headers } = await fetch(`http://${JSON.parse(line).address}/assets/${wasm}`, { method: "HEAD", headers: { "accept-encoding": encoding } });
     assert.equal(headers.get("content-encoding") ?? "identity", encoding);
-    report(`the page's wasm as the relay serves it, ${encoding}, MB`, Number(headers.get("content-length")) / 1e6, "three games");
+    report(`the page's wasm as the relay serves it, ${encoding}, MB`, Number(headers.get("content-length")) / 1e6, "four games");
   }
 } finally {
   relay.kill();

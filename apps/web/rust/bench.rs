@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use lockstep_browser::wasm_bindgen::{self, prelude::*};
 use lockstep3d::{Assets, RapierDet32, Runner, Scene, SceneGame, Simulation};
 
@@ -22,5 +24,36 @@ impl CatchUp {
             std::hint::black_box(stepped.check());
         });
         self.0.simulation().checksum().to_string()
+    }
+}
+
+#[path = "../../../samples/rally/benches/rally/race.rs"]
+mod race;
+
+#[wasm_bindgen(wasm_bindgen = wasm_bindgen)]
+extern "C" {
+    /// In microseconds. The benchmark's script defines it.
+    #[wasm_bindgen(js_name = processorTime)]
+    fn processor_time() -> f64;
+}
+
+/// The frames of one race of the rally's benchmark, in milliseconds.
+#[wasm_bindgen(wasm_bindgen = wasm_bindgen, getter_with_clone)]
+pub struct RallyFrames {
+    /// Of the peer that predicts, with partial rollback and a budget.
+    pub predicting: Vec<f64>,
+    /// Of one that does not.
+    pub plain: Vec<f64>,
+}
+
+#[wasm_bindgen(wasm_bindgen = wasm_bindgen)]
+impl RallyFrames {
+    /// Runs the race.
+    #[wasm_bindgen(constructor)]
+    pub fn new(seed: u32) -> Self {
+        let race = race::race(race::bounded(), seed.into(), || Duration::from_micros(processor_time() as u64));
+        let [predicting, plain] =
+            [race.predicting, race.plain].map(|frames| frames.iter().map(|frame| frame.as_secs_f64() * 1e3).collect());
+        Self { predicting, plain }
     }
 }

@@ -28,3 +28,6 @@ export_game!(bowling, lockstep_bowling::Bowling, RapierDet32,
 
 export_game!(arena, lockstep_arena::Arena, RapierDet32,
     .bot(lockstep_arena::Striker::new).looks(look_of!(lockstep_arena::Piece)));
+
+export_game!(rally, lockstep_rally::Rally, RapierDet32,
+    .bot(lockstep_rally::Racer::new).looks(look_of!(lockstep_rally::Piece)));

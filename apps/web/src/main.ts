@@ -17,31 +17,45 @@ import { Screen } from "./scene/stage.ts";
 const MAX_FILE_BYTES = 128 << 20;
 
 interface Entry {
-  name: string;
   play(address: URL): Promise<View>;
   watch(replay: Uint8Array): View;
 }
 
 const screen = new Screen(byId("view", HTMLCanvasElement), byId("clear", HTMLElement));
-const entries = [entry(tabletopSample), entry(bowlingSample), entry(arenaSample)] as const;
+const entries = new Map([entry(tabletopSample), entry(bowlingSample), entry(arenaSample)]);
 let router: Router;
 
-function entry<T extends Types>(sample: Sample<T>): Entry {
+function entry<T extends Types>(sample: Sample<T>): [name: string, Entry] {
+  const { assets } = sample;
   const view = (host: Host<T>): View => ({ host, show: (signal) => present({ sample, host, screen, router, signal }) });
   const play = async (address: URL): Promise<View> => {
     const [place, askedName] = [placeIn(address), nameIn(address)];
-    const options = { setup: sample.setup, room: place && roomAt(place, sample) };
-    const host = await Host.keep(sample.game, sample.name, { ...options, playerName: askedName ?? (sample.isShared ? usualName() : "") });
+    const playerName = askedName ?? (sample.isShared ? usualName() : "");
+    const options = { setup: sample.setup, room: place && roomAt(place, sample), playerName, assets };
+    const host = await Host.keep(sample.game, sample.name, options, { savesInPlay: !assets });
     if (askedName) host.rename(askedName);
-    if (sample.isSteered && !host.status().session) host.shareLocally({ prediction: true });
+    if (sample.predicting && !host.status().session) host.shareLocally(sample.predicting);
     return view(host);
   };
-  return { name: sample.name, play, watch: (replay) => view(Host.watch(sample.game, replay)) };
+  return [sample.name, { play, watch: (replay) => view(Host.watch(sample.game, replay, { assets })) }];
+}
+
+/** The rally's level and models are as large as the rest of the page, so they are fetched only for the rally. */
+async function prepare(game: string): Promise<void> {
+  if (game !== "rally" || entries.has(game)) return;
+  const { loadRallySample } = await import("./games/rally.ts");
+  entries.set(...entry(await loadRallySample()));
+}
+
+async function playAt(address: URL): Promise<View> {
+  await prepare(gameIn(address));
+  const found = entries.get(gameIn(address)) ?? entry(tabletopSample)[1];
+  return found.play(address);
 }
 
 function watch(replay: Uint8Array): View {
   const game = gameOfReplay(replay);
-  const found = entries.find(({ name }) => name === game);
+  const found = entries.get(game);
   if (!found) throw new Error(`it is of the game “${game.slice(0, 60)}”, which this page does not have`);
   const view = found.watch(replay);
   clearAlert();
@@ -53,7 +67,9 @@ async function openFile(picker: HTMLInputElement): Promise<void> {
   if (!file) return;
   try {
     if (file.size > MAX_FILE_BYTES) throw new Error(`a replay has at most ${MAX_FILE_BYTES >> 20} MiB`);
-    router.watch(new Uint8Array(await file.arrayBuffer()));
+    const replay = new Uint8Array(await file.arrayBuffer());
+    await prepare(gameOfReplay(replay));
+    router.watch(replay);
   } catch (error) {
     showAlert(error, "This file cannot be played");
   }
@@ -65,7 +81,8 @@ async function start(): Promise<void> {
   await init();
   cheer("");
   router = new Router({
-    play: (address) => (entries.find(({ name }) => name === gameIn(address)) ?? entries[0]).play(address),
+    play: playAt,
+    prepare: (replay) => prepare(gameOfReplay(replay)),
     watch,
     error: (error, source) => showAlert(error, source === "link" ? "This link cannot be played" : "The game could not start"),
     notice: showProblem,

@@ -36,12 +36,13 @@ export function present<T extends Types>(showing: Showing<T>): void {
       }
     },
     castRay: (ray) => host.castRay(ray),
+    predictedState: () => host.predictedState(),
     redraw: () => loop.redraw(),
     startNewGame: () => byId("new-game", HTMLButtonElement).click(),
   });
   const showPeople = mountPeople(showing);
   const showers = [mountActions(showing), mountConnection(showing), mountReplayBar(host, signal)];
-  if (sample.isSteered && !isReplay) mountLagControls(host, controls, signal);
+  if (sample.predicting && !isReplay) mountLagControls(host, controls, signal);
   const showsLines = mountLinesSwitch(() => loop.redraw(), signal);
 
   const loop = new Loop(host, {

@@ -38,6 +38,6 @@ export function roomAt<T extends Types>({ via, name, isTrusted = false }: Place,
     ...(via === "room" ? { url: roomUrl(name, RELAY) } : { channel: name }),
     // A browser's own tabs are no strangers.
     trustLoneSnapshots: via === "tabs" || isTrusted,
-    prediction: sample.isSteered ?? false,
+    ...sample.predicting,
   };
 }

@@ -1,4 +1,4 @@
-import type { Frame, Game, Hit, Host, Notice, Ray, Router, Status, Types } from "lockstep-browser";
+import type { Assets, Frame, Game, Hit, Host, Notice, Ray, RoomSettings, Router, Status, Types } from "lockstep-browser";
 import type { Object3D } from "three";
 
 import type { Screen, Stage } from "./scene/stage.ts";
@@ -12,8 +12,10 @@ export interface Sample<T extends Types> {
   setup: T["setup"];
   /** Whether friends and bots can join it. */
   isShared: boolean;
-  /** Whether it is steered, and so is always played in a room, with prediction. */
-  isSteered?: boolean;
+  /** How a steered game predicts. Such a game is always played in a room. */
+  predicting?: RoomSettings;
+  /** The level of a large world. A save of one takes longer than a frame, so it is saved only as the page goes. */
+  assets?: Assets;
   mount(mount: Mount<T>): Presenter<T>;
 }
 
@@ -39,6 +41,8 @@ export interface Mount<T extends Types> {
   /** Sends an input. In a replay it does nothing. */
   send(input: T["input"]): void;
   castRay(ray: Ray): Hit | null;
+  /** The state of the game that is drawn. */
+  predictedState(): T["state"];
   redraw(): void;
   startNewGame(): void;
 }

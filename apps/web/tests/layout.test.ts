@@ -70,7 +70,12 @@ test("on a phone, a message covers no control and no score", async () => {
   await player.leaves();
 });
 
-const GAMES = { tabletop: ["#throw", ".rule", "#invite"], arena: ["#jump", "#latency", "#invite"], bowling: ["#roll", "#power", ".sheet"] };
+const GAMES = {
+  tabletop: ["#throw", ".rule", "#invite"],
+  arena: ["#jump", "#latency", "#invite"],
+  rally: ["#ready", "#latency", ".tally"],
+  bowling: ["#roll", "#power", ".sheet"],
+};
 
 for (const [game, needed] of Object.entries(GAMES)) {
   test(`on a phone, nothing of ${game} or of its replay is covered, cut off or too small to press`, async () => {

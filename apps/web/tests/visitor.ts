@@ -23,7 +23,7 @@ const counters = (paints: boolean): string => `{
     };
   };
   count(globalThis, "requestAnimationFrame", "frames");
-  for (const method of ["drawElements", "drawArrays"]) count(globalThis.WebGL2RenderingContext?.prototype, method, "draws");
+  for (const method of ["drawElements", "drawArrays", "drawElementsInstanced"]) count(globalThis.WebGL2RenderingContext?.prototype, method, "draws");
 }`;
 
 /** Polls until `read` gives something that `isDone`. */

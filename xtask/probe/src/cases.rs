@@ -1,5 +1,6 @@
 use std::error::Error;
 
+use lockstep_rally::{Controls, Input, Rally};
 use lockstep3d::level::Level;
 use lockstep3d::prelude::*;
 use lockstep3d::{Scene, replay};
@@ -18,6 +19,7 @@ pub fn all<B: PhysicsBackend>() -> Answer {
         "tabletop": sample::<_, B>(Default::default(), lockstep_tabletop::Thrower::new(1))?,
         "bowling": sample::<_, B>((), lockstep_bowling::Bowler::new(1))?,
         "arena": sample::<_, B>(Default::default(), lockstep_arena::Striker::new(1))?,
+        "rally": rally::<B>()?,
     }))
 }
 
@@ -31,8 +33,11 @@ fn scene<B: PhysicsBackend>(file: &[u8]) -> Result<String, Box<dyn Error>> {
     Ok(replay::to_link(solo.record())?)
 }
 
-/// The level that the cases may name.
-pub fn assets() -> Result<Assets, Box<dyn Error>> {
+/// The levels that a case of this game may name.
+pub fn assets<G: Game>() -> Result<Assets, Box<dyn Error>> {
+    if G::ID == Rally::ID {
+        return Ok(lockstep_rally::assets());
+    }
     let mut assets = Assets::new();
     assets.add_level(Level::from_bytes(include_bytes!("../../../samples/fixtures/yard.level"))?);
     Ok(assets)
@@ -40,12 +45,25 @@ pub fn assets() -> Result<Assets, Box<dyn Error>> {
 
 /// A level, whose props are woken and fall.
 fn yard<B: PhysicsBackend>() -> Result<String, Box<dyn Error>> {
-    let assets = assets()?;
+    let assets = assets::<Surveyor>()?;
     let world = WorldDesc::new().edition(2).level(assets.ids().next().ok_or("there is no level")?);
     let mut solo = Solo::<Surveyor, B>::with_assets(&Config::new(world), &assets)?;
     solo.advance(1);
     solo.input(Command::SetGravity { gravity: Vec3::new(1.0, -9.0, 2.0) });
     solo.advance(179);
+    Ok(replay::to_link(solo.record())?)
+}
+
+/// A car that swerves into the props, and then a new round. It is short, as an emulator plays it too.
+fn rally<B: PhysicsBackend>() -> Result<String, Box<dyn Error>> {
+    let mut solo = Solo::<Rally, B>::with_assets(&Config::new(Default::default()), &assets::<Rally>()?)?;
+    solo.input(Input::Drive(Controls { steering: -50, throttle: 127, handbrake: false }));
+    solo.advance(200);
+    if solo.simulation().world().awake_bodies().count() < 2 {
+        return Err("the car has hit no prop".into());
+    }
+    solo.input(Input::Ready(true));
+    solo.advance(40);
     Ok(replay::to_link(solo.record())?)
 }
 

@@ -82,6 +82,7 @@ fn answer<B: PhysicsBackend>(ask: Ask) -> Answer {
             name if name == lockstep_tabletop::Tabletop::ID.name() => play.run::<lockstep_tabletop::Tabletop, B>()?,
             name if name == lockstep_bowling::Bowling::ID.name() => play.run::<lockstep_bowling::Bowling, B>()?,
             name if name == lockstep_arena::Arena::ID.name() => play.run::<lockstep_arena::Arena, B>()?,
+            name if name == lockstep_rally::Rally::ID.name() => play.run::<lockstep_rally::Rally, B>()?,
             _ => play.run::<surveyor::Surveyor, B>()?,
         },
         Ask::Differences(ours, theirs) => ours.differences(&theirs).iter().map(ToString::to_string).collect(),
@@ -100,7 +101,7 @@ fn answer<B: PhysicsBackend>(ask: Ask) -> Answer {
 impl PlayRequest {
     fn run<G: Game, B: PhysicsBackend>(&self) -> Answer {
         let record = lockstep3d::replay::parse::<G>(&self.link)?;
-        let mut simulation = Simulation::<G, B>::start(&record.config, &cases::assets()?)?;
+        let mut simulation = Simulation::<G, B>::start(&record.config, &cases::assets::<G>()?)?;
         if let Some(saved) = &self.from {
             simulation.restore(&SavedState::from_bytes(BASE64_STANDARD.decode(saved)?)?)?;
         }

@@ -18,7 +18,7 @@ export const arenaSample: Sample<Types> = {
   game: arena,
   setup: { crates: 12 },
   isShared: true,
-  isSteered: true,
+  predicting: { prediction: true },
   mount,
 };
 

@@ -15,7 +15,7 @@ export function mountConnection<T extends Types>({ sample, host, router, signal 
     clearAlert();
     try {
       host.playAlone(displaced);
-      if (sample.isSteered) host.shareLocally({ prediction: true });
+      if (sample.predicting) host.shareLocally(sample.predicting);
       router.moveLive(addressOf(sample.name));
     } catch (error) {
       showAlert(error, "This game cannot go on alone");

@@ -167,8 +167,8 @@ fn own_cost_of_a_rollback(world: &WorldDesc) -> Duration {
         prediction.predict(&confirmed, &guess, target, Duration::ZERO);
         let mut cost = Duration::ZERO;
         for step in confirmed.step()..target {
-            let mut notices = Vec::new();
-            let stepped = confirmed.advance(&Vec::from_iter(entries(2, step)), &mut notices);
+            let (landed, mut notices) = (Vec::from_iter(entries(2, step)), Vec::new());
+            let stepped = confirmed.advance(&landed, &mut notices);
             cost += time(|| prediction.confirm(&stepped));
         }
         cost += time(|| _ = prediction.predict(&confirmed, &[], target, Duration::ZERO));

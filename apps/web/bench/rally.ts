@@ -1,0 +1,31 @@
+// The rally's benchmark in wasm: a predicting peer's frames beside a plain peer's.
+
+import { readFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
+
+interface BenchBuild {
+  initSync(options: { module: Uint8Array }): void;
+  RallyFrames: new (seed: number) => { predicting: Float64Array; plain: Float64Array };
+}
+
+const benchBuild = process.argv[3];
+const wasm: BenchBuild = await import(pathToFileURL(`${benchBuild}/games.js`).href);
+wasm.initSync({ module: readFileSync(`${benchBuild}/games_bg.wasm`) });
+Reflect.set(globalThis, "processorTime", (): number => {
+  const { user, system } = process.cpuUsage();
+  return user + system;
+});
+
+// The first race is left out: the engine is still optimising, on threads whose time counts too.
+const races = [3, 0, 1, 2].map((seed) => new wasm.RallyFrames(seed)).slice(1);
+const [predicting, plain] = [races.flatMap((race) => [...race.predicting]), races.flatMap((race) => [...race.plain])];
+const measures: Record<string, (frames: number[]) => number> = {
+  mean: (frames) => frames.reduce((sum, frame) => sum + frame) / frames.length,
+  p99: (frames) => frames.toSorted((a, b) => a - b)[Math.floor(frames.length * 0.99)] ?? Number.NaN,
+  worst: (frames) => Math.max(...frames),
+};
+for (const [name, measure] of Object.entries(measures)) {
+  const [ours, theirs] = [measure(predicting), measure(plain)];
+  const basis = `${ours.toFixed(2)}ms against ${theirs.toFixed(2)}ms, ${predicting.length} frames, Node ${process.versions.node}`;
+  console.log(`figure | rally in wasm: ${name} frame against a plain peer's | ${(ours / theirs).toFixed(2)} | | ${basis}`);
+}
