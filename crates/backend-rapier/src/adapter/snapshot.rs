@@ -18,6 +18,8 @@ const RUNS_PER_MANIFOLD: usize = 3;
 const RUNS_PER_POINT: usize = 7;
 /// A world of no more runs is written at once, as a copy would save it nothing.
 const LEAST_RUNS: usize = 4_000;
+/// It writes all that is left once the shares come to this.
+const MOST_SHARES: f64 = 1.5;
 
 /// A snapshot of one state, as far as it has been written.
 struct Draft {
@@ -70,8 +72,12 @@ pub(super) fn start_writing(world: &Rapier) -> PendingSnapshot {
         Ok(draft) => draft,
         Err(error) => return PendingSnapshot::Done(Err(error)),
     };
-    let state = world.state.clone();
-    PendingSnapshot::Writing(Box::new(move |share| draft.write_some(&state, (runs as f64 * share) as usize)))
+    let (state, mut spent) = (world.state.clone(), 0.0);
+    PendingSnapshot::Writing(Box::new(move |share| {
+        spent += share;
+        // The count leaves out hulls and joints, and a vote will not wait for a world that is full of them.
+        draft.write_some(&state, if spent < MOST_SHARES { (runs as f64 * share) as usize } else { usize::MAX })
+    }))
 }
 
 pub(super) fn read(snapshot: &Snapshot, known: &Shapes) -> Result<Rapier, SnapshotError> {

@@ -143,3 +143,14 @@ fn what_overflows_is_never_told_as_a_number() {
         assert!(is_finite(&world) && !events.contains("NaN") && !events.contains("inf"), "{events}");
     }
 }
+
+#[test]
+fn a_snapshot_in_parts_ends_in_time_however_much_its_shapes_hold() {
+    let mut random = lockstep_core::Random::new(1);
+    let points = Vec::from_iter((0..64).map(|_| Vec3::from([(); 3].map(|()| random.between(-1.0, 1.0)))));
+    let rock = |id| BodyDesc::fixed(id).collider(ColliderDesc::convex_hull(points.clone()));
+    let world = build::<Backend>(&WorldDesc::new().bodies(Vec::from_iter((0..200).map(rock))));
+    let PendingSnapshot::Writing(mut write) = world.start_snapshot() else { panic!("it was written at once") };
+
+    assert_eq!((0..16).find_map(|_| write(0.1)), Some(world.snapshot().unwrap()));
+}

@@ -200,7 +200,7 @@ fn after_any_commands_in_either_world_it_reads_as_the_confirmed_one_and_its_even
     errors.sort_by(f64::total_cmp);
     let [median, p95] = [50, 95].map(|percent| errors[errors.len() * percent / 100]);
     assert!(
-        events > 100 && median > 0.0 && median < 0.001 && p95 < 0.01,
+        events > seeds as usize && median > 0.0 && median < 0.001 && p95 < 0.01,
         "{events} events; errors of {median} and {p95}"
     );
 }
