@@ -124,8 +124,8 @@ impl<G: Game, B: PhysicsBackend> Prediction<G, B> {
     /// Sets the most steps that one [`predict`](Self::predict) runs again; there is no limit by default.
     /// A longer rollback runs in a second copy over the next frames, while the old prediction plays on.
     ///
-    /// It must gain on what is shown, so a frame that advances this many steps or more may run one
-    /// more again than it advances.
+    /// It must be more than a frame usually advances, or a rollback would never gain on what is shown. If
+    /// it is not, then once the [`age`](Self::age) passes the lead, a frame runs one more again than it advances.
     #[doc(alias = "frame_budget")]
     pub fn set_rollback_budget(&mut self, steps: Option<Step>) {
         self.budget = steps;
@@ -249,7 +249,9 @@ impl<G: Game, B: PhysicsBackend> Prediction<G, B> {
     /// Replaces the shown copy with a better one at the same step, or gets on with that. The frame
     /// will then take `advance` steps more.
     fn redo(&mut self, confirmed: &Simulation<G, B>, guess: &Guess<G>, advance: Step) {
-        let (reached, allowance) = (self.shown.step(), self.budget.map_or(Step::MAX, |steps| steps.max(advance + 1)));
+        let reached = self.shown.step();
+        let least = if self.age() > reached - self.confirmed { advance + 1 } else { 0 };
+        let allowance = self.budget.map_or(Step::MAX, |steps| steps.max(least));
         let is_under_way = matches!(self.second, Second::CatchingUp(_));
         let sighting;
         if !is_under_way && reached - self.confirmed <= allowance {

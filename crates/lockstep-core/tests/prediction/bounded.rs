@@ -46,6 +46,14 @@ fn a_rollback_that_does_not_fit_leaves_the_old_prediction_playing_and_then_takes
 }
 
 #[test]
+fn a_long_frame_keeps_the_budget_too() {
+    let mut host = host(Some(3), false);
+    host.theirs(40, Move::Push(BYSTANDER, [6.0, 0.0, 0.0]));
+    host.frame(46, 46 + LEAD);
+    assert_eq!(host.prediction.steps_run_again(), 3);
+}
+
+#[test]
 fn under_a_stream_of_wrong_guesses_every_frame_keeps_its_budget_and_the_age_is_bounded() {
     for (seed, budget, is_partial) in
         (0..).zip([1, 2, 3, 5, 20]).flat_map(|(seed, budget)| [(seed, budget, false), (seed, budget, true)])
@@ -64,8 +72,8 @@ fn under_a_stream_of_wrong_guesses_every_frame_keeps_its_budget_and_the_age_is_b
             oldest = oldest.max(host.prediction.age());
         }
 
-        // Two rollbacks, and between them a wait for a new world.
-        let bound = 2 * LEAD.div_ceil(budget.max(2) - 1) + LEAD + 1;
+        // Two rollbacks, and between them a wait for a new world. A budget that is too small waits first too.
+        let bound = 2 * LEAD.div_ceil(budget.max(2) - 1) + (LEAD + 1) * (1 + Step::from(budget == 1));
         assert!(oldest > 0 && oldest <= bound, "{oldest} with a budget of {budget}");
         assert_eq!(host.prediction.simulation().check(), host.expected());
         let confirmed =
