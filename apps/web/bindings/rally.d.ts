@@ -11,7 +11,7 @@ export namespace rally {
   }
   export type Car = { body: number; controls: Controls; wheel: number; velocity: [number, number, number]; ragdoll: Array<number>; stranded_for: number };
   export type Controls = { steering: number; throttle: number; handbrake: boolean };
-  export type Driver = { car: Car; slot: number; is_ready: boolean; is_here: boolean; gates_passed: number; time: number | null; points: number };
+  export type Driver = { car: Car; slot: number; is_ready: boolean; gates_passed: number; time: number | null; points: number };
   export type Effect =
     | { bump: { player: number; point: [number, number, number] } }
     | { crash: { player: number; point: [number, number, number] } }
@@ -33,7 +33,7 @@ export namespace rally {
     | { countdown: { until: number } }
     | { racing: { since: number; until: number | null } };
   export type Piece = { player: number; part: Part };
-  export type Rally = { track: Track; laps: number; phase: Phase; round: number; drivers: { [key: string]: Driver } };
+  export type Rally = { track: Track; laps: number; phase: Phase; round: number; drivers: { [key: string]: Driver }; absent: Array<number> };
   export type Results = { round: number; standings: Array<[number, number | null]> };
   export type Setup = { track: string; laps: number };
   export type Shape =

@@ -20,7 +20,7 @@ mod piece;
 mod ragdoll;
 mod track;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use lockstep3d::{
     AssetId, BodyId, Context, Event, EventKind, Game, GameId, PlayerId, Presence, Refusal, Step, Vec3, WorldView,
@@ -50,6 +50,8 @@ pub struct Rally {
     /// The rounds that have begun.
     round: u32,
     drivers: BTreeMap<PlayerId, Driver>,
+    /// The players who are hidden or away, with a car or not.
+    absent: BTreeSet<PlayerId>,
 }
 
 /// What a game starts from.
@@ -92,7 +94,6 @@ pub struct Driver {
     /// Their place on the grid.
     pub slot: u8,
     pub is_ready: bool,
-    pub is_here: bool,
     /// The gates that they have passed in this world. The first is the start.
     pub gates_passed: u32,
     /// The steps that the latest round took them, if they finished it.
@@ -150,7 +151,7 @@ impl Game for Rally {
         }
         let track = Track::new(track, cx)?;
         cx.new_world(&track.world())?;
-        Ok(Self { track, laps, phase: Phase::Lobby, round: 0, drivers: BTreeMap::new() })
+        Ok(Self { track, laps, phase: Phase::Lobby, round: 0, drivers: BTreeMap::new(), absent: BTreeSet::new() })
     }
 
     fn input(&mut self, player: PlayerId, input: &Input, cx: &mut Context<Self>) -> Result<(), Refusal> {
@@ -203,6 +204,7 @@ impl Game for Rally {
     }
 
     fn leave(&mut self, player: PlayerId, cx: &mut Context<Self>) -> Result<(), Refusal> {
+        self.absent.remove(&player);
         let Some(mut driver) = self.drivers.remove(&player) else { return Ok(()) };
         driver.car.remove(cx)?;
         let waiting = cx.players().find(|player| !self.drivers.contains_key(player));
@@ -211,11 +213,13 @@ impl Game for Rally {
 
     /// Nobody waits for one who is not here, and their foot comes off the pedal.
     fn presence(&mut self, player: PlayerId, presence: Presence, _: &mut Context<Self>) -> Result<(), Refusal> {
+        if presence == Presence::Here {
+            self.absent.remove(&player);
+            return Ok(());
+        }
+        self.absent.insert(player);
         if let Some(driver) = self.drivers.get_mut(&player) {
-            driver.is_here = presence == Presence::Here;
-            if !driver.is_here {
-                driver.car.controls = Controls::default();
-            }
+            driver.car.controls = Controls::default();
         }
         Ok(())
     }
@@ -249,8 +253,8 @@ impl Rally {
 
     /// Whether this holds of all who are here, and anyone is.
     fn is_everyone(&self, holds: impl Fn(&Driver) -> bool) -> bool {
-        let mut here = self.drivers.values().filter(|driver| driver.is_here).peekable();
-        here.peek().is_some() && here.all(holds)
+        let mut here = self.drivers.iter().filter(|(player, _)| !self.absent.contains(player)).peekable();
+        here.peek().is_some() && here.all(|(_, driver)| holds(driver))
     }
 
     fn is_race_over(&self) -> bool {
@@ -262,7 +266,7 @@ impl Rally {
         let is_free = |slot: &u8| self.drivers.values().all(|driver| driver.slot != *slot);
         let Some(slot) = (0..MAX_DRIVERS as u8).find(is_free) else { return Ok(()) };
         let car = Car::enter(player, self.track.spot_on_grid(slot, cx)?, cx)?;
-        let driver = Driver { car, slot, is_ready: false, is_here: true, gates_passed: 0, time: None, points: 0 };
+        let driver = Driver { car, slot, is_ready: false, gates_passed: 0, time: None, points: 0 };
         self.drivers.insert(player, driver);
         Ok(())
     }

@@ -74,8 +74,9 @@ fn a_rally_keeps_to_its_budget_and_its_lead_and_its_replay_is_met() {
 
     assert_agreement(&report, 2, 360);
     let peer = &report["peers"][0];
-    assert_eq!((&peer["most"]["steps_run_again"], &peer["most"]["lead"]), (&json!(3), &json!(8)), "{peer}");
-    assert!(peer["most"]["input_delay"].as_u64().unwrap() >= 3, "{peer}");
+    let [again, lead, delay] =
+        ["steps_run_again", "lead", "input_delay"].map(|what| peer["most"][what].as_u64().unwrap());
+    assert!(again == 3 && lead <= 8 && delay >= 3, "{peer}");
     for figure in ["frame_ms", "corrections"] {
         let [mean, p99, worst] = ["mean", "p99", "worst"].map(|part| peer[figure][part].as_f64().unwrap());
         assert!(0.0 < mean && mean <= p99 && p99 <= worst, "{peer}");

@@ -9,7 +9,7 @@ export function headline(state: rally.Rally, player: number | undefined, { step,
   const { phase, laps, track } = state;
   const driver = state.drivers[player ?? ""];
   if (phase === "lobby" || !driver) {
-    const here = Object.values(state.drivers).filter(({ is_here }) => is_here);
+    const here = Object.entries(state.drivers).flatMap(([id, each]) => (state.absent.includes(Number(id)) ? [] : [each]));
     return [`${here.filter(({ is_ready }) => is_ready).length}/${here.length}`, `ready for round ${state.round + 1}`];
   }
   if (phase === "clearing" || "countdown" in phase) return [place(state, driver), "on the grid"];

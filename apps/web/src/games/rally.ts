@@ -99,7 +99,7 @@ function mount(lent: Mount<Types>, track: TrackModel): Presenter<Types> {
 /** This page's own controls. Give the result each new state. */
 function mountSeat({ stage, board, controls, signal, send }: Mount<Types>): (state: rally.Rally, me: number | null) => void {
   let seat: { me: number; isInLobby: boolean; isReady: boolean } | undefined;
-  // A new seat knows nothing of what is held.
+  // A new seat knows nothing of what is held, and nor does one that has been absent.
   const sendHeld = onChange(({ drive, me }: { drive: rally.Controls; me: number | undefined }) => me !== undefined && send({ drive }));
   const ready = (): void => {
     if (seat?.isInLobby) send({ ready: !seat.isReady });
@@ -109,10 +109,14 @@ function mountSeat({ stage, board, controls, signal, send }: Mount<Types>): (sta
 
   const action = button("ready", "Ready", () => (seat?.isInLobby ? ready() : recover()), "primary");
   controls.append(action);
-  const showAction = onChange((label: string) => (action.textContent = label));
-  return ({ drivers, phase }, me) => {
+  const showAction = onChange((label: string) => {
+    action.textContent = label;
+    // Or Space, which is the handbrake, would press it.
+    if (label === "Recover" && document.activeElement === action) stage.screen.canvas.focus({ preventScroll: true });
+  });
+  return ({ drivers, phase, absent }, me) => {
     const driver = drivers[me ?? ""];
-    seat = driver && me !== null ? { me, isInLobby: phase === "lobby", isReady: driver.is_ready } : undefined;
+    seat = driver && me !== null && !absent.includes(me) ? { me, isInLobby: phase === "lobby", isReady: driver.is_ready } : undefined;
     showAction(phase !== "lobby" ? "Recover" : driver?.is_ready ? "Wait" : "Ready");
     poll();
   };

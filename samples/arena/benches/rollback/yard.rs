@@ -99,6 +99,7 @@ pub fn run() {
             let name = format!("yard of {crates}, {name}");
             ours.report_mean(&format!("{name}: a frame against a plain step"), &plain, *target);
             ours.report_p99(&format!("{name}: its p99 against that of plain steps"), &plain, Target::None);
+            ours.report_worst(&format!("{name}: its worst against that of plain steps"), &plain, Target::None);
             if let Some(best) = theirs.iter().filter(|frames| !frames.is_empty()).min_by_key(|frames| frames.mean()) {
                 ours.report_mean(&format!("{name}: a frame against GGRS at its best"), best, Target::AtMost(0.25));
                 ours.report_p99(&format!("{name}: its p99 against that of GGRS"), best, Target::None);

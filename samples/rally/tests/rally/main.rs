@@ -134,6 +134,15 @@ fn a_ninth_player_waits_and_gets_the_first_car_that_is_free() {
 }
 
 #[test]
+fn nobody_waits_for_a_player_who_was_hidden_when_they_got_a_car() {
+    let (mut race, players) = (start(1, 0), (0..9).map(PlayerId::new));
+    run(&mut race, &Vec::from_iter(players.clone().map(|player| Entry::join(player, []))), 1);
+    run(&mut race, &[Entry::presence(PlayerId::new(8), Presence::Hidden), Entry::leave(ANN)], 1);
+    run(&mut race, &Vec::from_iter(players.take(8).skip(1).map(|player| Entry::input(player, Input::Ready(true)))), 2);
+    assert_eq!(race.game().round(), 1);
+}
+
+#[test]
 fn a_save_that_is_spread_over_frames_is_the_save_of_the_step_where_it_began() {
     let mut race = lobby();
     run(&mut race, &[Entry::input(ANN, FLAT_OUT)], 30);
