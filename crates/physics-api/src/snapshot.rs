@@ -1,4 +1,5 @@
 use std::fmt;
+use std::panic::AssertUnwindSafe;
 
 use crate::{AssetId, Identity, Incompatible, edition};
 
@@ -41,9 +42,12 @@ pub enum SnapshotError {
 #[doc(hidden)]
 pub enum PendingSnapshot {
     Done(Result<Snapshot, SnapshotError>),
-    /// Each call does about this share of all the work, and the last gives the snapshot.
-    Writing(Box<dyn FnMut(f64) -> Option<Snapshot> + Send + Sync>),
+    /// Each call does about this share of all the work, and the last gives the snapshot. The wrapper
+    /// keeps what holds it `UnwindSafe`, as a peer is.
+    Writing(AssertUnwindSafe<Box<WriteShare>>),
 }
+
+type WriteShare = dyn FnMut(f64) -> Option<Snapshot> + Send + Sync;
 
 impl Snapshot {
     /// For backends: wraps the state that `write` appends.

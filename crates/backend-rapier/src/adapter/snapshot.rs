@@ -2,6 +2,7 @@
 //! edition adds; and the world without those shapes. Each part but the last comes after its length.
 
 use std::collections::BTreeMap;
+use std::panic::AssertUnwindSafe;
 
 use lockstep_physics_api::{AssetId, PendingSnapshot, PhysicsBackend, Snapshot, SnapshotError};
 use serde::de::DeserializeOwned;
@@ -73,11 +74,11 @@ pub(super) fn start_writing(world: &Rapier) -> PendingSnapshot {
         Err(error) => return PendingSnapshot::Done(Err(error)),
     };
     let (state, mut spent) = (world.state.clone(), 0.0);
-    PendingSnapshot::Writing(Box::new(move |share| {
+    PendingSnapshot::Writing(AssertUnwindSafe(Box::new(move |share| {
         spent += share;
         // The count leaves out hulls and joints, and a vote will not wait for a world that is full of them.
         draft.write_some(&state, if spent < MOST_SHARES { (runs as f64 * share) as usize } else { usize::MAX })
-    }))
+    })))
 }
 
 pub(super) fn read(snapshot: &Snapshot, known: &Shapes) -> Result<Rapier, SnapshotError> {
