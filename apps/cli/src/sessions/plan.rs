@@ -184,11 +184,8 @@ impl Plan {
             }
         }
         let is_settled = session.settle(self.steps, STALL_TIMEOUT).is_some();
-        let mut report = Report::of(&session, is_settled, &joined_at);
-        for (peer, frames) in report.peers.iter_mut().zip(&frames) {
-            peer.frame_ms = self.reports_times.then(|| frames.costs_ms());
-            (peer.corrections, peer.most) = (frames.corrections(), frames.most());
-        }
+        frames.resize_with(joined_at.len(), Frames::default);
+        let report = Report::of(&session, is_settled, &joined_at, &frames, self.reports_times);
         let has_desynced = !report.divergences.is_empty() || !report.disagreements.is_empty();
         if !is_settled && !has_desynced {
             return Err(stuck(reached));
@@ -276,7 +273,13 @@ impl Report {
         self.agreed && self.divergences.is_empty() && self.disagreements.is_empty() && self.has_every_input()
     }
 
-    fn of<G: Game>(session: &Session<G>, is_settled: bool, joined_at: &[Duration]) -> Self {
+    fn of<G: Game>(
+        session: &Session<G>,
+        is_settled: bool,
+        joined_at: &[Duration],
+        frames: &[Frames],
+        reports_times: bool,
+    ) -> Self {
         let stats: Vec<_> = session.peers().map(|peer| peer.stats()).collect();
         let mut lags: Vec<_> = (0..stats.len()).flat_map(|peer| session.lags(peer)).copied().collect();
         lags.sort();
@@ -291,22 +294,23 @@ impl Report {
         let displaced = session.peers().zip(1..).flat_map(|(peer, number)| {
             peer.displaced().iter().map(move |game| Displaced { peer: number, steps: game.steps() })
         });
-        let peers = session.peers().zip(&stats).zip(joined_at).map(|((peer, stats), joined_at)| {
-            let per_second = |bytes: u64| (bytes as f64 / (session.now() - *joined_at).as_secs_f64()).round();
-            PeerReport {
-                step: peer.simulation().step(),
-                checksum: peer.simulation().checksum(),
-                status: peer.status().to_string(),
-                bytes_per_second: per_second(stats.bytes_received),
-                bytes_per_second_up: per_second(stats.bytes_sent),
-                round_trip_ms: millis(stats.round_trip),
-                checks_agreed: stats.checks_agreed,
-                datagrams: DatagramLoss::of(stats),
-                frame_ms: None,
-                corrections: Spread::default(),
-                most: Most::default(),
-            }
-        });
+        let peers =
+            session.peers().zip(&stats).zip(joined_at).zip(frames).map(|(((peer, stats), joined_at), frames)| {
+                let per_second = |bytes: u64| (bytes as f64 / (session.now() - *joined_at).as_secs_f64()).round();
+                PeerReport {
+                    step: peer.simulation().step(),
+                    checksum: peer.simulation().checksum(),
+                    status: peer.status().to_string(),
+                    bytes_per_second: per_second(stats.bytes_received),
+                    bytes_per_second_up: per_second(stats.bytes_sent),
+                    round_trip_ms: millis(stats.round_trip),
+                    checks_agreed: stats.checks_agreed,
+                    datagrams: DatagramLoss::of(stats),
+                    frame_ms: reports_times.then(|| frames.costs_ms()),
+                    corrections: frames.corrections(),
+                    most: frames.most(),
+                }
+            });
         Self {
             agreed: is_settled && session.peers().all(|peer| *peer.status() == Status::Playing),
             seconds: session.now().as_millis() as f64 / 1e3,
@@ -346,7 +350,8 @@ mod tests {
         let mut session = Session::<SceneGame>::new(&Config::new(WorldDesc::new()), roomy(), 0);
         let peer = session.add_peer(PeerSettings::new(), LinkModel::new()).unwrap();
         let input = Command::SetGravity { gravity: Vec3::ZERO };
-        let report = |session: &Session<SceneGame>| Report::of(session, true, &[Duration::ZERO]);
+        let report =
+            |session: &Session<SceneGame>| Report::of(session, true, &[Duration::ZERO], &[Frames::default()], false);
         session.peer_mut(peer).input(input.clone()).unwrap();
         session.settle(60, STALL_TIMEOUT).unwrap();
         assert!(report(&session).is_clean());
