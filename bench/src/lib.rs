@@ -51,9 +51,9 @@ pub fn now() -> Duration {
 
 /// The processor time that this thread spends in `work`. Dropping its result is not counted.
 pub fn time<T>(work: impl FnOnce() -> T) -> Duration {
-    let start = ThreadTime::now();
+    let start = now();
     let _result = black_box(work());
-    start.elapsed()
+    now() - start
 }
 
 /// Times of ours, each beside one of the baseline.

@@ -3,9 +3,11 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { fileURLToPath } from "node:url";
 
 import RAPIER from "@dimforge/rapier3d-deterministic-compat";
+
+import { processorTime, wasm } from "./wasm.ts";
 
 const ROUNDS = 5;
 const SCENE = fileURLToPath(new URL("../../../samples/scenes/pile-1000.json", import.meta.url));
@@ -23,25 +25,17 @@ interface Box {
   shape: { cuboid: { half_extents: Triple } };
 }
 
-interface BenchBuild {
-  initSync(options: { module: Uint8Array }): void;
-  CatchUp: new (scene: Uint8Array) => { run(): string; free(): void };
-}
-
-const [lockstep, benchBuild] = process.argv.slice(2);
-assert.ok(lockstep && benchBuild, "run this through `cargo xtask bench web`");
+const lockstep = process.argv[2];
+assert.ok(lockstep, "run this through `cargo xtask bench web`");
 const file = readFileSync(SCENE);
 const pile: Pile = JSON.parse(file.toString());
-const wasm: BenchBuild = await import(pathToFileURL(`${benchBuild}/games.js`).href);
-wasm.initSync({ module: readFileSync(`${benchBuild}/games_bg.wasm`) });
 await RAPIER.init();
 
 /** The processor time of `work`. */
 function seconds(work: () => void): number {
-  const start = process.cpuUsage();
+  const start = processorTime();
   work();
-  const { user, system } = process.cpuUsage(start);
-  return (user + system) / 1e6;
+  return (processorTime() - start) / 1e6;
 }
 
 function ours(): { seconds: number; checksum: string } {

@@ -1,20 +1,8 @@
 // The rally's benchmark in wasm: a predicting peer's frames beside a plain peer's.
 
-import { readFileSync } from "node:fs";
-import { pathToFileURL } from "node:url";
+import { processorTime, wasm } from "./wasm.ts";
 
-interface BenchBuild {
-  initSync(options: { module: Uint8Array }): void;
-  RallyFrames: new (seed: number) => { predicting: Float64Array; plain: Float64Array };
-}
-
-const benchBuild = process.argv[3];
-const wasm: BenchBuild = await import(pathToFileURL(`${benchBuild}/games.js`).href);
-wasm.initSync({ module: readFileSync(`${benchBuild}/games_bg.wasm`) });
-Reflect.set(globalThis, "processorTime", (): number => {
-  const { user, system } = process.cpuUsage();
-  return user + system;
-});
+Reflect.set(globalThis, "processorTime", processorTime);
 
 // The first race is left out: the engine is still optimising, on threads whose time counts too.
 const races = [3, 0, 1, 2].map((seed) => new wasm.RallyFrames(seed)).slice(1);
