@@ -119,6 +119,16 @@ impl<G: Game> Context<'_, G> {
         self.ledger.players.keys().copied()
     }
 
+    /// Puts a player out of the game, as for a name or a subject that the rules do not accept. Their peer
+    /// closes with `cause`, and their later entries are ignored. [`Game::leave`] is not called for them.
+    #[doc(alias = "kick")]
+    pub fn turn_away(&mut self, player: PlayerId, cause: Refusal) {
+        if self.ledger.require(player).is_ok() {
+            self.ledger.turn_away(player, &cause);
+            self.notify(NoticeKind::Left(player));
+        }
+    }
+
     /// Adds an outcome to the record. One that is past the [limits](crate::limits::MAX_DEPTH) of a
     /// replay is reported as [`NoticeKind::Failed`] instead, so that the record can still be saved.
     pub fn outcome(&mut self, outcome: G::Outcome) {

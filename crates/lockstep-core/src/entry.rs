@@ -76,6 +76,9 @@ pub enum Action<I> {
     /// Drops out, is hidden or returns. It is ignored, with no notice, if it changes nothing or the
     /// game does not [ask for it](crate::Game::HEARS_PRESENCE).
     Presence(Presence),
+    /// Is known by this subject, from a verified ticket. It is ignored, with no notice, if the game
+    /// does not [ask for it](crate::Game::HEARS_SUBJECTS).
+    Subject(String),
 }
 
 impl<I> Entry<I> {
@@ -97,5 +100,10 @@ impl<I> Entry<I> {
     /// An [`Action::Presence`].
     pub fn presence(player: PlayerId, presence: Presence) -> Self {
         Self { player, action: Action::Presence(presence) }
+    }
+
+    /// An [`Action::Subject`].
+    pub fn subject(player: PlayerId, subject: impl Into<String>) -> Self {
+        Self { player, action: Action::Subject(subject.into()) }
     }
 }

@@ -34,6 +34,10 @@ pub trait Game: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     /// record, so releases that lack them refuse the game's rooms and replays as incompatible.
     const HEARS_PRESENCE: bool = false;
 
+    /// Whether [`identify`](Self::identify) is called. Subjects are then entries of the record, so
+    /// releases that lack them refuse the game's rooms and replays as incompatible.
+    const HEARS_SUBJECTS: bool = false;
+
     /// What it starts from.
     type Setup: Data;
     /// A player's intent. Send a held key when it changes, and keep it in the game's state.
@@ -56,9 +60,24 @@ pub trait Game: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
         Ok(())
     }
 
+    /// Whether a newcomer may join now. An error turns them away with that cause, and keeps quick match
+    /// from sending more. To turn away one player and not another, use [`Context::turn_away`].
+    #[doc(alias = "admit", alias = "late_join")]
+    fn takes_joins(&self) -> Result<(), Refusal> {
+        Ok(())
+    }
+
     /// A player has joined, with a few bytes of their own, such as a name. An error is reported as
     /// that of [`step`](Self::step) is, and they have joined all the same.
     fn join(&mut self, _player: PlayerId, _payload: &[u8], _cx: &mut Context<Self>) -> Result<(), Refusal> {
+        Ok(())
+    }
+
+    /// The relay has verified that this player's ticket names `subject`, in a game that sets
+    /// [`HEARS_SUBJECTS`](Self::HEARS_SUBJECTS). It follows their join in the same step, and is not called for
+    /// a player with no ticket. An error is reported as that of [`step`](Self::step) is.
+    #[doc(alias = "sub", alias = "user_id")]
+    fn identify(&mut self, _player: PlayerId, _subject: &str, _cx: &mut Context<Self>) -> Result<(), Refusal> {
         Ok(())
     }
 

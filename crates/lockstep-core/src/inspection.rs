@@ -61,6 +61,9 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
                 ledger.absent.iter().map(|(player, presence)| format!("{player} {presence}")).collect();
             others.push(("presence", format!("[{}]", absent.join(", "))));
         }
+        if !ledger.turned_away.is_empty() {
+            others.push(("turned_away", format!("{:?}", ledger.turned_away.values().collect::<Vec<_>>())));
+        }
         let vehicles = self.world().vehicles();
         if !vehicles.is_empty() {
             others.push(("vehicles", hash_of(&vehicles).to_string()));

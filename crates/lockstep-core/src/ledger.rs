@@ -24,6 +24,10 @@ pub(crate) struct Ledger {
     /// that a game without presence keeps its hashes and its bytes.
     #[serde(skip)]
     pub(crate) absent: BTreeMap<PlayerId, Presence>,
+    /// Those whom the rules have turned away and who have yet to leave, each with the cause. It is hashed and
+    /// saved apart too. A newcomer starts from a snapshot that is later than their join, and reads it here.
+    #[serde(skip)]
+    pub(crate) turned_away: BTreeMap<PlayerId, String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,6 +46,7 @@ impl Ledger {
             finished: false,
             resting: false,
             absent: BTreeMap::new(),
+            turned_away: BTreeMap::new(),
         }
     }
 
@@ -64,6 +69,14 @@ impl Ledger {
         self.players.remove(&player);
         self.absent.remove(&player);
         self.departed = self.departed.max(Some(player));
+    }
+
+    pub(crate) fn turn_away(&mut self, player: PlayerId, cause: &Refusal) {
+        self.dismiss(player);
+        self.turned_away.insert(player, cause.to_string());
+        if self.turned_away.len() > MAX_PLAYERS {
+            self.turned_away.pop_first();
+        }
     }
 
     pub(crate) fn presence(&self, player: PlayerId) -> Option<Presence> {

@@ -18,3 +18,5 @@ pub const MAX_DEPTH: u32 = 128;
 pub const MAX_DATA_MEMORY: usize = 512 << 20;
 /// Bytes in the payload of a join.
 pub const MAX_JOIN_PAYLOAD: usize = 256;
+/// Bytes in the subject of a ticket.
+pub const MAX_SUBJECT_BYTES: usize = 256;

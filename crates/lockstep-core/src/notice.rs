@@ -28,12 +28,12 @@ pub enum NoticeKind<O, E> {
     Effect(E),
     /// This player's entry was refused. It stays in the record, unless it [cannot be stored](Refusal::NotStorable).
     Refused(PlayerId, Refusal),
-    /// [`Game::step`], [`Game::join`], [`Game::presence`] or [`Game::leave`] returned this error, and
-    /// what it had done stands. Or the game's state or an outcome [cannot be stored](Refusal::NotStorable).
+    /// [`Game::step`], or a hook such as [`Game::join`], returned this error, and what it had done
+    /// stands. Or the game's state or an outcome [cannot be stored](Refusal::NotStorable).
     Failed(Refusal),
     /// This player joined.
     Joined(PlayerId),
-    /// This player left.
+    /// This player left, or the rules turned them away after they had joined.
     Left(PlayerId),
     /// The game made a new world, under the notice's run.
     Restarted,

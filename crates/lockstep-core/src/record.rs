@@ -21,7 +21,7 @@ pub struct Record<G: Game> {
     pub metadata: BTreeMap<String, String>,
     /// The step that it ends at.
     pub steps: Step,
-    /// Joins, changes of presence, inputs and leaves with their steps, in the order in which they are applied.
+    /// Joins, subjects, changes of presence, inputs and leaves with their steps, in the order in which they are applied.
     pub entries: Vec<(Step, Entry<G::Input>)>,
     /// Checks, in ascending step.
     pub checks: Vec<Check>,

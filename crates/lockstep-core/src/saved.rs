@@ -44,6 +44,8 @@ const MAGIC: &[u8; 4] = b"GAME";
 const FIRST_VERSION: u8 = 1;
 /// Adds the players who are not here, after the game's state. It is written only if there are any.
 const PRESENCE_VERSION: u8 = 2;
+/// Adds those who were turned away, after that. It too is written only if there are any.
+const TURNED_AWAY_VERSION: u8 = 3;
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -131,14 +133,23 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
     /// All that comes before the world's snapshot.
     fn head_of_saved_state(&self) -> Result<Vec<u8>, SaveError> {
         let header = Header { game: G::ID, config: self.config_hash(), step: self.step };
-        let version = if self.ledger.absent.is_empty() { FIRST_VERSION } else { PRESENCE_VERSION };
+        let version = if !self.ledger.turned_away.is_empty() {
+            TURNED_AWAY_VERSION
+        } else if !self.ledger.absent.is_empty() {
+            PRESENCE_VERSION
+        } else {
+            FIRST_VERSION
+        };
         let mut head = postcard::to_extend(&(MAGIC, version, header), Vec::new()).map_err(game_state)?;
         if self.step > 0 {
             let progress = (self.world.history(), &self.ledger, &self.events);
             let game = postcard::to_stdvec(&self.game).map_err(game_state)?;
             head = postcard::to_extend(&(progress, game), head).map_err(game_state)?;
-            if version == PRESENCE_VERSION {
+            if version >= PRESENCE_VERSION {
                 head = postcard::to_extend(&self.ledger.absent, head).map_err(game_state)?;
+            }
+            if version >= TURNED_AWAY_VERSION {
+                head = postcard::to_extend(&self.ledger.turned_away, head).map_err(game_state)?;
             }
         }
         Ok(head)
@@ -147,7 +158,7 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
     /// Becomes the game of `saved`, which must have the same config, or refuses and changes nothing.
     pub fn restore(&mut self, saved: &SavedState) -> Result<(), SaveError> {
         let (version, content) = match saved.0.open(self.identity())?.strip_prefix(MAGIC) {
-            Some([version @ (FIRST_VERSION | PRESENCE_VERSION), content @ ..]) => (*version, content),
+            Some([version @ FIRST_VERSION..=TURNED_AWAY_VERSION, content @ ..]) => (*version, content),
             _ => return Err(SaveError::NotASavedGame),
         };
         let (header, rest) = take::<Header>(content)?;
@@ -162,8 +173,11 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
             return Ok(());
         }
         let (((history, mut ledger, events), game), mut world) = take::<(Progress, &[u8])>(rest)?;
-        if version == PRESENCE_VERSION {
+        if version >= PRESENCE_VERSION {
             (ledger.absent, world) = take(world)?;
+        }
+        if version >= TURNED_AWAY_VERSION {
+            (ledger.turned_away, world) = take(world)?;
         }
         let game = postcard::from_bytes(game).map_err(game_state)?;
         self.world.backend_mut().restore(&Snapshot::from_bytes(world)?)?;

@@ -7,6 +7,7 @@ use lockstep_physics_api::{
 use crate::check::hash_into;
 use crate::data::{require_limits, unsupported};
 use crate::ledger::Ledger;
+use crate::limits::MAX_SUBJECT_BYTES;
 use crate::world::{Stage, World};
 use crate::{Action, Check, Config, Context, Entry, Game, Notice, NoticeKind, PlayerId, Presence, Refusal, Step, View};
 
@@ -118,7 +119,11 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
         }
         self.events.clear();
         for entry in entries {
-            if self.ignores(entry) {
+            let was_turned_away = match entry.action {
+                Action::Leave => self.ledger.turned_away.remove(&entry.player).is_some(),
+                _ => self.ledger.turned_away.contains_key(&entry.player),
+            };
+            if was_turned_away || self.ignores(entry) {
                 continue;
             }
             self.with_rules(Some(entry.player), notices, |game, cx| {
@@ -142,8 +147,11 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
     }
 
     fn ignores(&self, entry: &Entry<G::Input>) -> bool {
-        let Action::Presence(presence) = entry.action else { return false };
-        !G::HEARS_PRESENCE || self.presence(entry.player) == Some(presence)
+        match entry.action {
+            Action::Presence(presence) => !G::HEARS_PRESENCE || self.presence(entry.player) == Some(presence),
+            Action::Subject(_) => !G::HEARS_SUBJECTS,
+            Action::Join(_) | Action::Input(_) | Action::Leave => false,
+        }
     }
 
     /// A check hashes the state only as far as it can be written, which must not pass unnoticed.
@@ -217,6 +225,11 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
         self.ledger.presence(player)
     }
 
+    /// Each player whom the rules have turned away and who has yet to leave, with the cause.
+    pub fn turned_away(&self) -> impl Iterator<Item = (PlayerId, &str)> {
+        self.ledger.turned_away.iter().map(|(player, cause)| (*player, cause.as_str()))
+    }
+
     /// Whether the game has called [`Context::finish`].
     pub fn is_finished(&self) -> bool {
         self.ledger.finished
@@ -260,6 +273,9 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
         if !self.ledger.absent.is_empty() {
             hash_into(&mut state, &self.ledger.absent);
         }
+        if !self.ledger.turned_away.is_empty() {
+            hash_into(&mut state, &self.ledger.turned_away);
+        }
         Check::new(self.step, self.checksum(), state.finish())
     }
 
@@ -288,9 +304,21 @@ fn apply_entry<G: Game>(game: &mut G, entry: &Entry<G::Input>, cx: &mut Context<
     match &entry.action {
         Action::Join(payload) => {
             cx.ledger.admit(player, payload)?;
+            if !finished {
+                game.takes_joins().inspect_err(|cause| cx.ledger.turn_away(player, cause))?;
+            }
             cx.notify(NoticeKind::Joined(player));
             if !finished {
                 report_failure(game.join(player, payload, cx), cx);
+            }
+        }
+        Action::Subject(subject) => {
+            cx.ledger.require(player)?;
+            if subject.len() > MAX_SUBJECT_BYTES {
+                return Err(Refusal::new(format!("a subject may have at most {MAX_SUBJECT_BYTES} bytes")));
+            }
+            if !finished {
+                report_failure(game.identify(player, subject, cx), cx);
             }
         }
         Action::Input(input) => {

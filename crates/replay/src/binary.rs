@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::chunk::{ChunkReader, ChunkWriter, Next};
 use crate::limits::{MAX_BYTES, MAX_ITEMS};
 use crate::meter::Meter;
-use crate::replay::{Body, FIRST_VERSION, Header, LATEST_VERSION, PRESENCE_VERSION, unknown_action};
+use crate::replay::{Body, FIRST_VERSION, Header, LATEST_VERSION, SECOND_VERSION, unknown_action};
 use crate::value::Value;
 use crate::{Error, Form, Replay, schedule};
 
@@ -47,6 +47,8 @@ enum StoredAction<'a> {
     Leave,
     /// From version 2.
     Presence(Presence),
+    /// From version 2.
+    Subject(&'a str),
 }
 
 pub(crate) struct Writer {
@@ -81,6 +83,7 @@ impl Writer {
                 Action::Join(payload) => StoredAction::Join(payload),
                 Action::Leave => StoredAction::Leave,
                 Action::Presence(presence) => StoredAction::Presence(*presence),
+                Action::Subject(subject) => StoredAction::Subject(subject),
                 _ => unknown_action(),
             };
             (entry_gap(*step), entry.player.get(), action)
@@ -123,7 +126,7 @@ pub(crate) fn write(replay: &Replay, chunk_steps: Step) -> Result<Vec<u8>, Error
     }
 
     let Replay { header, body, .. } = replay;
-    let mut writer = Writer::new(header, header.version(body.has_presence()))?;
+    let mut writer = Writer::new(header, header.version(body.has_later_entries()))?;
     let (mut entries, mut checks, mut outcomes): Lists = (&body.entries, &body.checks, &body.outcomes);
     let mut end = chunk_steps;
     while end < body.steps {
@@ -170,10 +173,13 @@ fn read_body(chunks: &mut ChunkReader, version: u32, meter: &Meter, body: &mut B
             Next::CutShort => return Err(Error::Unfinished { whole_steps: body.steps }),
         };
         let stretch: StoredStretch = unpack(&content, meter, "a stretch of its play")?;
-        if version < PRESENCE_VERSION
-            && stretch.entries.iter().any(|(.., action)| matches!(action, StoredAction::Presence(_)))
-        {
-            return Err(Error::Damaged(format!("it has a presence entry, which version {version} cannot hold")));
+        let later_entry = stretch.entries.iter().find_map(|(.., action)| match action {
+            StoredAction::Presence(_) => Some("presence"),
+            StoredAction::Subject(_) => Some("subject"),
+            StoredAction::Input(_) | StoredAction::Join(_) | StoredAction::Leave => None,
+        });
+        if let Some(kind) = later_entry.filter(|_| version < SECOND_VERSION) {
+            return Err(Error::Damaged(format!("it has a {kind} entry, which version {version} cannot hold")));
         }
         schedule::validate_length(stretch.end)?;
         Error::unless_within(body.entries.len() + stretch.entries.len(), MAX_ITEMS, "entries")?;
@@ -186,6 +192,7 @@ fn read_body(chunks: &mut ChunkReader, version: u32, meter: &Meter, body: &mut B
                 StoredAction::Join(payload) => Entry::join(player, payload),
                 StoredAction::Leave => Entry::leave(player),
                 StoredAction::Presence(presence) => Entry::presence(player, presence),
+                StoredAction::Subject(subject) => Entry::subject(player, subject),
             };
             (entry_step(gap), entry)
         }));

@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 
 use crate::limits::MAX_BYTES;
 use crate::meter::Meter;
-use crate::replay::{Body, Header, LATEST_VERSION, PRESENCE_VERSION, unknown_action};
+use crate::replay::{Body, Header, LATEST_VERSION, SECOND_VERSION, unknown_action};
 use crate::value::Value;
 use crate::{Error, Form, Replay, schedule};
 
@@ -37,6 +37,9 @@ struct Document<'a> {
     setup: &'a RawValue,
     #[serde(default)]
     joins: Vec<Join>,
+    /// From version 2.
+    #[serde(default)]
+    subjects: Vec<Subject>,
     /// From version 2.
     #[serde(default)]
     presence: Vec<PresenceChange>,
@@ -80,6 +83,16 @@ struct Join {
     order: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     payload: Option<Payload>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with a step, a player and a subject")]
+struct Subject {
+    step: Step,
+    player: PlayerId,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    order: Option<usize>,
+    subject: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -147,8 +160,10 @@ pub(crate) fn read(text: &str, max_bytes: usize) -> Result<Replay, Error> {
     if document.version == 0 {
         return Err(Error::invalid("version", "the first version is 1"));
     }
-    if document.version < PRESENCE_VERSION && !document.presence.is_empty() {
-        return Err(Error::invalid("presence", format!("it needs a `version` of at least {PRESENCE_VERSION}")));
+    for (list, items) in [("subjects", document.subjects.len()), ("presence", document.presence.len())] {
+        if document.version < SECOND_VERSION && items > 0 {
+            return Err(Error::invalid(list, format!("it needs a `version` of at least {SECOND_VERSION}")));
+        }
     }
     let seed = match &document.seed {
         None => 0,
@@ -208,6 +223,10 @@ fn read_entries(document: &Document) -> Result<Vec<(Step, Entry<Value>)>, Error>
         };
         merged.push((*step, *order, Some(*player), Action::Join(payload.to_vec())));
     }
+    for (index, Subject { step, player, order, subject }) in document.subjects.iter().enumerate() {
+        schedule::validate_step("subjects", index, *step, document.steps)?;
+        merged.push((*step, *order, Some(*player), Action::Subject(subject.clone())));
+    }
     for (index, PresenceChange { step, player, order, presence }) in document.presence.iter().enumerate() {
         schedule::validate_step("presence", index, *step, document.steps)?;
         merged.push((*step, *order, Some(*player), Action::Presence(*presence)));
@@ -230,6 +249,7 @@ fn read_entries(document: &Document) -> Result<Vec<(Step, Entry<Value>)>, Error>
                 present.insert(player);
                 Entry::join(player, payload)
             }
+            Action::Subject(subject) => Entry::subject(player, subject),
             Action::Presence(presence) => Entry::presence(player, presence),
             Action::Input(input) => Entry::input(player, input),
             Action::Leave => {
@@ -246,12 +266,14 @@ fn read_entries(document: &Document) -> Result<Vec<(Step, Entry<Value>)>, Error>
 /// Each item of a list is on a line of its own, for editors and for `diff`.
 pub(crate) fn write(replay: &Replay) -> Result<String, Error> {
     let Replay { header, body, .. } = replay;
-    let (mut joins, mut changes, mut inputs, mut leaves) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut joins, mut subjects, mut changes) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut inputs, mut leaves) = (Vec::new(), Vec::new());
     let rank = |(_, entry): &(Step, Entry<Value>)| match entry.action {
         Action::Join(_) => 0,
-        Action::Presence(_) => 1,
-        Action::Input(_) => 2,
-        _ => 3,
+        Action::Subject(_) => 1,
+        Action::Presence(_) => 2,
+        Action::Input(_) => 3,
+        _ => 4,
     };
     for together in body.entries.chunk_by(|(a, _), (b, _)| a == b) {
         let is_usual = together.is_sorted_by_key(rank);
@@ -259,6 +281,7 @@ pub(crate) fn write(replay: &Replay) -> Result<String, Error> {
             let (step, player, order) = (*step, entry.player, (!is_usual).then_some(place));
             match &entry.action {
                 Action::Join(bytes) => joins.push(Join { step, player, order, payload: payload(bytes) }),
+                Action::Subject(subject) => subjects.push(Subject { step, player, order, subject: subject.clone() }),
                 Action::Presence(presence) => changes.push(PresenceChange { step, player, order, presence: *presence }),
                 Action::Input(input) => inputs.push(Input { step, player: Some(player), order, input: raw(input) }),
                 Action::Leave => leaves.push(Leave { step, player, order }),
@@ -274,7 +297,7 @@ pub(crate) fn write(replay: &Replay) -> Result<String, Error> {
     };
     let mut fields = vec![
         ("format", line(&FORMAT)),
-        ("version", line(&header.version(body.has_presence()))),
+        ("version", line(&header.version(body.has_later_entries()))),
         ("game", line(&header.game)),
         ("backend", line(&header.identity)),
         ("rate", line(&header.rate)),
@@ -285,6 +308,9 @@ pub(crate) fn write(replay: &Replay) -> Result<String, Error> {
         ("setup", line(&raw(&header.setup))),
         ("joins", lines(joins)),
     ];
+    if !subjects.is_empty() {
+        fields.push(("subjects", lines(subjects)));
+    }
     if !changes.is_empty() {
         fields.push(("presence", lines(changes)));
     }

@@ -10,13 +10,11 @@ use crate::{Error, binary, chunk, json, link, schedule};
 
 /// The format version, in both forms, of a replay that needs no later one.
 pub(crate) const FIRST_VERSION: u32 = 1;
-/// The version that adds presence entries.
-pub(crate) const PRESENCE_VERSION: u32 = 2;
-/// The version of a replay in edition 2. The first release reads the setup before it looks at the edition, so without
-/// this it would take a setup that it cannot read for a fault of the game.
-const SECOND_EDITION_VERSION: u32 = 2;
+/// The version that adds entries for presence and subjects. A replay in edition 2 has it too: the first release reads
+/// the setup before it looks at the edition, and would take a setup that it cannot read for a fault of the game.
+pub(crate) const SECOND_VERSION: u32 = 2;
 /// The last version that this release reads.
-pub(crate) const LATEST_VERSION: u32 = PRESENCE_VERSION;
+pub(crate) const LATEST_VERSION: u32 = SECOND_VERSION;
 
 /// How a replay is stored. A link holds either.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,14 +76,8 @@ impl Header {
     }
 
     /// The earliest format version for a replay that starts so.
-    pub(crate) fn version(&self, has_presence: bool) -> u32 {
-        if has_presence {
-            PRESENCE_VERSION
-        } else if self.identity.revision > 1 {
-            SECOND_EDITION_VERSION
-        } else {
-            FIRST_VERSION
-        }
+    pub(crate) fn version(&self, has_later_entries: bool) -> u32 {
+        if has_later_entries || self.identity.revision > 1 { SECOND_VERSION } else { FIRST_VERSION }
     }
 }
 
@@ -97,10 +89,12 @@ impl Body {
         let mut entries = map_inputs(entries, |step, input| {
             Value::encode(input, form, meter, &format_args!("the input at step {step}"))
         })?;
-        // The game ignores them, and without them the replay opens in every release.
-        if !G::HEARS_PRESENCE {
-            entries.retain(|(_, entry)| !is_presence(entry));
-        }
+        // Without those that the game ignores, the replay opens in every release.
+        entries.retain(|(_, entry)| match entry.action {
+            Action::Presence(_) => G::HEARS_PRESENCE,
+            Action::Subject(_) => G::HEARS_SUBJECTS,
+            _ => true,
+        });
         let outcomes = outcomes.iter().map(|(step, outcome)| {
             Ok((*step, Value::encode(outcome, form, meter, &format_args!("the outcome at step {step}"))?))
         });
@@ -108,13 +102,10 @@ impl Body {
         Ok(Self { steps: record.steps, metadata: record.metadata.clone(), entries, checks, outcomes })
     }
 
-    pub(crate) fn has_presence(&self) -> bool {
-        self.entries.iter().any(|(_, entry)| is_presence(entry))
+    /// Whether it has an entry that the first version cannot hold.
+    pub(crate) fn has_later_entries(&self) -> bool {
+        self.entries.iter().any(|(_, entry)| matches!(entry.action, Action::Presence(_) | Action::Subject(_)))
     }
-}
-
-fn is_presence<I>(entry: &Entry<I>) -> bool {
-    matches!(entry.action, Action::Presence(_))
 }
 
 fn map_inputs<A, B>(
@@ -126,6 +117,7 @@ fn map_inputs<A, B>(
         Action::Input(input) => Ok((*step, Entry::input(*player, convert(*step, input)?))),
         Action::Leave => Ok((*step, Entry::leave(*player))),
         Action::Presence(presence) => Ok((*step, Entry::presence(*player, *presence))),
+        Action::Subject(subject) => Ok((*step, Entry::subject(*player, subject))),
         _ => unknown_action(),
     });
     entries.collect()
@@ -140,7 +132,7 @@ impl Replay {
     pub fn new<G: Game>(record: &Record<G>, form: Form) -> Result<Self, Error> {
         let meter = Meter::new(MAX_BYTES);
         let (header, body) = (Header::of(record, form, &meter)?, Body::of(record, Counts::default(), form, &meter)?);
-        Ok(Self { form, version: header.version(body.has_presence()), header, body, max_bytes: MAX_BYTES })
+        Ok(Self { form, version: header.version(body.has_later_entries()), header, body, max_bytes: MAX_BYTES })
     }
 
     /// Reads either form, a link, or a link's fragment.

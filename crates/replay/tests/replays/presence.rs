@@ -1,4 +1,4 @@
-//! Format 2, which adds presence entries.
+//! Format 2, which adds entries for presence and subjects.
 
 use lockstep_core::*;
 use lockstep_physics_api::testing::Marbles;
@@ -15,6 +15,7 @@ struct Register<const HEARS: bool>;
 impl<const HEARS: bool> Game for Register<HEARS> {
     const ID: GameId = GameId::new("register", 1);
     const HEARS_PRESENCE: bool = HEARS;
+    const HEARS_SUBJECTS: bool = HEARS;
     type Setup = ();
     type Input = u8;
     type Outcome = Presence;
@@ -103,4 +104,21 @@ fn a_diff_names_presence() {
     let state = found.state.unwrap();
     assert_eq!((found.entries, state.step), (Some(70), 71));
     assert_eq!(state.differences, [Difference::new(None, "presence", "[1 away]", "[1 hidden]")]);
+}
+
+fn game_with_subject<const HEARS: bool>() -> Record<Register<HEARS>> {
+    let test = SyncTest::new(&Config::new(())).input(10, BEN, 1).entry(0, Entry::subject(BEN, "ben \"é\""));
+    test.run::<Marbles>(60).unwrap()
+}
+
+#[test]
+fn a_subject_is_stored_in_version_2_of_every_form_and_only_for_rules_that_hear_it() {
+    let record = game_with_subject::<true>();
+    assert!(record.entries.contains(&(0, Entry::subject(BEN, "ben \"é\""))));
+    assert_eq!((versions(&record), versions(&game_with_subject::<false>())), ([2; 3], [1; 3]));
+    for written in forms(&record) {
+        assert_eq!(parse(written).unwrap(), record);
+    }
+    let as_version_1 = to_json(&record).unwrap().replace("\"version\": 2", "\"version\": 1");
+    assert!(Replay::parse(as_version_1).unwrap_err().to_string().contains("subjects"));
 }
