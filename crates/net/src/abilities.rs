@@ -25,8 +25,12 @@ impl Abilities {
     pub(crate) const NICKNAMES: Self = Self(4);
     /// The messages `RequestDatagrams` and `DatagramOffer`.
     pub(crate) const DATAGRAMS: Self = Self(8);
+    /// The change `Subject` in a turn.
+    pub(crate) const SUBJECTS: Self = Self(16);
+    /// The messages of chat, of moderation and of an authority.
+    pub(crate) const LOBBY: Self = Self(32);
     /// All that this release has.
-    pub(crate) const ALL: Self = Self(15);
+    pub(crate) const ALL: Self = Self(63);
 
     pub(crate) fn contains(self, other: Self) -> bool {
         self.0 & other.0 == other.0

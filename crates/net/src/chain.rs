@@ -46,6 +46,8 @@ pub(crate) enum Change {
     Snapshot,
     /// Applied at the turn's first step, after the joins. Only in a room that needs presence.
     Presence { player: u32, presence: Presence },
+    /// Applied after the joins, and before presence. Only in a room that needs subjects.
+    Subject { player: u32, subject: String },
 }
 
 /// All that the turns before `turn` add up to.
@@ -111,12 +113,14 @@ impl Chain {
         }
         for change in &turn.changes {
             match change {
-                Change::Leave { player } | Change::Presence { player, .. } if !self.seats.contains_key(player) => {
+                Change::Leave { player } | Change::Presence { player, .. } | Change::Subject { player, .. }
+                    if !self.seats.contains_key(player) =>
+                {
                     return Err(Reason::Malformed);
                 }
                 Change::Leave { player } => _ = self.seats.remove(player),
                 Change::Epoch => self.epoch = self.epoch.saturating_add(1),
-                Change::Join { .. } | Change::Presence { .. } | Change::Snapshot => {}
+                Change::Join { .. } | Change::Presence { .. } | Change::Subject { .. } | Change::Snapshot => {}
             }
         }
         Ok(turn)

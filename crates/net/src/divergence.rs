@@ -32,7 +32,7 @@ pub struct Divergence {
     pub ours: Check,
     /// That check in the room.
     pub theirs: Check,
-    /// How many players had `theirs`.
+    /// How many players had `theirs`. An authority's check counts as one more, and as at least 2.
     pub votes: u32,
     /// The step of `differences`. It is `step`, unless this peer was away for so long that the
     /// others had forgotten it, and none if no peer could say.

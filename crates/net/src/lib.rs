@@ -4,6 +4,7 @@
 //!   desynced, resyncs, and can predict. A [`Suspended`] game goes on later, or elsewhere.
 //! - A [`Sequencer`] puts a room's inputs in order. It runs in a relay, or on a [`Bus`] in one of
 //!   the peers.
+//! - An [`Authority`] runs a room's game on a trusted machine, and gives its result.
 //! - [`transport`] carries a peer over a real network, and a [`SimulatedSession`] over a seeded one.
 //!
 //! Only the transports do I/O. Everything else takes time, bytes and secrets as arguments.
@@ -29,13 +30,16 @@
 //! ```
 
 mod abilities;
+mod authority;
 mod bus;
+mod caller;
 mod chain;
 mod divergence;
 mod editions;
 mod endpoint;
 mod lane;
 mod limits;
+mod lobby;
 mod peer;
 mod reason;
 mod sequencer;
@@ -48,16 +52,21 @@ mod transfer;
 pub mod transport;
 mod wire;
 
+pub use authority::{Authority, MatchResult};
 pub use bus::Bus;
+pub use caller::{Caller, TicketRole};
 pub use divergence::{Divergence, DivergenceError};
 pub use endpoint::{Endpoint, Link, Role};
 pub use lane::DatagramOffer;
 pub use limits::Limits;
+pub use lobby::{ChatMessage, Listing, Lobby, LobbyError, MAX_CHAT_BYTES, MAX_METADATA_BYTES, Member};
 pub use peer::{
     InputError, JoinBy, MAX_NICKNAME_BYTES, MAX_SUSPENDED_BYTES, NicknameTooLong, Peer, PeerSettings, PeerStats,
     RecordError, SessionEvent, Status, Suspended, SuspendedError, Wait,
 };
-pub use reason::Reason;
+pub use reason::{Reason, TicketFault};
+#[doc(hidden)]
+pub use sequencer::RoomSummary;
 pub use sequencer::{Applicant, ConnectionId, Output, RoomSettings, RoomStats, Sequencer};
 pub use simulated::{LinkModel, SimulatedNetwork, SimulatedSession};
 pub use wire::PROTOCOL_VERSION;

@@ -39,6 +39,8 @@ pub struct Limits {
     pub silence: Duration,
     /// How long a seat waits for a player whose connection has closed: 90 s.
     pub seat_hold: Duration,
+    /// Chat messages that a room passes on in a second: 30, with 4 s of them at once. More are dropped. 0 allows none.
+    pub chat_per_second: u32,
 }
 
 impl Default for Limits {
@@ -58,6 +60,7 @@ impl Default for Limits {
             handshake: Duration::from_secs(5),
             silence: Duration::from_secs(10),
             seat_hold: Duration::from_secs(90),
+            chat_per_second: 30,
         }
     }
 }

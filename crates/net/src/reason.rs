@@ -81,6 +81,83 @@ pub enum Reason {
     /// The game needs something that the relay or a peer lacks, as an older release would.
     #[error("incompatible: {}", printable(.0))]
     Incompatible(String),
+    /// The relay asks for a ticket, and this peer's will not do.
+    #[error(transparent)]
+    Ticket(TicketFault),
+    /// The room's owner or an admin has put this peer out.
+    #[error("kicked out of this room")]
+    Kicked,
+    /// The room's owner or an admin lets no newcomer in.
+    #[error("the room is locked")]
+    Locked,
+    /// This peer's address has created too many rooms, or taken too many seats, of late.
+    #[error("too many new rooms or seats from this address; wait a little")]
+    AddressLimit,
+    /// Quick match has chosen the room of this name. The sockets of [`transport`](crate::transport) go there by themselves.
+    #[error("matched to the room {}", printable(.0))]
+    Matched(String),
+}
+
+/// What is wrong with a ticket. None of it quotes the ticket.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum TicketFault {
+    #[error("this relay needs a ticket, and none was given")]
+    Missing,
+    #[error("the ticket is not a JWT, or is damaged")]
+    Malformed,
+    #[error("the ticket is not signed")]
+    Unsigned,
+    #[error("the ticket is signed with another algorithm than the relay's key has")]
+    Algorithm,
+    #[error("the ticket's signature is wrong: it was altered, or signed with another key")]
+    Signature,
+    #[error(
+        "the ticket's claims are wrong: it needs a `room`, a `sub` of 1 to 256 bytes and a numeric `exp`, \
+         and any `role` must be player, spectator, admin or authority"
+    )]
+    Claims,
+    #[error("the ticket is for another service: its `aud` must be `lockstep`, or be left out")]
+    Audience,
+    #[error("the ticket has expired")]
+    Expired,
+    #[error("the ticket is not valid yet")]
+    Early,
+    #[error("the ticket is for another room")]
+    OtherRoom,
+    #[error("the ticket's role does not allow this")]
+    Role,
+}
+
+impl TicketFault {
+    const ALL: [Self; 11] = {
+        use TicketFault::*;
+        [Missing, Malformed, Unsigned, Algorithm, Signature, Claims, Audience, Expired, Early, OtherRoom, Role]
+    };
+
+    /// Each has its own, as the first release shows only the label of a reason that it does not know.
+    fn label(self) -> &'static str {
+        match self {
+            Self::Missing => "ticket_missing",
+            Self::Malformed => "ticket_malformed",
+            Self::Unsigned => "ticket_unsigned",
+            Self::Algorithm => "ticket_algorithm",
+            Self::Signature => "ticket_signature",
+            Self::Claims => "ticket_claims",
+            Self::Audience => "ticket_audience",
+            Self::Expired => "ticket_expired",
+            Self::Early => "ticket_early",
+            Self::OtherRoom => "ticket_other_room",
+            Self::Role => "ticket_role",
+        }
+    }
+}
+
+impl From<TicketFault> for Reason {
+    fn from(fault: TicketFault) -> Self {
+        Self::Ticket(fault)
+    }
 }
 
 /// These words may be a stranger's.
@@ -89,7 +166,7 @@ fn printable(text: &str) -> String {
 }
 
 /// The reasons with no details, which their label alone names on the wire.
-const PLAIN: [Reason; 17] = [
+const PLAIN: [Reason; 20] = [
     Reason::OtherSetup,
     Reason::Password,
     Reason::RoomFull,
@@ -107,6 +184,9 @@ const PLAIN: [Reason; 17] = [
     Reason::NoHistory,
     Reason::OutOfStep,
     Reason::Suspended,
+    Reason::Kicked,
+    Reason::Locked,
+    Reason::AddressLimit,
 ];
 
 impl Reason {
@@ -137,13 +217,21 @@ impl Reason {
             Self::OutOfStep => "out_of_step",
             Self::Suspended => "suspended",
             Self::Incompatible(_) => "incompatible",
+            Self::Ticket(fault) => fault.label(),
+            Self::Kicked => "kicked",
+            Self::Locked => "locked",
+            Self::AddressLimit => "address_limit",
+            Self::Matched(_) => "matched",
         }
     }
 
     /// Whether the peer stops for good. If not, it connects again, and its seat is held.
     pub fn is_final(&self) -> bool {
         use Reason::*;
-        !matches!(self, SlowReader | Silent | HandshakeTimeout | Shutdown | Reclaimed | Abandoned)
+        !matches!(
+            self,
+            SlowReader | Silent | HandshakeTimeout | Shutdown | Reclaimed | Abandoned | AddressLimit | Matched(_)
+        )
     }
 
     /// The message that tells a peer this, for a server that turns it away with no sequencer.
@@ -153,7 +241,7 @@ impl Reason {
             Self::OtherGame { room, peer } => wire::encode(&(room, peer)),
             Self::OtherBuild(builds) => wire::encode(&(&builds.needed, &builds.found)),
             Self::MissingAsset(asset) => wire::encode(asset),
-            Self::Denied(words) | Self::Incompatible(words) => wire::encode(words),
+            Self::Denied(words) | Self::Incompatible(words) | Self::Matched(words) => wire::encode(words),
             Self::TooLarge { what, limit } => wire::encode(&(what, *limit as u64)),
             _ => Vec::new(),
         };
@@ -179,12 +267,16 @@ impl Reason {
             "missing_asset" => Self::MissingAsset(wire::decode(details)?),
             "denied" => Self::Denied(wire::decode(details)?),
             "incompatible" => Self::Incompatible(wire::decode(details)?),
+            "matched" => Self::Matched(wire::decode(details)?),
             "too_large" => {
                 let (what, limit): (&str, u64) = wire::decode(details)?;
                 Self::too_large(what, usize::try_from(limit).unwrap_or(usize::MAX))
             }
             // A later release may have more reasons.
-            _ => PLAIN.into_iter().find(|reason| reason.label() == label).unwrap_or(Self::Denied(label.to_owned())),
+            _ => {
+                let mut plain = PLAIN.into_iter().chain(TicketFault::ALL.map(Self::Ticket));
+                plain.find(|reason| reason.label() == label).unwrap_or(Self::Denied(label.to_owned()))
+            }
         })
     }
 

@@ -26,6 +26,11 @@ pub(crate) const DATAGRAM_SILENCE: Duration = millis(1_500);
 pub(crate) const PING_INTERVAL: Duration = millis(500);
 /// The least time between two changes of nickname that a peer sends.
 pub(crate) const NICKNAME_INTERVAL: Duration = millis(250);
+/// The same for whether its rules take joins.
+pub(crate) const TAKES_JOINS_INTERVAL: Duration = millis(250);
+/// It sends a chat message this often, and so much of that at once.
+pub(crate) const CHAT_INTERVAL: Duration = millis(500);
+pub(crate) const CHAT_BURST: Duration = seconds(4);
 /// Every ping is answered, so a connection that has been quiet for this long is dead.
 pub(crate) const CONNECTION_TIMEOUT: Duration = seconds(5);
 /// Datagrams may carry a game for this long while its stream brings nothing.
@@ -63,6 +68,12 @@ pub(crate) const SKIP_INTERVAL: Duration = seconds(10);
 pub(crate) const SWEEP_INTERVAL: Duration = millis(250);
 /// How long a game that lost its sequencer waits for its players before it goes on without them.
 pub(crate) const GATHERING: Duration = seconds(2);
+/// How long such a game waits for its authority, before another authority starts a new game in its place.
+pub(crate) const AUTHORITY_RETURN: Duration = seconds(10);
+/// A seated player may bring a room back on a ticket that expired at most this long ago.
+pub(crate) const EXPIRY_GRACE: Duration = seconds(24 * 60 * 60);
+/// A stranger who hangs up sooner than this after taking a seat does not keep it in a full room.
+pub(crate) const PROBATION: Duration = seconds(10);
 /// A newcomer gets the turns of this long before it came. So a new room needs no snapshot, and if
 /// the sequencer is lost, the newcomer's turns overlap those of peers that are a little behind.
 pub(crate) const OVERLAP: Duration = seconds(5);

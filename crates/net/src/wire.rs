@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::abilities::Abilities;
 use crate::chain::{Chain, MAX_INPUTS};
 use crate::editions;
-use crate::{DatagramOffer, Limits, Reason};
+use crate::{DatagramOffer, Limits, Listing, Member, Reason};
 
 /// The version of the protocol that this release speaks.
 pub const PROTOCOL_VERSION: u8 = 1;
@@ -200,6 +200,45 @@ pub(crate) struct Absence {
     pub(crate) held_ms: u64,
 }
 
+/// What a room's owner has chosen.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Access {
+    pub(crate) is_locked: bool,
+    pub(crate) listing: Option<Listing>,
+}
+
+/// How the room is run, and this peer's part in that.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct LobbyState {
+    pub(crate) owner: Option<u32>,
+    /// None until this sequencer has been told, as after a restart.
+    pub(crate) access: Option<Access>,
+    pub(crate) has_authority: bool,
+    pub(crate) is_vouched: bool,
+    pub(crate) may_moderate: bool,
+    pub(crate) is_authority: bool,
+}
+
+/// What a peer says of the room, as against the game.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum LobbyRequest<'a> {
+    Chat(&'a str),
+    Kick(Member),
+    Lock(bool),
+    List(Option<Listing>),
+    /// Whether its rules would take a newcomer now.
+    TakesJoins(bool),
+    /// From an authority: the rules have turned this player away.
+    TurnAway {
+        player: u32,
+        cause: &'a str,
+    },
+    /// From an authority: the result has been handed over.
+    MatchOver {
+        is_finished: bool,
+    },
+}
+
 /// From a peer, after its hello.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Up<'a> {
@@ -237,6 +276,8 @@ pub(crate) enum Up<'a> {
     Nickname(&'a str),
     /// It has no datagram path, and could open one. Needs [`Abilities::DATAGRAMS`].
     RequestDatagrams,
+    /// Needs [`Abilities::LOBBY`].
+    Lobby(LobbyRequest<'a>),
 }
 
 /// From the sequencer.
@@ -286,6 +327,15 @@ pub(crate) enum Down<'a> {
     },
     /// Answers [`Up::RequestDatagrams`].
     DatagramOffer(DatagramOffer),
+    /// After a welcome, and whenever it changes. This and the two below need [`Abilities::LOBBY`].
+    Lobby(LobbyState),
+    Chat {
+        from: Member,
+        nickname: Option<&'a str>,
+        text: &'a str,
+    },
+    /// Follows each pong while it is what keeps the peer from being welcomed.
+    AwaitingAuthority,
 }
 
 pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
@@ -379,6 +429,11 @@ impl Build {
 }
 
 impl RoomConfig {
+    /// The first half of the room's id, in hex.
+    pub(crate) fn match_id(&self) -> String {
+        blake3::Hash::from_bytes(self.room).to_hex()[..32].to_owned()
+    }
+
     pub(crate) fn turn_steps(&self) -> Step {
         self.turn_steps.max(1).into()
     }

@@ -4,34 +4,33 @@ use std::time::Duration;
 
 use lockstep_core::{Check, PlayerId, Presence, Step};
 
+use super::chat_box::ChatBox;
 use super::checks::{Checks, INSPECTIONS_KEPT};
-use super::compressor::{Answer, Compressor};
 use super::connection::Connection;
 use super::coverage::Coverage;
 use super::desyncs::Desyncs;
 use super::events::Events;
+use super::lobby_view::LobbyView;
 use super::membership::{Continuity, Membership};
 use super::nicknames::{NicknameTooLong, Nicknames};
 use super::parts::Parts;
 use super::phase::{Phase, Purpose};
-use super::provider;
+use super::provider::{Provider, Sources};
 use super::readout::Readout;
 use super::recovery::Recovery;
 use super::replica::Replica;
 use super::requester::ChosenSnapshot;
 use super::settings::PeerSettings;
-use super::snapshots::Snapshots;
 use super::status::{InputError, RecordError, SessionEvent, Status};
 use super::stepper::{Frame, Stepper};
 use super::suspended::{SuspendedRoom, SuspendedSession};
 use crate::abilities::Abilities;
-use crate::time::{SteadyClock, steps_in};
-use crate::timeouts::{MAX_CLOCK_GAP, SNAPSHOT_VOTE_MAX_LAG};
-use crate::wire::{self, Build, CHECKS_KEPT, Digest, Down, Hello, ProviderRequest, RoomConfig, Up, Welcome};
-use crate::{DatagramOffer, Link, Reason, Role};
-
-/// A sequencer asks for no more at once.
-const MAX_BLOBS_QUEUED: usize = 8;
+use crate::time::SteadyClock;
+use crate::timeouts::MAX_CLOCK_GAP;
+use crate::wire::{
+    self, Build, CHECKS_KEPT, Digest, Down, Hello, LobbyRequest, LobbyState, ProviderRequest, RoomConfig, Up, Welcome,
+};
+use crate::{ChatMessage, DatagramOffer, Link, LobbyError, Reason, Role, TicketFault};
 
 pub(super) struct Client {
     settings: PeerSettings,
@@ -49,8 +48,9 @@ pub(super) struct Client {
     stepper: Stepper,
     checks: Checks,
     desyncs: Desyncs,
-    snapshots: Snapshots,
-    compressor: Compressor,
+    provider: Provider,
+    lobby: LobbyView,
+    chat: ChatBox,
     nicknames: Nicknames,
     events: Events,
 }
@@ -94,8 +94,9 @@ impl Client {
             stepper: Stepper::new(room.config(), &settings, step),
             checks,
             desyncs: Desyncs::default(),
-            snapshots: Snapshots::default(),
-            compressor: Compressor::default(),
+            provider: Provider::default(),
+            lobby: LobbyView::new(settings.listing.clone()),
+            chat: ChatBox::default(),
             nicknames: Nicknames::default(),
             events: Events::default(),
             room,
@@ -105,7 +106,8 @@ impl Client {
 
     fn split<'a>(&'a mut self, replica: &'a mut dyn Replica) -> (&'a mut Recovery, Parts<'a>) {
         let Self { clock, settings, connection, room, recovery, stepper, checks, desyncs, events, .. } = self;
-        (recovery, Parts { now: clock.now(), settings, connection, room, stepper, checks, desyncs, events, replica })
+        let (now, is_refereed) = (clock.now(), self.lobby.is_refereed());
+        (recovery, Parts { now, is_refereed, settings, connection, room, stepper, checks, desyncs, events, replica })
     }
 
     // The connection.
@@ -138,8 +140,8 @@ impl Client {
 
     fn drop_work_of_connection(&mut self) {
         self.recovery.on_disconnected();
-        self.snapshots.on_disconnected();
-        self.compressor = Compressor::default();
+        self.provider.on_disconnected();
+        self.lobby.set_awaiting_authority(false);
     }
 
     fn reconnect(&mut self, reason: Reason) {
@@ -245,6 +247,7 @@ impl Client {
                     recovery.on_answer(id, Some(&blob), &mut parts)?;
                 }
             }
+            Down::AwaitingAuthority => self.lobby.set_awaiting_authority(true),
             Down::Welcome(welcome) if !self.connection.is_welcomed() => self.handle_welcome(*welcome, replica)?,
             Down::Welcome(_) => return Err(Reason::Malformed),
             _ if !self.connection.is_welcomed() => return Err(Reason::Malformed),
@@ -261,6 +264,8 @@ impl Client {
             Down::Absences(absences) => self.room.on_absences(now, absences, &mut self.events),
             Down::Nickname { player, text } => self.nicknames.on_nickname(player, text, self.room.log().head())?,
             Down::DatagramOffer(offer) => self.connection.on_datagram_offer(offer)?,
+            Down::Lobby(state) => self.handle_lobby(state)?,
+            Down::Chat { from, nickname, text } => self.chat.on_message(from, nickname, text),
         }
         Ok(())
     }
@@ -283,6 +288,7 @@ impl Client {
         welcome.config.build.admits(&self.credentials.build)?;
         self.require_abilities_for(&welcome.config)?;
         self.connection.on_welcome();
+        self.lobby.on_welcome();
         if self.room.was_welcomed() {
             self.events.push(SessionEvent::Resumed);
         }
@@ -299,8 +305,12 @@ impl Client {
         if !Abilities::ALL.contains(config.needs()) {
             return Err(Reason::needs_newer("peer"));
         }
-        if config.needs().intersection(Abilities::PRESENCE) != self.credentials.game_needs {
-            let cause = "the room's game and this one differ in whether their rules hear of presence";
+        // An authority's room has subjects in its turns whether the rules hear of them or not.
+        let game_needs = self.credentials.game_needs;
+        if !config.needs().contains(game_needs)
+            || !game_needs.contains(config.needs().intersection(Abilities::PRESENCE))
+        {
+            let cause = "the room's game and this one differ in whether their rules hear of presence or of subjects";
             return Err(Reason::Incompatible(cause.into()));
         }
         Ok(())
@@ -363,30 +373,22 @@ impl Client {
     }
 
     fn handle_provide(&mut self, id: u32, limit: usize, request: &ProviderRequest, replica: &dyn Replica) {
-        let bytes = match request {
-            _ if self.connection.blobs_queued() + self.compressor.len() >= MAX_BLOBS_QUEUED => None,
-            ProviderRequest::Offer => {
-                let bytes = provider::offer(self.credentials.game_needs, &self.room, &self.recovery, replica);
-                return self.send_answer(Answer { id, limit, bytes });
-            }
-            ProviderRequest::Snapshot { turn } => self.snapshots.bytes_of(*turn),
-            ProviderRequest::History(span) => {
-                provider::history(span, self.checks.vouched_to(), &self.room, &self.recovery, replica)
-            }
-            ProviderRequest::Inspection(step) => self.checks.agreed_inspection(*step).map(wire::encode),
-        };
-        let Some(bytes) = bytes else { return self.connection.send(&Up::Decline { id }) };
-        if let Some(answer) = self.compressor.push(Answer { id, limit, bytes }) {
-            self.send_answer(answer);
-        }
+        let Self { room, recovery, checks, settings, .. } = self;
+        let (new_game_needs, is_authority) = (settings.needs(self.credentials.game_needs), settings.is_authority);
+        let sources = Sources { new_game_needs, room, recovery, checks, replica, is_authority };
+        self.provider.on_request(id, limit, request, &sources, &mut self.connection);
     }
 
-    fn send_answer(&mut self, Answer { id, limit, bytes }: Answer) {
-        if bytes.len() <= limit {
-            self.connection.send_blob(id, bytes);
-        } else {
-            self.connection.send(&Up::Decline { id });
+    fn handle_lobby(&mut self, state: LobbyState) -> Result<(), Reason> {
+        match (self.settings.is_authority, state.is_authority) {
+            (true, false) => {
+                let cause = "an authority needs a relay that checks tickets, and a ticket with the role `authority`";
+                return Err(Reason::Denied(cause.into()));
+            }
+            (false, true) => return Err(TicketFault::Role.into()),
+            _ => self.lobby.on_state(state, &mut self.connection),
         }
+        Ok(())
     }
 
     // Frames.
@@ -402,10 +404,7 @@ impl Client {
         self.connection.ping_if_due(now);
         self.room.send_inputs(now, &mut self.connection);
         self.send_nickname(now);
-        if let Some(vote) = self.snapshots.on_frame(now, elapsed) {
-            self.connection.send(&vote);
-        }
-        self.compressor.on_frame(elapsed).into_iter().for_each(|answer| self.send_answer(answer));
+        self.provider.on_frame(now, elapsed, &mut self.connection);
         if let Err(reason) = self.run(elapsed, replica) {
             self.close(reason);
         }
@@ -442,37 +441,38 @@ impl Client {
         let frame = Frame { elapsed, step: replica.step(), is_catching_up, round_trip: self.connection.round_trip(85) };
         let target = self.stepper.plan(&frame, &self.room, &self.settings);
         for step in frame.step + 1..=target {
-            if let Some(turn) = self.stepper.load_turn(&self.room, replica) {
-                self.vote_on_snapshot(turn, replica);
+            if let Some(turn) = self.stepper.load_turn(&self.room, replica)
+                && self.votes_on_snapshots()
+            {
+                self.provider.vote_on_snapshot(self.clock.now(), turn, &self.room, replica, &mut self.connection);
             }
-            self.stepper.take_step(step == target, &self.room, replica);
+            self.stepper.take_step(step == target && !self.settings.is_authority, &self.room, replica);
             if step.is_multiple_of(self.room.config().vote_interval()) {
                 self.vote_on_check(replica);
             }
         }
         self.room.on_stepped(self.clock.now(), replica.step());
+        if let Some((_, cause)) =
+            replica.turned_away().into_iter().find(|(other, _)| Some(*other) == self.room.player())
+        {
+            return Err(Reason::Denied(cause.to_owned()));
+        }
+        if matches!(self.recovery.phase(), Phase::Live) {
+            self.lobby.report_rules(self.clock.now(), replica, &mut self.connection);
+        }
         let (recovery, mut parts) = self.split(replica);
         recovery.on_stepped(&mut parts)
     }
 
-    fn vote_on_snapshot(&mut self, turn: u64, replica: &dyn Replica) {
-        let config = self.room.config();
-        let max_lag = steps_in(SNAPSHOT_VOTE_MAX_LAG, config.rate) + config.turn_steps();
-        let is_in_time = replica.step() + max_lag >= self.room.frontier();
-        if is_in_time
-            && self.room.player().is_some()
-            && self.connection.is_welcomed()
-            && let Some(vote) = self.snapshots.start(self.clock.now(), turn, replica.start_save())
-        {
-            self.connection.send(&vote);
-        }
+    fn votes_on_snapshots(&self) -> bool {
+        self.room.player().is_some() || self.settings.is_authority
     }
 
     fn vote_on_check(&mut self, replica: &dyn Replica) {
         let step = replica.step();
         let is_replayed = self.recovery.phase().purpose() == Some(Purpose::Resync { is_replay: true });
         if is_replayed
-            && self.desyncs.failed_step() == Some(step)
+            && self.desyncs.step_to_replay() == Some(step)
             && let Some(step) = self.desyncs.on_replayed(replica.check())
         {
             self.events.push(SessionEvent::Disagreement { step });
@@ -523,6 +523,38 @@ impl Client {
         if self.room.player() == Some(player) { self.nicknames.own() } else { self.nicknames.of(player.get()) }
     }
 
+    pub(super) fn send_chat(&mut self, text: &str) -> Result<(), LobbyError> {
+        self.chat.send(self.clock.now(), text, &mut self.connection)
+    }
+
+    pub(super) fn poll_chat(&mut self) -> Option<ChatMessage> {
+        self.chat.poll()
+    }
+
+    pub(super) fn lobby(&self) -> &LobbyView {
+        &self.lobby
+    }
+
+    /// The lobby, and the connection that its requests go by.
+    pub(super) fn lobby_mut(&mut self) -> (&mut LobbyView, &mut Connection) {
+        (&mut self.lobby, &mut self.connection)
+    }
+
+    /// Whether its world is that of a room which an authority created.
+    pub(super) fn has_vouched_world(&self) -> bool {
+        self.lobby.is_vouched() && self.recovery.phase().is_stepping()
+    }
+
+    pub(super) fn could_create_vouched_room(&self, step: Step) -> bool {
+        self.lobby.is_vouched() && self.recovery.has_world(step, &self.room)
+    }
+
+    pub(super) fn report_match_over(&mut self, is_finished: bool) {
+        if self.connection.is_welcomed() {
+            self.connection.send(&Up::Lobby(LobbyRequest::MatchOver { is_finished }));
+        }
+    }
+
     pub(super) fn presence(&self, player: PlayerId) -> Presence {
         if self.room.player() == Some(player) && self.is_hidden {
             return Presence::Hidden;
@@ -547,8 +579,8 @@ impl Client {
     }
 
     pub(super) fn readout(&self) -> Readout<'_> {
-        let Self { clock, connection, room, recovery, stepper, checks, desyncs, .. } = self;
-        Readout { now: clock.now(), connection, room, recovery, stepper, checks, desyncs }
+        let Self { clock, connection, room, recovery, stepper, checks, desyncs, lobby, .. } = self;
+        Readout { now: clock.now(), connection, room, recovery, stepper, checks, desyncs, lobby }
     }
 
     fn refresh_status(&mut self) {

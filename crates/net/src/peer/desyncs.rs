@@ -18,6 +18,15 @@ pub(super) struct Desyncs {
     /// The last step at which the verdict was this peer's check, with no other vote for it.
     alone_at: Option<Step>,
     standing: Standing,
+    overruled: Option<Overruled>,
+}
+
+/// The checks that an authority has ruled against.
+struct Overruled {
+    first: Check,
+    count: u32,
+    /// Whether a replay has given `first` again, so that this machine computes another game.
+    is_repeatable: bool,
 }
 
 /// How this peer stands since the last check that another peer confirmed.
@@ -67,7 +76,17 @@ impl Desyncs {
     }
 
     pub(super) fn is_hopeless(&self) -> bool {
-        self.futile_resyncs > MAX_FUTILE_RESYNCS
+        self.futile_resyncs > MAX_FUTILE_RESYNCS || self.overruled.as_ref().is_some_and(|it| it.is_repeatable)
+    }
+
+    /// Whether an authority has ruled against it more than once. A snapshot would only hide the cause again.
+    pub(super) fn is_overruled_again(&self) -> bool {
+        self.overruled.as_ref().is_some_and(|overruled| overruled.count > 1)
+    }
+
+    /// The last failure was against an authority's check.
+    pub(super) fn on_overruled(&mut self, ours: Check) {
+        self.overruled.get_or_insert(Overruled { first: ours, count: 0, is_repeatable: false }).count += 1;
     }
 
     /// Whether the last desync was against the word of one player, who may be the wrong one.
@@ -120,14 +139,20 @@ impl Desyncs {
         }
     }
 
-    /// The step of the last check that failed.
-    pub(super) fn failed_step(&self) -> Option<Step> {
-        self.reports.last().map(|report| report.step)
+    /// The step of the failed check that a replay puts to the test.
+    pub(super) fn step_to_replay(&self) -> Option<Step> {
+        self.overruled.as_ref().map(|overruled| overruled.first.step).or(self.reports.last().map(|report| report.step))
     }
 
     /// A replay from step 0 has given `check` at the step that failed. If that shows a
     /// disagreement, this gives the step where it began.
     pub(super) fn on_replayed(&mut self, check: Check) -> Option<Step> {
+        if let Some(overruled) = &mut self.overruled {
+            overruled.is_repeatable = overruled.first == check;
+            // It was an accident, so the next desync starts afresh.
+            self.overruled.take_if(|overruled| !overruled.is_repeatable);
+            return None;
+        }
         let report = self.reports.last_mut().filter(|report| report.ours == check)?;
         match self.standing {
             Standing::Contested { since } => {
@@ -176,6 +201,7 @@ impl Desyncs {
     pub(super) fn on_turns_lost(&mut self) {
         self.standing = Standing::InSync;
         self.alone_at = None;
+        self.overruled = None;
         self.futile_resyncs = 0;
     }
 }

@@ -4,11 +4,12 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use lockstep_core::{
-    Action, Check, Config, Entry, Game, Inspection, Notice, PendingSave, Record, SaveError, SavedState, Simulation,
-    Step, decode_data,
+    Action, Check, Config, Entry, Game, Inspection, Notice, PendingSave, PlayerId, Record, SaveError, SavedState,
+    Simulation, Step, decode_data,
 };
 use lockstep_physics_api::{Assets, PhysicsBackend};
 
+use super::ending::{EndWatch, Ending};
 use super::entries::entries;
 use super::log::TurnLog;
 use super::predictor::{Goal, Predictor};
@@ -33,13 +34,15 @@ pub(super) struct LocalGame<G: Game, B> {
     desynced_record: Option<Record<G>>,
     displaced: Vec<Suspended<G>>,
     held: Option<Suspended<G>>,
+    /// An authority's.
+    end_watch: Option<Box<EndWatch<G>>>,
 }
 
 /// The checks and the outcomes of some steps, as a history holds them.
 type Results<O> = (Vec<Hashes>, Vec<(Step, O)>);
 
 impl<G: Game, B: PhysicsBackend> LocalGame<G, B> {
-    pub(super) fn new(simulation: Simulation<G, B>, record: Record<G>) -> Self {
+    pub(super) fn new(simulation: Simulation<G, B>, record: Record<G>, is_authority: bool) -> Self {
         Self {
             simulation,
             record,
@@ -50,6 +53,7 @@ impl<G: Game, B: PhysicsBackend> LocalGame<G, B> {
             desynced_record: None,
             displaced: Vec::new(),
             held: None,
+            end_watch: is_authority.then(|| Box::new(EndWatch::new())),
         }
     }
 
@@ -75,6 +79,10 @@ impl<G: Game, B: PhysicsBackend> LocalGame<G, B> {
 
     pub(super) fn displaced(&self) -> &[Suspended<G>] {
         &self.displaced
+    }
+
+    pub(super) fn ending(&self) -> Option<&Ending<G>> {
+        self.end_watch.as_ref()?.ending()
     }
 
     pub(super) fn notices(&self) -> &[Notice<G>] {
@@ -115,6 +123,9 @@ impl<G: Game, B: PhysicsBackend> LocalGame<G, B> {
         let metadata = std::mem::take(&mut self.record.metadata);
         self.record = Record::of(&self.simulation);
         self.record.metadata = metadata;
+        if let Some(watch) = &mut self.end_watch {
+            **watch = EndWatch::new();
+        }
         Ok(())
     }
 }
@@ -161,6 +172,9 @@ impl<G: Game, B: PhysicsBackend> Replica for LocalGame<G, B> {
     }
 
     fn load(&mut self, turn: &Turn, steps: Range<Step>) -> u64 {
+        if let Some(watch) = &mut self.end_watch {
+            watch.on_turn(turn);
+        }
         self.loaded = entries::<G>(turn, &steps).into();
         let decoded = self.loaded.iter().filter(|(_, entry)| matches!(entry.action, Action::Input(_))).count();
         self.loaded.retain(|(step, _)| *step >= self.simulation.step());
@@ -176,6 +190,9 @@ impl<G: Game, B: PhysicsBackend> Replica for LocalGame<G, B> {
         let stepped = self.simulation.advance_drawn(&self.due, &mut self.notices, options.is_drawn);
         if options.is_recorded {
             self.record.append(&stepped);
+        }
+        if let Some(watch) = &mut self.end_watch {
+            watch.on_step(&stepped, options.is_recorded.then_some(&self.record));
         }
         if options.is_predicted {
             self.predictor.confirm(&stepped);
@@ -199,6 +216,14 @@ impl<G: Game, B: PhysicsBackend> Replica for LocalGame<G, B> {
 
     fn restore(&mut self, saved: &SavedState) -> bool {
         self.simulation.restore(saved).inspect_err(|error| tracing::warn!(%error, "a snapshot was refused")).is_ok()
+    }
+
+    fn takes_joins(&self) -> bool {
+        !self.simulation.is_finished() && self.simulation.game().takes_joins().is_ok()
+    }
+
+    fn turned_away(&self) -> Vec<(PlayerId, &str)> {
+        self.simulation.turned_away().collect()
     }
 
     fn keep_desynced_record(&mut self, is_whole: bool) {

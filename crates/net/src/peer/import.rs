@@ -67,6 +67,7 @@ pub(super) fn import<G: Game>(
                 let token = if is_own { wire::digest(token) } else { NOBODY };
                 Content::Change(Change::Join { player, token, payload: payload.clone() })
             }
+            Action::Subject(subject) => Content::Change(Change::Subject { player, subject: subject.clone() }),
             Action::Presence(presence) => Content::Change(Change::Presence { player, presence: *presence }),
             Action::Leave => Content::Change(Change::Leave { player }),
             _ => unreachable!("this crate is pinned to the version of lockstep-core whose actions it knows"),
@@ -112,7 +113,10 @@ fn build_room(
     mut config: RoomConfig,
 ) -> Result<(RoomConfig, TurnLog), ResumeError> {
     if let Some(pair) = items.windows(2).find(|pair| pair[0].order() > pair[1].order()) {
-        return Err(refusal(pair[1].step, "the entries are not in a room's order: joins, presence, inputs, leaves"));
+        return Err(refusal(
+            pair[1].step,
+            "the entries are not in a room's order: joins, subjects, presence, inputs, leaves",
+        ));
     }
     let fits = |turn_steps: &u8| items.iter().all(|item| item.fits((*turn_steps).into()));
     config.turn_steps = (1..=config.turn_steps).rev().find(fits).unwrap_or(1);
@@ -156,9 +160,10 @@ impl Item {
     fn order(&self) -> (Step, u8) {
         let rank = match self.content {
             Content::Change(Change::Join { .. }) => 0,
-            Content::Change(Change::Presence { .. }) => 1,
-            Content::Input(_) => 2,
-            Content::Change(_) => 3,
+            Content::Change(Change::Subject { .. }) => 1,
+            Content::Change(Change::Presence { .. }) => 2,
+            Content::Input(_) => 3,
+            Content::Change(_) => 4,
         };
         (self.step, rank)
     }

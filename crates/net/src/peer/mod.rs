@@ -1,12 +1,14 @@
 //! The peer. [`Client`] is its state machine, which knows nothing of the game's types, and
 //! [`LocalGame`] is the rest. `docs/architecture.md` has the diagram.
 
+mod chat_box;
 mod checks;
 mod client;
 mod compressor;
 mod connection;
 mod coverage;
 mod desyncs;
+mod ending;
 mod entries;
 mod events;
 mod game;
@@ -14,6 +16,7 @@ mod import;
 mod input_delay;
 mod inputs;
 mod lag;
+mod lobby_view;
 mod log;
 mod membership;
 mod nicknames;
@@ -40,6 +43,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use client::Client;
+use ending::Ending;
 use game::LocalGame;
 use lockstep_core::{
     Bot, Check, Config, Correction, Forecast, Game, Notice, PlayerId, Prediction, Presence, Record, Refusal,
@@ -53,7 +57,7 @@ pub use status::{InputError, PeerStats, RecordError, SessionEvent, Status, Wait}
 pub use suspended::Suspended;
 pub use suspended_file::{MAX_SUSPENDED_BYTES, SuspendedError};
 
-use crate::{DatagramOffer, Divergence, Endpoint, Link, Reason};
+use crate::{ChatMessage, DatagramOffer, Divergence, Endpoint, Link, Listing, Lobby, LobbyError, Member, Reason};
 
 /// One player's or spectator's share of a game: a world that is the same, to the bit, on every peer.
 ///
@@ -166,6 +170,68 @@ impl<G: Game, B: PhysicsBackend> Peer<G, B> {
     /// A player's nickname, if they have set one. A relay of the first release passes none on.
     pub fn nickname(&self, player: PlayerId) -> Option<&str> {
         self.client.nickname(player)
+    }
+
+    /// Sends a chat message to all in the room, this peer included. A spectator may too.
+    ///
+    /// # Errors
+    ///
+    /// It refuses a message that is too long or too soon, and any while there is no connection.
+    #[doc(alias = "emote", alias = "message")]
+    pub fn send_chat(&mut self, text: &str) -> Result<(), LobbyError> {
+        self.client.send_chat(text)
+    }
+
+    /// The next chat message. It keeps the last 128, and gets none that were sent while it was not connected.
+    pub fn poll_chat(&mut self) -> Option<ChatMessage> {
+        self.client.poll_chat()
+    }
+
+    /// How the room is run, once the room has said. A relay of the first release never does.
+    pub fn lobby(&self) -> Option<Lobby> {
+        self.client.lobby().lobby()
+    }
+
+    /// Puts a member out of the room, and keeps them out. Admins and authorities cannot be kicked this way.
+    ///
+    /// # Errors
+    ///
+    /// It refuses unless this peer is connected and [may moderate](Lobby::may_moderate).
+    #[doc(alias = "ban")]
+    pub fn kick(&mut self, member: Member) -> Result<(), LobbyError> {
+        let (lobby, connection) = self.client.lobby_mut();
+        lobby.kick(member, connection)
+    }
+
+    /// Sets whether the room turns newcomers away. Those who have a seat can always come back.
+    ///
+    /// # Errors
+    ///
+    /// As for [`kick`](Self::kick).
+    pub fn set_locked(&mut self, is_locked: bool) -> Result<(), LobbyError> {
+        let (lobby, connection) = self.client.lobby_mut();
+        lobby.set_locked(is_locked, connection)
+    }
+
+    /// Lists the room, changes its listing, or with none takes it off the list.
+    ///
+    /// # Errors
+    ///
+    /// As for [`kick`](Self::kick).
+    pub fn set_listing(&mut self, listing: Option<Listing>) -> Result<(), LobbyError> {
+        let (lobby, connection) = self.client.lobby_mut();
+        lobby.set_listing(listing, connection)
+    }
+
+    /// Gives it a later ticket, for its connections from now on. A seated player needs none, and a spectator does.
+    pub fn set_ticket(&mut self, ticket: &str) {
+        ticket.clone_into(&mut self.client.settings_mut().password);
+    }
+
+    /// The id of the room's game, in 32 hex digits, once it has been in a room. It is the same on every peer,
+    /// across restarts of the relay, and in an authority's result.
+    pub fn match_id(&self) -> Option<String> {
+        self.client.room().is_in_room().then(|| self.client.room().config().match_id())
     }
 
     /// Sends an input. Every peer applies it once and in order. It waits here while there is no connection.
@@ -353,6 +419,20 @@ impl<G: Game, B: PhysicsBackend> Peer<G, B> {
     /// Whether it has accepted any input that the confirmed world has yet to apply.
     pub fn has_inputs_on_their_way(&self) -> bool {
         self.client.room().inputs().pending_count() > 0
+    }
+
+    /// How an authority's game ended, if it has and an authority created its room.
+    pub(crate) fn vouched_ending(&self) -> Option<&Ending<G>> {
+        self.game.ending().filter(|_| self.client.has_vouched_world())
+    }
+
+    pub(crate) fn report_match_over(&mut self, is_finished: bool) {
+        self.client.report_match_over(is_finished);
+    }
+
+    /// Whether it has been in a room, and could not create that room again as one that is vouched for.
+    pub(crate) fn has_unvouched_past(&self) -> bool {
+        self.client.room().is_in_room() && !self.client.could_create_vouched_room(self.step())
     }
 
     pub(crate) fn inputs_sent(&self) -> u64 {

@@ -15,6 +15,8 @@ use crate::time::time_for;
 /// The other parts of the peer, which a transition acts on.
 pub(super) struct Parts<'a> {
     pub(super) now: Duration,
+    /// Whether verdicts against it, and snapshots, are an authority's.
+    pub(super) is_refereed: bool,
     pub(super) settings: &'a PeerSettings,
     pub(super) connection: &'a mut Connection,
     pub(super) room: &'a mut Membership,

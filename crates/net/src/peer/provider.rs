@@ -1,43 +1,122 @@
-//! What a peer does for others: it creates rooms, and hands on the past.
+//! What a peer does for others: it creates rooms, votes on snapshots, and hands on the past.
 
-use lockstep_core::Step;
+use std::time::Duration;
 
+use super::checks::Checks;
+use super::compressor::{Answer, Compressor};
+use super::connection::Connection;
 use super::membership::Membership;
 use super::phase::Phase;
 use super::recovery::Recovery;
 use super::replica::Replica;
+use super::snapshots::Snapshots;
 use crate::abilities::Abilities;
-use crate::wire::{self, History, Offer, RoomConfig, Span};
+use crate::time::steps_in;
+use crate::timeouts::SNAPSHOT_VOTE_MAX_LAG;
+use crate::wire::{self, History, Offer, ProviderRequest, RoomConfig, Span, Up};
 
-/// The blob that creates a room: from this peer's game if it has the world, and else for a new game,
-/// whose turns have only `game_needs`.
-pub(super) fn offer(game_needs: Abilities, room: &Membership, recovery: &Recovery, replica: &dyn Replica) -> Vec<u8> {
+/// A sequencer asks for no more at once.
+const MAX_BLOBS_QUEUED: usize = 8;
+
+#[derive(Default)]
+pub(super) struct Provider {
+    snapshots: Snapshots,
+    compressor: Compressor,
+}
+
+/// What requests are answered from.
+pub(super) struct Sources<'a> {
+    /// What the turns of a new game would need.
+    pub(super) new_game_needs: Abilities,
+    pub(super) room: &'a Membership,
+    pub(super) recovery: &'a Recovery,
+    pub(super) checks: &'a Checks,
+    pub(super) replica: &'a dyn Replica,
+    pub(super) is_authority: bool,
+}
+
+impl Provider {
+    pub(super) fn on_request(
+        &mut self,
+        id: u32,
+        limit: usize,
+        request: &ProviderRequest,
+        sources: &Sources,
+        connection: &mut Connection,
+    ) {
+        let bytes = match request {
+            _ if connection.blobs_queued() + self.compressor.len() >= MAX_BLOBS_QUEUED => None,
+            ProviderRequest::Offer => return send(Answer { id, limit, bytes: offer(sources) }, connection),
+            ProviderRequest::Snapshot { turn } => self.snapshots.bytes_of(*turn),
+            ProviderRequest::History(span) => history(span, sources),
+            ProviderRequest::Inspection(step) => sources.checks.agreed_inspection(*step).map(wire::encode),
+        };
+        let Some(bytes) = bytes else { return connection.send(&Up::Decline { id }) };
+        if let Some(answer) = self.compressor.push(Answer { id, limit, bytes }) {
+            send(answer, connection);
+        }
+    }
+
+    /// The world is at the start of `turn`, which calls a vote.
+    pub(super) fn vote_on_snapshot(
+        &mut self,
+        now: Duration,
+        turn: u64,
+        room: &Membership,
+        replica: &dyn Replica,
+        connection: &mut Connection,
+    ) {
+        let max_lag = steps_in(SNAPSHOT_VOTE_MAX_LAG, room.config().rate) + room.config().turn_steps();
+        if replica.step() + max_lag >= room.frontier()
+            && connection.is_welcomed()
+            && let Some(vote) = self.snapshots.start(now, turn, replica.start_save())
+        {
+            connection.send(&vote);
+        }
+    }
+
+    pub(super) fn on_frame(&mut self, now: Duration, elapsed: Duration, connection: &mut Connection) {
+        if let Some(vote) = self.snapshots.on_frame(now, elapsed) {
+            connection.send(&vote);
+        }
+        self.compressor.on_frame(elapsed).into_iter().for_each(|answer| send(answer, connection));
+    }
+
+    pub(super) fn on_disconnected(&mut self) {
+        self.snapshots.on_disconnected();
+        self.compressor = Compressor::default();
+    }
+}
+
+fn send(Answer { id, limit, bytes }: Answer, connection: &mut Connection) {
+    if bytes.len() <= limit {
+        connection.send_blob(id, bytes);
+    } else {
+        connection.send(&Up::Decline { id });
+    }
+}
+
+/// The blob that creates a room: from this peer's game if it has the world, and else for a new game.
+fn offer(&Sources { new_game_needs, room, recovery, replica, .. }: &Sources) -> Vec<u8> {
     let mut config = match recovery.phase() {
         Phase::AwaitingSetup { own_config } => RoomConfig::clone(own_config),
         _ => room.config().clone(),
     };
     let is_under_way = room.is_in_room() && recovery.has_world(replica.step(), room);
     if !is_under_way {
-        config.set_needs(game_needs);
+        config.set_needs(new_game_needs);
     }
     let recent = is_under_way.then(|| room.log().window().to_recent());
     wire::encode(&Offer { config, setup: &wire::compress(&replica.setup()), recent })
 }
 
-/// The history of `span`, to be compressed, if it has those turns and can vouch for those results. `confirmed` is the step
-/// up to which other players have confirmed its checks.
-pub(super) fn history(
-    span: &Span,
-    confirmed: Step,
-    room: &Membership,
-    recovery: &Recovery,
-    replica: &dyn Replica,
-) -> Option<Vec<u8>> {
+/// The history of `span`, to be compressed, if it has those turns and can vouch for those results.
+fn history(span: &Span, &Sources { room, recovery, checks, replica, is_authority, .. }: &Sources) -> Option<Vec<u8>> {
     let (Span { turns, steps }, log) = (span, room.log());
     // Turns prove themselves by their hash. Checks and outcomes do not, so it passes on only those
-    // that led to a confirmed check, unless there is nobody to confirm one.
-    let is_alone = log.head().seats.len() <= 1 && recovery.phase().is_stepping();
-    let vouched_to = if is_alone { replica.step() } else { confirmed };
+    // that led to a confirmed check, unless its own word is the last.
+    let has_last_word = (is_authority || log.head().seats.len() <= 1) && recovery.phase().is_stepping();
+    let vouched_to = if has_last_word { replica.step() } else { checks.vouched_to() };
     let is_recorded = recovery.coverage().hole().is_none_or(|hole| steps.end <= hole.start || hole.end <= steps.start);
     let is_on_chain = !log.is_too_long() && room.config().step_of(log.whole_from()) <= steps.start;
     let has_results = steps.is_empty() || (steps.end <= vouched_to && is_recorded && is_on_chain);

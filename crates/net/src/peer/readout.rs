@@ -7,6 +7,7 @@ use lockstep_core::Step;
 use super::checks::Checks;
 use super::connection::Connection;
 use super::desyncs::Desyncs;
+use super::lobby_view::LobbyView;
 use super::membership::Membership;
 use super::phase::{Phase, Purpose};
 use super::recovery::Recovery;
@@ -22,6 +23,7 @@ pub(super) struct Readout<'a> {
     pub(super) stepper: &'a Stepper,
     pub(super) checks: &'a Checks,
     pub(super) desyncs: &'a Desyncs,
+    pub(super) lobby: &'a LobbyView,
 }
 
 impl Readout<'_> {
@@ -43,6 +45,7 @@ impl Readout<'_> {
         Some(match (self.recovery.phase(), hold) {
             (Phase::Closed(_), _) => return None,
             _ if !self.connection.is_open() => Wait::Connection,
+            _ if self.lobby.is_awaiting_authority() => Wait::Authority,
             _ if !self.connection.is_welcomed() => Wait::Welcome,
             (_, Some((player, at_most))) => Wait::AbsentPlayer { player, at_most },
             (Phase::AwaitingSetup { .. }, _) => Wait::Setup,

@@ -298,7 +298,8 @@ impl Recovery {
         }
         // One player's word may be the wrong one. A snapshot would hide that if the damage has
         // since been undone, and its wrong checks would then go into everyone's record.
-        let is_disputed = matches!(purpose, Purpose::Resync { .. }) && parts.desyncs.is_against_one_vote();
+        let is_in_doubt = parts.desyncs.is_against_one_vote() || parts.desyncs.is_overruled_again();
+        let is_disputed = matches!(purpose, Purpose::Resync { .. }) && is_in_doubt;
         let must_replay = is_disputed || parts.settings.join_by == JoinBy::Replay;
         self.requester.reset();
         self.enter(if must_replay { Phase::FetchingHistory(purpose) } else { Phase::FetchingSnapshot(purpose) });
@@ -364,6 +365,9 @@ impl Recovery {
     fn diagnose(&mut self, failure: Failure, parts: &mut Parts) -> Result<(), Reason> {
         let config = parts.room.config();
         parts.desyncs.on_failure(failure, &config.build, parts.room.player());
+        if parts.is_refereed {
+            parts.desyncs.on_overruled(failure.ours);
+        }
         parts.replica.keep_desynced_record(self.record_state(parts.room).is_ok());
         if parts.desyncs.is_hopeless() {
             // It stops before it doubts its record, which so stays whole.
@@ -395,7 +399,8 @@ impl Recovery {
         };
         // A resync's replay decides who was right, so it is not cut short.
         let is_resyncing = matches!(self.purpose(), Purpose::Resync { .. });
-        parts.connection.is_welcomed() && !is_resyncing && parts.room.others_present() >= votes_needed
+        let has_voters = parts.is_refereed || parts.room.others_present() >= votes_needed;
+        parts.connection.is_welcomed() && !is_resyncing && has_voters
     }
 
     /// Live or catching up to fetching a snapshot. Its frames are quick while it takes no steps.

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use lockstep_core::{Check, Inspection, PendingSave, SaveError, SavedState, Step};
+use lockstep_core::{Check, Inspection, PendingSave, PlayerId, SaveError, SavedState, Step};
 use lockstep_physics_api::Assets;
 
 use super::log::TurnLog;
@@ -27,6 +27,8 @@ pub(super) trait Replica {
     fn inspect(&self) -> Inspection;
     fn start_save(&self) -> Result<PendingSave, SaveError>;
     fn restore(&mut self, saved: &SavedState) -> bool;
+    fn takes_joins(&self) -> bool;
+    fn turned_away(&self) -> Vec<(PlayerId, &str)>;
 
     /// Keeps a copy of the record as it is, if it is whole, for a desync's report.
     fn keep_desynced_record(&mut self, is_whole: bool);

@@ -3,7 +3,8 @@ use std::fmt;
 use lockstep_core::{Smoothing, Step};
 use lockstep_physics_api::Assets;
 
-use crate::Role;
+use crate::abilities::Abilities;
+use crate::{Listing, Role};
 
 /// How a peer gets a world that is under way, when it joins late or resyncs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,6 +26,8 @@ pub struct PeerSettings {
     pub(super) role: Role,
     pub(super) payload: Vec<u8>,
     pub(super) password: String,
+    pub(super) listing: Option<Listing>,
+    pub(super) is_authority: bool,
     pub(super) assets: Assets,
     pub(super) turn_steps: u8,
     pub(super) join_by: JoinBy,
@@ -44,6 +47,8 @@ impl Default for PeerSettings {
             role: Role::Player,
             payload: Vec::new(),
             password: String::new(),
+            listing: None,
+            is_authority: false,
             assets: Assets::new(),
             turn_steps: 3,
             join_by: JoinBy::Snapshot,
@@ -81,6 +86,19 @@ impl PeerSettings {
     #[must_use]
     pub fn password(self, password: &str) -> Self {
         Self { password: password.to_owned(), ..self }
+    }
+
+    /// Sets the ticket, for a relay that checks them. It travels as the password, and takes its place.
+    #[must_use]
+    #[doc(alias = "jwt", alias = "token")]
+    pub fn ticket(self, ticket: &str) -> Self {
+        self.password(ticket)
+    }
+
+    /// Lists the room, if this peer comes to own it before anyone has listed or locked it.
+    #[must_use]
+    pub fn listing(self, listing: Listing) -> Self {
+        Self { listing: Some(listing), ..self }
     }
 
     /// Supplies assets. It must have all of the room's, and any others are left out.
@@ -151,6 +169,15 @@ impl PeerSettings {
     #[must_use]
     pub fn frame_cap(self, steps: u32) -> Self {
         Self { frame_cap: Some(steps.max(1)), ..self }
+    }
+
+    pub(crate) fn for_authority(self) -> Self {
+        Self { is_authority: true, role: Role::Spectator, join_by: JoinBy::Replay, prediction: false, ..self }
+    }
+
+    /// What the turns of a room that it creates need. An authority's result names the players' subjects.
+    pub(super) fn needs(&self, game_needs: Abilities) -> Abilities {
+        if self.is_authority { game_needs.union(Abilities::SUBJECTS) } else { game_needs }
     }
 
     /// The most steps that the predicted world may be ahead.

@@ -97,7 +97,8 @@ fn seat_token(secret: &[u8; 32]) -> Digest {
 }
 
 fn needs_of<G: Game>() -> Abilities {
-    if G::HEARS_PRESENCE { Abilities::PRESENCE } else { Abilities::NONE }
+    let presence = if G::HEARS_PRESENCE { Abilities::PRESENCE } else { Abilities::NONE };
+    if G::HEARS_SUBJECTS { presence.union(Abilities::SUBJECTS) } else { presence }
 }
 
 /// The config of a new room for the game of `record`. The room has no id yet.
@@ -115,7 +116,7 @@ fn room_config<G: Game, B: PhysicsBackend>(record: &Record<G>, settings: &PeerSe
         turn_steps: settings.turn_steps,
         setup: wire::digest(&setup),
     };
-    config.set_needs(needs_of::<G>());
+    config.set_needs(settings.needs(needs_of::<G>()));
     Ok(config)
 }
 
@@ -130,5 +131,6 @@ fn assemble<G: Game, B: PhysicsBackend>(
     let assets = settings.assets.ids().chain(editions::markers::<B>(simulation.identity().revision)).collect();
     let build = Build { game: G::ID, identity: B::identity().clone(), assets };
     let credentials = Credentials { build, game_needs: needs_of::<G>(), token };
-    (Client::new(settings, credentials, room, progress), LocalGame::new(simulation, record))
+    let game = LocalGame::new(simulation, record, settings.is_authority);
+    (Client::new(settings, credentials, room, progress), game)
 }

@@ -55,6 +55,8 @@ pub enum Wait {
     /// It is stepping toward the room's present.
     #[non_exhaustive]
     CatchUp { behind: Duration },
+    /// A ticket asks for a room that an authority has created, and none has yet.
+    Authority,
 }
 
 /// Something that happened to the session, as against the game.
@@ -74,7 +76,7 @@ pub enum SessionEvent {
     /// happen. Step 0 may also mean that the room now has another game.
     #[non_exhaustive]
     Rewound { from: Step, to: Step },
-    /// The world was replaced by a snapshot of this step, for which `votes` players vouched.
+    /// The world was replaced by a snapshot of this step, for which `votes` players vouched. An authority's has 2.
     #[non_exhaustive]
     Restored { step: Step, votes: u32 },
     /// This peer has desynced, and has begun to resync.
@@ -206,6 +208,7 @@ impl fmt::Display for Wait {
         match self {
             Self::Connection => f.write_str("a connection"),
             Self::Welcome => f.write_str("the room to open"),
+            Self::Authority => f.write_str("an authority to create the room"),
             Self::Setup => f.write_str("the room's setup"),
             Self::Snapshot => f.write_str("a snapshot of the game"),
             Self::History => f.write_str("a player who can send the game so far"),

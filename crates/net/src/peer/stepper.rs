@@ -145,14 +145,14 @@ impl Stepper {
         (is_first_step && turn.changes.contains(&Change::Snapshot)).then_some(number)
     }
 
-    pub(super) fn take_step(&mut self, is_last: bool, room: &Membership, replica: &mut dyn Replica) {
+    pub(super) fn take_step(&mut self, is_shown: bool, room: &Membership, replica: &mut dyn Replica) {
         let is_recorded = !room.log().is_too_long();
         if !is_recorded {
             replica.truncate_record(0);
         }
         let is_notified = replica.step() >= self.notify_from;
         let is_predicted = self.predicted.is_some();
-        replica.advance(StepOptions { is_drawn: is_last && !is_predicted, is_notified, is_recorded, is_predicted });
+        replica.advance(StepOptions { is_drawn: is_shown && !is_predicted, is_notified, is_recorded, is_predicted });
         self.notify_from = self.notify_from.max(replica.step());
     }
 }

@@ -75,6 +75,7 @@ enum StoredAction {
     Join(Vec<u8>),
     Leave,
     Presence(Presence),
+    Subject(String),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -163,6 +164,7 @@ impl StoredRecord {
                 Action::Join(payload) => StoredAction::Join(payload.clone()),
                 Action::Leave => StoredAction::Leave,
                 Action::Presence(presence) => StoredAction::Presence(*presence),
+                Action::Subject(subject) => StoredAction::Subject(subject.clone()),
                 _ => unreachable!("this crate is pinned to the version of lockstep-core whose actions it knows"),
             };
             Ok((*step, entry.player, action))
@@ -197,6 +199,7 @@ impl StoredRecord {
                 StoredAction::Join(payload) => Entry::join(player, payload),
                 StoredAction::Leave => Entry::leave(player),
                 StoredAction::Presence(presence) => Entry::presence(player, presence),
+                StoredAction::Subject(subject) => Entry::subject(player, subject),
             };
             record.entries.push((step, entry));
         }

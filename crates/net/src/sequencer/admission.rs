@@ -1,10 +1,10 @@
 use std::fmt;
 
 use lockstep_core::GameId;
-use lockstep_core::limits::MAX_JOIN_PAYLOAD;
+use lockstep_core::limits::{MAX_JOIN_PAYLOAD, MAX_SUBJECT_BYTES};
 
-use crate::wire::Hello;
-use crate::{Limits, Reason, Role};
+use crate::wire::{self, Hello};
+use crate::{Caller, Limits, Listing, Reason, Role, TicketFault, TicketRole};
 
 /// Who may enter a room, and what they may do there.
 ///
@@ -13,6 +13,7 @@ use crate::{Limits, Reason, Role};
 pub struct RoomSettings {
     password: Option<blake3::Hash>,
     seats: Option<u32>,
+    listing: Option<Listing>,
     limits: Limits,
     /// Whether a peer that brings a longer game may always replace the room's with it.
     trusts_peers: bool,
@@ -24,7 +25,7 @@ impl RoomSettings {
         Self::default()
     }
 
-    /// Lets in only peers that give this password. An empty one lets in all.
+    /// Lets in only peers that give this password. An empty one lets in all. A ticket takes its place.
     #[must_use]
     pub fn password(self, password: &str) -> Self {
         Self { password: (!password.is_empty()).then(|| blake3::hash(password.as_bytes())), ..self }
@@ -34,6 +35,12 @@ impl RoomSettings {
     #[must_use]
     pub fn seats(self, seats: u32) -> Self {
         Self { seats: Some(seats), ..self }
+    }
+
+    /// Lists the room from the start. Its owner may change that.
+    #[must_use]
+    pub fn listed(self, listing: Listing) -> Self {
+        Self { listing: Some(listing), ..self }
     }
 
     /// Sets the limits. One that is outside its stated range becomes the nearest within it.
@@ -54,15 +61,36 @@ impl RoomSettings {
         &self.limits
     }
 
-    pub(super) fn seat_count(&self) -> usize {
-        self.seats.unwrap_or(u32::MAX).min(self.limits.peers) as usize
+    pub(super) fn listing(&self) -> Option<&Listing> {
+        self.listing.as_ref()
+    }
+
+    /// The most players, if that has been set.
+    #[doc(hidden)]
+    pub fn seat_limit(&self) -> Option<u32> {
+        self.seats.into_iter().chain(self.listing().map(Listing::seats)).min()
+    }
+
+    pub(super) fn seat_count(&self, listing: Option<&Listing>) -> usize {
+        self.seats.into_iter().chain(listing.map(Listing::seats)).fold(self.limits.peers, u32::min) as usize
     }
 
     /// What can be judged of a hello without a room.
-    pub(super) fn screen(&self, hello: &Hello) -> Result<(), Reason> {
+    pub(super) fn screen(&self, hello: &Hello, caller: &Caller) -> Result<(), Reason> {
         // These hashes compare in constant time.
-        if self.password.is_some_and(|password| password != blake3::hash(hello.password.as_bytes())) {
-            return Err(Reason::Password);
+        let lacks_password = self.password.is_some_and(|password| password != blake3::hash(hello.password.as_bytes()));
+        match &caller.subject {
+            None if lacks_password => return Err(Reason::Password),
+            Some(subject) if !(1..=MAX_SUBJECT_BYTES).contains(&subject.len()) => {
+                return Err(TicketFault::Claims.into());
+            }
+            _ => {}
+        }
+        if hello.wants_seat && matches!(caller.role, TicketRole::Spectator | TicketRole::Authority) {
+            return Err(TicketFault::Role.into());
+        }
+        if caller.expired_for.is_some() && !hello.wants_seat {
+            return Err(TicketFault::Expired.into());
         }
         if hello.payload.len() > MAX_JOIN_PAYLOAD {
             return Err(Reason::too_large("a join's payload", MAX_JOIN_PAYLOAD));
@@ -76,6 +104,7 @@ impl fmt::Debug for RoomSettings {
         f.debug_struct("RoomSettings")
             .field("has_password", &self.password.is_some())
             .field("seats", &self.seats)
+            .field("listing", &self.listing)
             .field("limits", &self.limits)
             .finish()
     }
@@ -114,6 +143,16 @@ impl Applicant {
     /// Whether it says that it has been in a room before. This is no proof.
     pub fn is_returning(&self) -> bool {
         self.0.position.is_some()
+    }
+
+    /// What is the same in each of one peer's hellos, and gives no secret away.
+    #[doc(hidden)]
+    pub fn device(&self) -> [u8; 32] {
+        wire::digest(&self.0.token)
+    }
+
+    pub(super) fn hello(&self) -> &Hello {
+        &self.0
     }
 }
 

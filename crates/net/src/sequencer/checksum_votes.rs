@@ -1,4 +1,4 @@
-//! Counts the peers' checksum votes, and tells each what the majority has.
+//! Counts the peers' checksum votes, and tells each what the authority has, or else the majority.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -23,6 +23,8 @@ pub(super) struct ChecksumVotes {
     /// Players whose replay a majority has outvoted once. That replay went wrong by itself and put
     /// no leader to the test, so their next one still has weight.
     excused: BTreeSet<u32>,
+    /// Whether only an authority can find a peer wrong.
+    is_refereed: bool,
     /// Desyncs announced since this was last taken.
     desyncs: u64,
 }
@@ -41,6 +43,7 @@ pub(super) struct Ballot {
     token: Digest,
     /// A spectator is told the verdict, and does not count toward it.
     player: Option<u32>,
+    is_authority: bool,
     vote: Vote,
     has_verdict: bool,
 }
@@ -68,7 +71,16 @@ struct Side {
 
 impl Ballot {
     pub(super) fn new(voter: ConnectionId, token: Digest, player: Option<u32>, vote: Vote) -> Self {
-        Self { voter, token, player, vote, has_verdict: false }
+        Self { voter, token, player, is_authority: false, vote, has_verdict: false }
+    }
+
+    pub(super) fn by_authority(self, is_authority: bool) -> Self {
+        Self { is_authority, ..self }
+    }
+
+    /// A subject keeps its seat on another device, and so under another token.
+    fn has_same_voter(&self, other: &Self) -> bool {
+        self.token == other.token || (self.player.is_some() && self.player == other.player)
     }
 }
 
@@ -92,13 +104,35 @@ impl Tally {
         sides.into_iter().max_by_key(|side| (side.votes, side.has_replayed, Reverse(side.lowest_player)))
     }
 
-    fn is_decided(&self, seats: usize) -> bool {
+    /// An authority's check, and its votes. A peer yields at once only to two or more, so it has at least those.
+    fn ruling(&self) -> Option<(Hashes, usize)> {
+        let hashes = self.ballots.iter().find(|ballot| ballot.is_authority)?.vote.hashes;
+        let agreeing = self.ballots.iter().filter(|ballot| ballot.player.is_some() && ballot.vote.hashes == hashes);
+        Some((hashes, agreeing.count().max(1) + 1))
+    }
+
+    /// The check to announce, and its votes. While a room's authority is silent, only one that nobody disputes is.
+    fn result(&self, is_refereed: bool) -> Option<(Hashes, usize)> {
+        let is_undisputed = |side: &Side| self.ballots.iter().all(|ballot| ballot.vote.hashes == side.hashes);
+        let majority = || self.winner().filter(|side| !is_refereed || is_undisputed(side));
+        self.ruling().or_else(|| majority().map(|side| (side.hashes, side.votes)))
+    }
+
+    fn is_decided(&self, seats: usize, is_refereed: bool) -> bool {
+        if self.verdict.is_some() || self.ruling().is_some() {
+            return true;
+        }
         let votes = self.ballots.iter().filter(|ballot| ballot.player.is_some()).count();
-        self.verdict.is_some() || votes >= seats || self.winner().is_some_and(|side| 2 * side.votes > seats)
+        let has_enough = votes >= seats || self.winner().is_some_and(|side| 2 * side.votes > seats);
+        has_enough && !is_refereed
     }
 }
 
 impl ChecksumVotes {
+    pub(super) fn set_refereed(&mut self, is_refereed: bool) {
+        self.is_refereed = is_refereed;
+    }
+
     /// Counts a ballot, if its step is among the `open` ones, in a room of so many `seats`.
     pub(super) fn on_ballot(
         &mut self,
@@ -119,11 +153,11 @@ impl ChecksumVotes {
         self.by_step = self.by_step.split_off(open.start());
         let new_tally = || Tally { deadline: now + CHECK_VOTE_TIMEOUT, ballots: Vec::new(), verdict: None };
         let tally = self.by_step.entry(step).or_insert_with(new_tally);
-        tally.ballots.retain(|old| old.token != ballot.token);
-        if tally.ballots.len() < MAX_PLAYERS {
+        tally.ballots.retain(|old| !old.has_same_voter(&ballot));
+        if tally.ballots.len() < MAX_PLAYERS || ballot.is_authority {
             tally.ballots.push(ballot);
         }
-        if tally.is_decided(seats) {
+        if tally.is_decided(seats, self.is_refereed) {
             // A peer must hear of its first failed check first.
             self.announce_undecided(connections, |earlier, _| earlier < step);
             self.announce(step, connections);
@@ -134,11 +168,11 @@ impl ChecksumVotes {
         self.announce_undecided(connections, |_, tally| now >= tally.deadline);
     }
 
-    /// A player's votes outlive its connection. A spectator's were never counted.
+    /// The votes of a player or an authority outlive its connection. A spectator's were never counted.
     pub(super) fn on_disconnected(&mut self, voter: ConnectionId) {
         self.desynced.remove(&voter);
         for tally in self.by_step.values_mut() {
-            tally.ballots.retain(|ballot| ballot.voter != voter || ballot.player.is_some());
+            tally.ballots.retain(|ballot| ballot.voter != voter || ballot.player.is_some() || ballot.is_authority);
         }
     }
 
@@ -155,7 +189,7 @@ impl ChecksumVotes {
 
     fn announce(&mut self, step: Step, connections: &mut Connections) {
         let Some(tally) = self.by_step.get_mut(&step) else { return };
-        let Some(Side { hashes, votes, .. }) = tally.winner() else { return };
+        let Some((hashes, votes)) = tally.result(self.is_refereed) else { return };
         let verdict = Some(Verdict { hashes, has_several_votes: votes > 1 });
         let has_changed = tally.verdict != verdict;
         tally.verdict = verdict;
@@ -248,7 +282,7 @@ mod tests {
     #[test]
     fn a_world_that_lost_has_no_vote_until_it_is_replaced() {
         let (mut votes, mut connections) = (ChecksumVotes::default(), Connections::default());
-        (0..2).for_each(|id| connections.add(Duration::ZERO, ConnectionId(id)));
+        (0..2).for_each(|id| connections.add(Duration::ZERO, ConnectionId(id), Default::default()));
         let mut cast = |player: u32, step, result, generation| {
             let vote = Vote { hashes: check(step, result).into(), generation, replayed: false };
             let ballot = Ballot::new(ConnectionId(player.into()), [player as u8; 32], Some(player), vote);

@@ -4,18 +4,19 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use lockstep_core::Presence;
+use lockstep_core::{PlayerId, Presence};
 
 use super::rate_limits::RateLimits;
 use crate::abilities::Abilities;
 use crate::lane::Lane;
 use crate::timeouts::{AWAY, PROVIDER_IDLE_TIMEOUT, PROVIDER_TIMEOUT};
 use crate::transfer::BulkTransfer;
-use crate::wire::{self, BlobPart, Down, Hello};
-use crate::{Limits, MAX_NICKNAME_BYTES, Reason};
+use crate::wire::{self, BlobPart, Down, Hello, LobbyState};
+use crate::{Caller, Limits, MAX_NICKNAME_BYTES, Member, Reason};
 
 pub(super) struct Connection {
     phase: Phase,
+    caller: Caller,
     /// Its place in the order of connecting.
     arrival: u64,
     /// Known from its first ping.
@@ -29,6 +30,9 @@ pub(super) struct Connection {
     nickname: Option<String>,
     /// It has been sent the room's nicknames up to this version.
     nicknames_sent: u64,
+    lobby_sent: Option<LobbyState>,
+    /// What it last said of its rules.
+    takes_joins: Option<bool>,
     rate_limits: RateLimits,
     transfer: BulkTransfer,
     lane: Lane,
@@ -44,7 +48,7 @@ pub(super) struct Connection {
 enum Phase {
     /// It has yet to say hello.
     Handshake,
-    /// It waits for the room to open, or the room waits to hear its abilities.
+    /// It waits for the room to open or for an authority, or the room waits to hear its abilities.
     Waiting {
         hello: Box<Hello>,
     },
@@ -65,9 +69,10 @@ enum DatagramRequest {
 }
 
 impl Connection {
-    pub(super) fn new(now: Duration, arrival: u64) -> Self {
+    pub(super) fn new(now: Duration, arrival: u64, caller: Caller) -> Self {
         Self {
             phase: Phase::Handshake,
+            caller,
             arrival,
             abilities: None,
             heard_at: now,
@@ -76,6 +81,8 @@ impl Connection {
             absences_sent: None,
             nickname: None,
             nicknames_sent: 0,
+            lobby_sent: None,
+            takes_joins: None,
             rate_limits: RateLimits::default(),
             transfer: BulkTransfer::default(),
             lane: Lane::of_sequencer(),
@@ -119,6 +126,14 @@ impl Connection {
             Phase::Admitted { player, .. } => player,
             _ => None,
         }
+    }
+
+    pub(super) fn caller(&self) -> &Caller {
+        &self.caller
+    }
+
+    pub(super) fn member(&self) -> Member {
+        self.player().map_or(Member::Spectator(self.arrival as u32), |player| Member::Player(PlayerId::new(player)))
     }
 
     /// The next turn to send it.
@@ -216,6 +231,22 @@ impl Connection {
 
     pub(super) fn on_nickname_sent(&mut self, version: u64) {
         self.nicknames_sent = version;
+    }
+
+    pub(super) fn lobby_sent(&self) -> Option<&LobbyState> {
+        self.lobby_sent.as_ref()
+    }
+
+    pub(super) fn on_lobby_sent(&mut self, state: LobbyState) {
+        self.lobby_sent = Some(state);
+    }
+
+    pub(super) fn takes_joins(&self) -> Option<bool> {
+        self.takes_joins
+    }
+
+    pub(super) fn set_takes_joins(&mut self, takes_joins: bool) {
+        self.takes_joins = Some(takes_joins);
     }
 
     pub(super) fn lane(&self) -> &Lane {
@@ -351,7 +382,7 @@ mod tests {
     use super::*;
 
     fn connection() -> Connection {
-        Connection::new(Duration::ZERO, 1)
+        Connection::new(Duration::ZERO, 1, Caller::anonymous())
     }
 
     #[test]

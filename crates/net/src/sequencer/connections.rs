@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::connection::Connection;
 use super::output::{ConnectionId, Output};
 use crate::wire::{self, Down, ProviderRequest};
-use crate::{Limits, Reason};
+use crate::{Caller, Limits, Reason};
 
 #[derive(Default)]
 pub(super) struct Connections {
@@ -40,9 +40,9 @@ impl PendingBlob {
 }
 
 impl Connections {
-    pub(super) fn add(&mut self, now: Duration, id: ConnectionId) {
+    pub(super) fn add(&mut self, now: Duration, id: ConnectionId, caller: Caller) {
         self.arrivals += 1;
-        self.by_id.insert(id, Connection::new(now, self.arrivals));
+        self.by_id.insert(id, Connection::new(now, self.arrivals, caller));
     }
 
     /// Takes a connection out. With a reason, its peer is told and the host closes it.
@@ -77,6 +77,20 @@ impl Connections {
 
     pub(super) fn waiting(&self) -> impl Iterator<Item = (ConnectionId, &Connection)> {
         self.iter().filter(|(_, connection)| connection.is_waiting())
+    }
+
+    pub(super) fn has_authority(&self) -> bool {
+        self.admitted().any(|(_, connection)| connection.caller().is_authority())
+    }
+
+    /// Whether anyone waits whose ticket asks for a room that an authority has created.
+    pub(super) fn is_authority_awaited(&self) -> bool {
+        self.waiting().any(|(_, connection)| connection.caller().awaits_authority())
+    }
+
+    /// The players and spectators who are admitted.
+    pub(super) fn audience(&self) -> usize {
+        self.admitted().filter(|(_, connection)| !connection.caller().is_authority()).count()
     }
 
     pub(super) fn ids_where(&self, is_wanted: impl Fn(&Connection) -> bool) -> Vec<ConnectionId> {

@@ -7,7 +7,7 @@ use super::connection::Connection;
 use super::connections::{Connections, PendingBlob};
 use super::output::ConnectionId;
 use crate::Limits;
-use crate::timeouts::GATHERING;
+use crate::timeouts::{AUTHORITY_RETURN, GATHERING};
 use crate::wire::{Position, ProviderRequest};
 
 #[derive(Default)]
@@ -35,23 +35,35 @@ impl Gathering {
 
     /// Asks the peer with the best game for its offer, once the others have had their time.
     pub(super) fn advance(&mut self, now: Duration, connections: &mut Connections, limits: &Limits) {
-        let Some((creator, game)) = best_candidate(connections, self.reclaimer) else {
+        if connections.waiting().next().is_none() {
             *self = Self::default();
             return;
-        };
-        if positions(connections).next().is_some() {
-            let since = *self.since.get_or_insert(now);
-            let is_complete = game.is_some_and(|game| are_all_seats_back(&game, connections));
-            if !is_complete && now < since + GATHERING {
-                self.offer = None;
-                return;
-            }
         }
+        let Some(creator) = self.choose(now, connections) else {
+            self.offer = None;
+            return;
+        };
         if self.offer.is_none_or(|offer| offer.provider() != creator) {
             // Beside its turns' bytes, an offer has their numbers, a config and a chain.
             let limit = limits.setup_bytes.saturating_add(limits.history_bytes.saturating_mul(3));
             self.offer = connections.request_blob(now, creator, ProviderRequest::Offer, limit);
         }
+    }
+
+    /// The peer to ask, unless it must wait for more to come.
+    fn choose(&mut self, now: Duration, connections: &Connections) -> Option<ConnectionId> {
+        let has_returners = positions(connections).next().is_some();
+        let waited = if has_returners { now - *self.since.get_or_insert(now) } else { Duration::MAX };
+        let authority = best_candidate(connections, self.reclaimer, |peer| peer.caller().is_authority());
+        if let Some((authority, Some(_))) = authority {
+            return Some(authority);
+        }
+        if connections.is_authority_awaited() {
+            return authority.filter(|_| waited >= AUTHORITY_RETURN).map(|(authority, _)| authority);
+        }
+        let (creator, game) = best_candidate(connections, self.reclaimer, |_| true)?;
+        let is_complete = game.is_some_and(|game| are_all_seats_back(&game, connections));
+        (is_complete || waited >= GATHERING).then_some(creator)
     }
 }
 
@@ -64,18 +76,20 @@ fn positions(connections: &Connections) -> impl Iterator<Item = Position> {
     connections.waiting().filter_map(|(_, connection)| connection.hello()?.position)
 }
 
-/// Within a game the latest epoch wins, between games the longest, and after that the first to connect.
+/// Within a game the latest epoch wins, between games the longest, then an authority, then the first to connect.
 fn best_candidate(
     connections: &Connections,
     reclaimer: Option<ConnectionId>,
+    is_eligible: fn(&Connection) -> bool,
 ) -> Option<(ConnectionId, Option<Position>)> {
+    let eligible = || connections.waiting().filter(|(_, connection)| is_eligible(connection));
     let is_of_latest_epoch = |game: &Position| {
-        let mut others = connections.waiting().filter_map(|(_, other)| game_of(other));
+        let mut others = eligible().filter_map(|(_, other)| game_of(other));
         others.all(|other| other.room != game.room || other.epoch <= game.epoch)
     };
-    let (id, best) = connections.waiting().max_by_key(|(id, connection)| {
+    let (id, best) = eligible().max_by_key(|(id, connection)| {
         let game = game_of(connection).filter(|game| reclaimer == Some(*id) || is_of_latest_epoch(game));
-        (game.map(|game| game.turn), Reverse(connection.arrival()))
+        (game.map(|game| game.turn), connection.caller().is_authority(), Reverse(connection.arrival()))
     })?;
     Some((id, game_of(best)))
 }
@@ -98,7 +112,7 @@ mod tests {
     fn creators(positions: &[Option<Position>], times: &[Duration]) -> Vec<Option<u64>> {
         let (mut gathering, mut connections) = (Gathering::default(), Connections::default());
         for (id, position) in (0..).map(ConnectionId).zip(positions) {
-            connections.add(Duration::ZERO, id);
+            connections.add(Duration::ZERO, id, Default::default());
             connections.get_mut(id).unwrap().on_hello(hello(*position));
         }
         let advance = |now: &Duration| {

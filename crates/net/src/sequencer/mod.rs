@@ -3,9 +3,13 @@
 mod absences;
 mod admission;
 mod checksum_votes;
+mod claimant;
 mod connection;
 mod connections;
+mod door;
 mod gathering;
+mod lobby;
+mod moderation;
 mod nicknames;
 mod output;
 mod rate_limits;
@@ -13,6 +17,7 @@ mod requests;
 mod room;
 mod seats;
 mod snapshot_vote;
+mod summary;
 
 use std::time::Duration;
 
@@ -22,16 +27,19 @@ use connection::Connection;
 use connections::Connections;
 use gathering::Gathering;
 use lockstep_core::Step;
+use moderation::Consequence;
 pub use output::{ConnectionId, Output, RoomStats};
 use requests::Request;
 use room::Room;
+use seats::Occupancy;
+pub use summary::RoomSummary;
 
 use crate::abilities::Abilities;
 use crate::chain::{Chain, Window};
 use crate::time::SteadyClock;
 use crate::timeouts::{MAX_CLOCK_GAP, SWEEP_INTERVAL};
 use crate::wire::{self, ACK_INTERVAL, Down, Hello, Offer, Up};
-use crate::{DatagramOffer, Reason};
+use crate::{Caller, DatagramOffer, Member, Reason, TicketFault};
 
 /// Puts one room's inputs in order. It simulates nothing and reads no input, so it serves any game.
 ///
@@ -55,7 +63,7 @@ pub struct Sequencer {
 enum Phase {
     /// It has no game, and waits for a peer's offer.
     Gathering(Gathering),
-    /// It closes turns while anyone is admitted, and is paused while nobody is.
+    /// It closes turns while anyone plays or watches, and is paused while nobody does.
     Open(Box<Room>),
 }
 
@@ -91,6 +99,11 @@ impl Sequencer {
 
     /// A connection has opened.
     pub fn connect(&mut self, now: Duration, connection: ConnectionId) {
+        self.connect_as(now, connection, Caller::anonymous());
+    }
+
+    /// The same, for one of which the host has verified something.
+    pub fn connect_as(&mut self, now: Duration, connection: ConnectionId, caller: Caller) {
         let now = self.clock.read(now);
         self.remove(connection, None);
         if self.is_empty() {
@@ -103,7 +116,7 @@ impl Sequencer {
         {
             self.remove(oldest, Some(Reason::HandshakeTimeout));
         }
-        self.connections.add(now, connection);
+        self.connections.add(now, connection, caller);
     }
 
     /// One whole message has arrived. A connection that it does not know is ignored.
@@ -124,6 +137,41 @@ impl Sequencer {
     pub fn expel(&mut self, now: Duration, connection: ConnectionId, reason: Reason) {
         self.clock.read(now);
         self.remove(connection, Some(reason));
+    }
+
+    /// Puts a member out of an open room, and keeps them out.
+    pub fn kick(&mut self, now: Duration, member: Member) {
+        if let Some(id) = self.phase.room_mut().and_then(|room| room.ban(member, &self.connections)) {
+            self.expel(now, id, Reason::Kicked);
+        }
+    }
+
+    /// The same for all who hold a ticket of this subject, in the room or not.
+    pub fn kick_subject(&mut self, now: Duration, subject: &str) {
+        let ids = self.phase.room_mut().map(|room| room.ban_subject(subject, &self.connections));
+        for id in ids.unwrap_or_default() {
+            self.expel(now, id, Reason::Kicked);
+        }
+    }
+
+    /// Sets whether an open room turns newcomers away.
+    pub fn set_locked(&mut self, is_locked: bool) {
+        if let Some(room) = self.phase.room_mut() {
+            room.door_mut().access_mut().is_locked = is_locked;
+        }
+    }
+
+    /// Whether this peer would take a seat that it does not have yet.
+    #[doc(hidden)]
+    pub fn would_seat(&self, applicant: &Applicant, caller: &Caller) -> bool {
+        let hello = applicant.hello();
+        hello.wants_seat && self.phase.room().is_none_or(|room| room.seat_of(hello, caller).is_none())
+    }
+
+    /// The room for a relay's list, unless it is neither open nor awaited.
+    #[doc(hidden)]
+    pub fn summary(&self) -> Option<RoomSummary> {
+        RoomSummary::of(self.phase.room(), &self.connections, &self.settings)
     }
 
     /// Closes the turns that are due, and acts on timeouts.
@@ -196,14 +244,15 @@ impl Sequencer {
 
     /// The room in numbers.
     pub fn stats(&self) -> RoomStats {
-        let admitted = self.connections.admitted().count() as u32;
+        let audience = self.connections.audience() as u32;
         let players = self.connections.admitted().filter(|(_, peer)| peer.player().is_some()).count() as u32;
         let datagram_peers = self.connections.iter().filter(|(_, peer)| peer.lane().is_in_use(self.clock.now()));
         RoomStats {
             datagram_peers: datagram_peers.count() as u32,
             connections: self.connections.count() as u32,
             players,
-            spectators: admitted - players,
+            spectators: audience - players,
+            authorities: self.connections.admitted().count() as u32 - audience,
             history_bytes: self.phase.room().map_or(0, Room::history_bytes),
             ..self.totals
         }
@@ -226,8 +275,7 @@ impl Sequencer {
     }
 
     fn next_turn_at(&self) -> Option<Duration> {
-        let is_paused = self.connections.admitted().next().is_none();
-        self.phase.room().filter(|_| !is_paused).map(Room::next_turn_at)
+        self.phase.room().filter(|room| !room.is_paused(&self.connections)).map(Room::next_turn_at)
     }
 
     fn handle_stream(&mut self, now: Duration, id: ConnectionId, message: &[u8]) -> Result<(), Reason> {
@@ -274,7 +322,7 @@ impl Sequencer {
             return self.handle_hello(id, Hello::from_message(message)?);
         };
         // A message that needs a seat or a room is malformed without one.
-        let player = connection.player();
+        let (player, is_authority) = (connection.player(), connection.caller().is_authority());
         let room = self.phase.room_mut().filter(|_| connection.is_admitted()).ok_or(Reason::Malformed);
         match wire::decode(message)? {
             Up::Input { step, bytes } => {
@@ -292,7 +340,11 @@ impl Sequencer {
                 let room = room?;
                 connection.rate_limits().allow_check(now, room.config())?;
                 connection.set_stranded(false);
-                room.on_ballot(now, Ballot::new(id, token, player, vote), &mut self.connections);
+                room.on_ballot(
+                    now,
+                    Ballot::new(id, token, player, vote).by_authority(is_authority),
+                    &mut self.connections,
+                );
                 return Ok(());
             }
             Up::Hidden(is_hidden) => {
@@ -307,6 +359,14 @@ impl Sequencer {
                 connection.rate_limits().allow_control(now)?;
                 return connection.on_datagrams_requested();
             }
+            Up::Lobby(request) => {
+                match moderation::handle(now, id, request, room?, &mut self.connections, limits)? {
+                    Consequence::None => {}
+                    Consequence::Expel(other, reason) => self.remove(other, Some(reason)),
+                    Consequence::CloseRoom => self.close_room(Reason::Abandoned, Gathering::default()),
+                }
+                return Ok(());
+            }
             Up::Leave => return Err(Reason::Left),
             Up::Ack { read } => {
                 if connection.on_ack(now, read)? < ACK_INTERVAL {
@@ -318,7 +378,12 @@ impl Sequencer {
             }
             Up::SnapshotVote { turn, digest } => {
                 connection.rate_limits().allow_control(now)?;
-                room?.requests().on_vote(id, player.ok_or(Reason::Malformed)?, turn, digest);
+                match (room?.requests().vote_on(turn), player) {
+                    (_, None) if !is_authority => return Err(Reason::Malformed),
+                    (Some(vote), None) => vote.on_authority(id, digest),
+                    (Some(vote), Some(player)) => vote.on_vote(id, player, digest),
+                    (None, _) => {}
+                }
             }
             Up::Request { id: request_id, attempt, request } => {
                 connection.rate_limits().allow_control(now)?;
@@ -340,11 +405,16 @@ impl Sequencer {
     }
 
     fn handle_hello(&mut self, id: ConnectionId, hello: Hello) -> Result<(), Reason> {
-        self.settings.screen(&hello)?;
-        if self.phase.room().is_some_and(|room| room.yields_to(&hello, &self.settings)) {
-            self.close_room(Reason::Reclaimed, Gathering::reclaimed_by(id));
+        let caller = self.connections.get(id).ok_or(Reason::Malformed)?.caller().clone();
+        self.settings.screen(&hello, &caller)?;
+        match self.phase.room() {
+            Some(room) if room.yields_to(&hello, &caller, &self.settings) => {
+                self.close_room(Reason::Reclaimed, Gathering::reclaimed_by(id));
+            }
+            None if !caller.is_within_grace(&hello) => return Err(TicketFault::Expired.into()),
+            _ => {}
         }
-        if self.connections.waiting().count() >= self.settings.room_limits().peers as usize {
+        if self.connections.waiting().count() >= self.settings.room_limits().peers as usize && !caller.is_staff() {
             return Err(Reason::RoomFull);
         }
         if let Some(connection) = self.connections.get_mut(id) {
@@ -382,6 +452,8 @@ impl Sequencer {
         room.on_timeout(now, &mut self.connections, self.settings.room_limits());
         if room.is_abandoned(&self.connections) {
             self.close_room(Reason::Abandoned, Gathering::default());
+        } else if room.is_due_to_authority(&self.connections) {
+            self.close_room(Reason::Reclaimed, Gathering::default());
         }
         self.advance_transfers(now);
     }
@@ -417,8 +489,9 @@ impl Sequencer {
         if setup.len() > limits.setup_bytes {
             return Err(too_large());
         }
-        let hello = self.connections.get(creator).and_then(Connection::hello);
-        if setup.is_empty() || hello.is_none_or(|hello| config.build.admits(&hello.build).is_err()) {
+        let connection = self.connections.get(creator).ok_or(Reason::Malformed)?;
+        let (hello, caller) = (connection.hello().ok_or(Reason::Malformed)?, connection.caller());
+        if setup.is_empty() || config.build.admits(&hello.build).is_err() {
             return Err(Reason::Malformed);
         }
         if !Abilities::ALL.contains(config.needs()) {
@@ -437,8 +510,9 @@ impl Sequencer {
             return Err(Reason::RoomFull);
         }
 
-        tracing::debug!(creator = creator.0, turn = window.head().turn, is_under_way, "the room opens");
-        let mut room = Room::new(self.clock.now(), config, setup.into(), window);
+        let mut room = Room::new(self.clock.now(), config, setup.into(), window, caller, &self.settings);
+        room.screen(hello, caller)?;
+        tracing::debug!(creator = creator.0, step = room.frontier(), is_under_way, "the room opens");
         if is_under_way {
             room.begin_epoch(&mut self.connections, limits);
         }
@@ -465,14 +539,22 @@ impl Sequencer {
 
     /// Lets a waiting connection in, if the room is open and knows enough of it.
     fn admit(&mut self, id: ConnectionId) -> Result<(), Reason> {
-        let (Some(room), Some(connection)) = (self.phase.room(), self.connections.get(id)) else { return Ok(()) };
-        let hello = connection.hello().ok_or(Reason::Malformed)?.clone();
+        let Some(connection) = self.connections.get(id) else { return Ok(()) };
+        let awaits_authority = connection.caller().awaits_authority();
+        let Some(room) = self.phase.room().filter(|room| room.is_vouched() || !awaits_authority) else {
+            if connection.has(Abilities::LOBBY) && self.connections.is_authority_awaited() {
+                self.connections.send(id, &Down::AwaitingAuthority);
+            }
+            return Ok(());
+        };
+        let (hello, caller) = (connection.hello().ok_or(Reason::Malformed)?.clone(), connection.caller().clone());
         room.config().build.admits(&hello.build)?;
+        room.screen(&hello, &caller)?;
         if !connection.has(room.config().needs()) {
             // Its first ping follows its hello, and says what it can do.
             return if connection.abilities().is_none() { Ok(()) } else { Err(Reason::needs_newer("peer")) };
         }
-        if let Some(occupant) = room.occupant(&hello) {
+        if let Some((_, Occupancy::Connected(occupant))) = room.seat_of(&hello, &caller) {
             // A hello that was held up on an old connection must not unseat the new one.
             if self.connections.get(occupant).is_some_and(|occupant| occupant.arrival() > connection.arrival()) {
                 return Err(Reason::Replaced);
@@ -480,7 +562,7 @@ impl Sequencer {
             self.remove(occupant, Some(Reason::Replaced));
         }
         let room = self.phase.room_mut().ok_or(Reason::Abandoned)?;
-        room.admit(self.clock.now(), id, &hello, &mut self.connections, &self.settings)
+        room.admit(self.clock.now(), id, &hello, &caller, &mut self.connections, &self.settings)
     }
 
     fn remove(&mut self, id: ConnectionId, reason: Option<Reason>) {

@@ -30,6 +30,8 @@ pub struct RoomStats {
     pub players: u32,
     /// Spectators.
     pub spectators: u32,
+    /// Authorities.
+    pub authorities: u32,
     /// Turns closed.
     pub turns: u64,
     /// Inputs put in turns.

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use crate::lane::datagram_cost;
 use crate::time::{TokenBucket, time_for};
+use crate::timeouts::{CHAT_BURST, CHAT_INTERVAL};
 use crate::wire::{RoomConfig, StateRequest};
-use crate::{Limits, Reason};
+use crate::{Limits, MAX_CHAT_BYTES, Reason};
 
 /// A peer sends a second's inputs at once and has another's in flight, so it never reaches this.
 const INPUT_BURST: Duration = Duration::from_secs(3);
@@ -26,6 +27,7 @@ pub(super) struct RateLimits {
     inputs: TokenBucket,
     input_bytes: TokenBucket,
     control: TokenBucket,
+    chat: TokenBucket,
     datagrams: TokenBucket,
     requests: TokenBucket,
     large_requests: TokenBucket,
@@ -43,6 +45,14 @@ impl RateLimits {
 
     pub(super) fn allow_control(&mut self, now: Duration) -> Result<(), Reason> {
         flooding_unless(self.control.spend(now, CONTROL_COST, CONTROL_BURST))
+    }
+
+    /// It allows more than a peer sends, as a stalled connection delivers many seconds' worth at once.
+    pub(super) fn allow_chat(&mut self, now: Duration, bytes: usize) -> Result<(), Reason> {
+        if bytes > MAX_CHAT_BYTES {
+            return Err(Reason::too_large("a chat message", MAX_CHAT_BYTES));
+        }
+        flooding_unless(self.chat.spend(now, CHAT_INTERVAL * 9 / 10, 4 * CHAT_BURST))
     }
 
     /// This bounds the copies. The messages in a datagram count as the stream's do, once each.

@@ -10,10 +10,12 @@ use super::snapshot_vote::SnapshotVote;
 use crate::Limits;
 use crate::chain::Window;
 use crate::timeouts::{PROVIDER_QUIET, SNAPSHOT_VOTE_INTERVAL};
-use crate::wire::{self, Digest, Down, History, ProviderRequest, Span, StateRequest};
+use crate::wire::{self, Down, History, ProviderRequest, Span, StateRequest};
 
 /// Blobs on their way from providers, in a room and from one provider.
 const MAX_FETCHES: usize = 4;
+/// What an authority's snapshot is said to have: as many as a peer of any release asks for.
+const AUTHORITY_VOTES: u32 = 2;
 
 #[derive(Default)]
 pub(super) struct Requests {
@@ -48,6 +50,8 @@ struct Fetch {
 pub(super) struct RoomState<'a> {
     pub(super) setup: &'a Arc<[u8]>,
     pub(super) window: &'a Window,
+    /// Whether only an authority's snapshot will do.
+    pub(super) is_refereed: bool,
 }
 
 impl Requests {
@@ -75,10 +79,9 @@ impl Requests {
         is_due
     }
 
-    pub(super) fn on_vote(&mut self, voter: ConnectionId, player: u32, turn: u64, digest: Option<Digest>) {
-        if let Some(vote) = self.vote.as_mut().filter(|vote| vote.turn() == turn) {
-            vote.on_vote(voter, player, digest);
-        }
+    /// The vote on the snapshot of `turn`, while it is open.
+    pub(super) fn vote_on(&mut self, turn: u64) -> Option<&mut SnapshotVote> {
+        self.vote.as_mut().filter(|vote| vote.turn() == turn)
     }
 
     /// A provider has sent blob `id`, or declined to.
@@ -121,8 +124,10 @@ impl Requests {
             }
         }
         let players = connections.admitted().filter_map(|(_, connection)| connection.player());
-        if let Some(vote) = self.vote.take_if(|vote| vote.is_over(now, players)) {
-            self.close_vote(&vote, connections);
+        let is_over =
+            |vote: &mut SnapshotVote| if room.is_refereed { vote.is_ruled(now) } else { vote.is_over(now, players) };
+        if let Some(vote) = self.vote.take_if(is_over) {
+            self.close_vote(&vote, room.is_refereed, connections);
         }
         self.fetches.retain_mut(|fetch| fetch.advance(now, connections, limits));
     }
@@ -132,6 +137,10 @@ impl Requests {
         let blob = match &request.state {
             StateRequest::Setup => {
                 request.serve(Arc::clone(room.setup), connections);
+                return;
+            }
+            StateRequest::Snapshot { .. } if room.is_refereed && !connections.has_authority() => {
+                request.refuse(connections);
                 return;
             }
             StateRequest::Snapshot { .. } => {
@@ -147,17 +156,23 @@ impl Requests {
             StateRequest::Inspection(step) => ProviderRequest::Inspection(*step),
         };
         let mut providers: Vec<_> = connections.admitted().filter(|(id, _)| *id != request.from).collect();
+        // Turns prove themselves by their hash. For all else an authority's word is the only one taken.
+        let is_only_turns = matches!(&blob, ProviderRequest::History(span) if span.steps.is_empty());
+        if !is_only_turns && providers.iter().any(|(_, provider)| provider.caller().is_authority()) {
+            providers.retain(|(_, provider)| provider.caller().is_authority());
+        }
         providers.sort_by_key(|(_, provider)| {
             let is_quiet = now - provider.heard_at() > PROVIDER_QUIET;
-            (is_quiet, provider.player().is_none(), provider.player())
+            (is_quiet, !provider.caller().is_authority(), provider.player().is_none(), provider.player())
         });
         let providers = providers.into_iter().map(|(id, _)| id).collect();
         self.fetches.push(Fetch::new(blob, vec![request], providers));
     }
 
-    fn close_vote(&mut self, vote: &SnapshotVote, connections: &mut Connections) {
-        let winner = vote.winner();
-        let votes = winner.as_ref().map_or(0, |winner| winner.voters.len() as u32);
+    fn close_vote(&mut self, vote: &SnapshotVote, is_refereed: bool, connections: &mut Connections) {
+        let winner = if is_refereed { vote.ruling() } else { vote.winner() };
+        let votes =
+            winner.as_ref().map_or(0, |winner| if is_refereed { AUTHORITY_VOTES } else { winner.voters.len() as u32 });
         let accepts_it = |request: &Request| {
             let takes_one_vote = request.state == StateRequest::Snapshot { unconfirmed: true };
             votes > 1 || (votes == 1 && takes_one_vote)
@@ -239,12 +254,12 @@ mod tests {
         let mut connections = Connections::default();
         for player in 0..3 {
             let id = ConnectionId(player.into());
-            connections.add(Duration::ZERO, id);
+            connections.add(Duration::ZERO, id, Default::default());
             connections.get_mut(id).unwrap().on_hello(hello(None));
             connections.get_mut(id).unwrap().on_admitted(Some(player), 0);
         }
         let window = Window::new(Chain::first(&config_at(60)));
-        let room = RoomState { setup: &Arc::from(*b"setup"), window: &window };
+        let room = RoomState { setup: &Arc::from(*b"setup"), window: &window, is_refereed: false };
         let mut requests = Requests::default();
         requests.on_request(Request::new(ConnectionId(1), 7, 0, StateRequest::Inspection(60)));
         let mut advance = |requests: &mut Requests, now| {

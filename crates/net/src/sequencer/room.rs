@@ -8,18 +8,20 @@ use lockstep_core::Step;
 use super::absences::{Absences, presence_of};
 use super::admission::RoomSettings;
 use super::checksum_votes::{Ballot, ChecksumVotes};
+use super::claimant::{Claimant, token_of};
 use super::connection::Connection;
 use super::connections::Connections;
+use super::door::Door;
+use super::lobby::{Chat, Governance};
 use super::nicknames::Nicknames;
 use super::output::{ConnectionId, RoomStats};
 use super::requests::{Requests, RoomState};
 use super::seats::{Occupancy, Seats};
-use crate::abilities::Abilities;
 use crate::chain::{Chain, Change, Window};
 use crate::time::{steps_in, time_for};
 use crate::timeouts::{MAX_INPUT_LEAD, OVERLAP, YOUNG_GAME};
 use crate::wire::{self, CHECKS_KEPT, Down, Hello, PeerLimits, Position, RoomConfig, SeatGrant, Welcome};
-use crate::{Limits, Reason};
+use crate::{Caller, Limits, Member, Reason, TicketFault};
 
 /// What a turn's message needs beside its entries.
 const TURN_OVERHEAD: usize = 64;
@@ -32,6 +34,9 @@ pub(super) struct Room {
     setup: Arc<[u8]>,
     window: Window,
     seats: Seats,
+    door: Door,
+    chat: Chat,
+    standing: Standing,
     absences: Absences,
     nicknames: Nicknames,
     votes: ChecksumVotes,
@@ -43,10 +48,31 @@ pub(super) struct Room {
     origin_time: Duration,
 }
 
+/// Whether a room's game can have a result.
+#[derive(Clone, Copy, PartialEq)]
+enum Standing {
+    /// A player created it, and may have made up its seed, its setup and its past.
+    Unvouched,
+    /// An authority created it.
+    Vouched,
+    /// An authority has handed its result over.
+    Settled,
+}
+
 impl Room {
-    pub(super) fn new(now: Duration, config: RoomConfig, setup: Arc<[u8]>, window: Window) -> Self {
+    pub(super) fn new(
+        now: Duration,
+        config: RoomConfig,
+        setup: Arc<[u8]>,
+        window: Window,
+        creator: &Caller,
+        settings: &RoomSettings,
+    ) -> Self {
         Self {
-            seats: Seats::new(now, window.head(), config.needs().contains(Abilities::PRESENCE)),
+            seats: Seats::new(now, window.head(), config.needs()),
+            door: Door::new(settings.listing().cloned()),
+            chat: Chat::default(),
+            standing: if creator.is_authority() { Standing::Vouched } else { Standing::Unvouched },
             absences: Absences::default(),
             nicknames: Nicknames::default(),
             votes: ChecksumVotes::default(),
@@ -68,6 +94,47 @@ impl Room {
         &mut self.requests
     }
 
+    pub(super) fn seats(&self) -> &Seats {
+        &self.seats
+    }
+
+    pub(super) fn door(&self) -> &Door {
+        &self.door
+    }
+
+    pub(super) fn door_mut(&mut self) -> &mut Door {
+        &mut self.door
+    }
+
+    pub(super) fn chat(&mut self) -> &mut Chat {
+        &mut self.chat
+    }
+
+    pub(super) fn is_vouched(&self) -> bool {
+        self.standing != Standing::Unvouched
+    }
+
+    pub(super) fn is_settled(&self) -> bool {
+        self.standing == Standing::Settled
+    }
+
+    pub(super) fn settle(&mut self) {
+        if self.is_vouched() {
+            self.standing = Standing::Settled;
+        }
+    }
+
+    /// Whether players' votes count for nothing against each other, even while no authority is there.
+    fn is_refereed(&self, connections: &Connections) -> bool {
+        self.is_vouched() || connections.has_authority()
+    }
+
+    /// A match that has a result has no owner, who could kick whoever is winning.
+    pub(super) fn governance(&self) -> Governance<'_> {
+        let owner = self.seats.first().filter(|_| !self.is_vouched());
+        Governance { owner, access: self.door.access(), is_vouched: self.is_vouched() }
+    }
+
     pub(super) fn frontier(&self) -> Step {
         self.config.step_of(self.window.head().turn)
     }
@@ -75,6 +142,11 @@ impl Room {
     pub(super) fn next_turn_at(&self) -> Duration {
         let steps = self.config.step_of(self.window.head().turn - self.origin_turn);
         self.origin_time + time_for(steps, self.config.rate.get())
+    }
+
+    /// Turns close while anyone plays or watches. An authority alone needs only to see the last player leave.
+    pub(super) fn is_paused(&self, connections: &Connections) -> bool {
+        connections.audience() == 0 && !(connections.has_authority() && self.seats.is_any_leaving())
     }
 
     pub(super) fn has_seats(&self) -> bool {
@@ -95,29 +167,89 @@ impl Room {
         self.seats.held() == 0 && connections.admitted().all(|(_, connection)| connection.is_stranded())
     }
 
-    /// Whether it should be created again from what `hello` brings: a longer game, or much more of this one.
-    pub(super) fn yields_to(&self, hello: &Hello, settings: &RoomSettings) -> bool {
+    /// Whether it should be created again by the authority that is in it: a player has created it, and its
+    /// game is over or a newcomer's ticket will not have that.
+    pub(super) fn is_due_to_authority(&self, connections: &Connections) -> bool {
+        let is_deserted = !self.has_seats() && connections.audience() == 0;
+        !self.is_vouched() && connections.has_authority() && (is_deserted || connections.is_authority_awaited())
+    }
+
+    /// Whether it should be created again from what `hello` brings: a longer game, much more of this one, or
+    /// an authority's.
+    pub(super) fn yields_to(&self, hello: &Hello, caller: &Caller, settings: &RoomSettings) -> bool {
         let Some(other) = hello.position.filter(|other| other.has_world) else { return false };
         let (head, young) = (self.window.head().turn, self.turns_in(YOUNG_GAME));
+        let has_just_opened = head - self.opening_turn < young;
+        if caller.is_authority() && !self.is_vouched() {
+            return has_just_opened;
+        }
+        if !caller.is_authority() && (self.is_vouched() || self.door.is_guarded() || !caller.may_create(hello)) {
+            return false;
+        }
         // Age is counted in play, so that no number of restarts can make a new game an old one.
         let yields = if other.room == self.config.room {
-            head - self.opening_turn < young && other.turn > head + self.turns_in(OVERLAP)
+            has_just_opened && other.turn > head + self.turns_in(OVERLAP)
         } else {
             (head < young || settings.trusts_peers()) && other.turn > head
         };
         yields && self.config.build.admits(&hello.build).is_ok()
     }
 
-    /// The connection that is in the seat which `hello` claims.
-    pub(super) fn occupant(&self, hello: &Hello) -> Option<ConnectionId> {
-        match self.seat_of(hello)? {
-            (_, Occupancy::Connected(id)) => Some(id),
-            _ => None,
-        }
+    fn claimant(&self, hello: &Hello, caller: &Caller) -> Claimant {
+        Claimant::new(&self.config.room, hello, caller)
     }
 
-    fn seat_of(&self, hello: &Hello) -> Option<(u32, Occupancy)> {
-        self.seats.find(&wire::digest(&hello.token)).filter(|_| hello.wants_seat)
+    /// The seat that `hello` comes back to.
+    pub(super) fn seat_of(&self, hello: &Hello, caller: &Caller) -> Option<(u32, Occupancy)> {
+        self.seats.find(&self.claimant(hello, caller)).filter(|_| hello.wants_seat)
+    }
+
+    /// Whether it may come in. One who has a seat may, whatever has happened since they took it.
+    pub(super) fn screen(&self, hello: &Hello, caller: &Caller) -> Result<(), Reason> {
+        let claimant = self.claimant(hello, caller);
+        let seat = self.seat_of(hello, caller).and_then(|(player, _)| self.seats.holder(player));
+        if caller.expired_for.is_some() {
+            let is_still_seated = match seat {
+                Some((_, Some(holder))) => holder.device == claimant.device,
+                Some((token, None)) => {
+                    // A seat in a bare record that is resumed was never in any room.
+                    let was_in_room = token == claimant.token() || hello.position.is_some_and(|at| at.epoch > 0);
+                    was_in_room && caller.is_within_grace(hello)
+                }
+                None => false,
+            };
+            return if is_still_seated { Ok(()) } else { Err(TicketFault::Expired.into()) };
+        }
+        if seat.is_some() || caller.is_staff() { Ok(()) } else { self.door.screen(&claimant) }
+    }
+
+    /// Keeps `member` out from now on, and gives their connection to close. A seat that has none is given up.
+    pub(super) fn ban(&mut self, member: Member, connections: &Connections) -> Option<ConnectionId> {
+        let found = connections.admitted().find(|(_, connection)| connection.member() == member);
+        if let Some((id, connection)) = found {
+            self.door.ban(&self.claimant(connection.hello()?, connection.caller()));
+            return Some(id);
+        }
+        let Member::Player(player) = member else { return None };
+        match self.seats.holder(player.get())? {
+            (_, Some(holder)) => self.door.ban(holder),
+            (token, None) => self.door.ban_token(token),
+        }
+        self.seats.release(player.get());
+        None
+    }
+
+    /// The same for a subject, whether it is in the room or not.
+    pub(super) fn ban_subject(&mut self, subject: &str, connections: &Connections) -> Vec<ConnectionId> {
+        let token = token_of(&self.config.room, subject);
+        self.door.ban_token(token);
+        self.seats.release_by_token(token);
+        connections.ids_where(|connection| connection.caller().subject.as_deref() == Some(subject))
+    }
+
+    /// Gives up a seat that has no connection.
+    pub(super) fn release(&mut self, player: u32) {
+        self.seats.release(player);
     }
 
     /// Seats a waiting connection if it is a player's, welcomes it, and sends it the first turns.
@@ -126,22 +258,31 @@ impl Room {
         now: Duration,
         id: ConnectionId,
         hello: &Hello,
+        caller: &Caller,
         connections: &mut Connections,
         settings: &RoomSettings,
     ) -> Result<(), Reason> {
         let limits = settings.room_limits();
-        let present = connections.admitted().count();
-        let own_seat = self.seat_of(hello);
+        let (present, claimant) = (connections.audience(), self.claimant(hello, caller));
+        let own_seat = self.seat_of(hello, caller);
         let player = match own_seat {
             Some((player, _)) => {
-                self.seats.on_reconnected(player, id);
+                self.seats.on_reconnected(player, id, claimant);
                 Some(player)
             }
-            None if present + self.seats.held() >= limits.peers as usize => return Err(Reason::RoomFull),
-            None if hello.wants_seat => {
-                Some(self.seats.add(id, wire::digest(&hello.token), &hello.payload, settings.seat_count())?)
+            // Nobody can keep an authority or an admin out by filling the room.
+            None if caller.is_staff() && !hello.wants_seat => None,
+            None => {
+                let most = settings.seat_count(self.door.listing());
+                let is_crowded = |seats: &Seats| present + seats.held() >= limits.peers as usize;
+                if is_crowded(&self.seats) || (hello.wants_seat && self.seats.count() >= most) {
+                    self.seats.release_unearned();
+                }
+                if is_crowded(&self.seats) {
+                    return Err(Reason::RoomFull);
+                }
+                hello.wants_seat.then(|| self.seats.add(now, id, claimant, &hello.payload, most)).transpose()?
             }
-            None => None,
         };
         if present == 0 {
             self.unpause(now);
@@ -160,6 +301,7 @@ impl Room {
             seat: player.map(|player| SeatGrant { player, inputs: head.inputs_of(player), is_new: own_seat.is_none() }),
         };
         connections.send(id, &Down::Welcome(Box::new(welcome)));
+        self.governance().publish(connections, limits);
         self.send_backlog(id, connections, limits);
         Ok(())
     }
@@ -199,6 +341,7 @@ impl Room {
     pub(super) fn on_ballot(&mut self, now: Duration, ballot: Ballot, connections: &mut Connections) {
         let frontier = self.frontier();
         let oldest = frontier.saturating_sub(CHECKS_KEPT * self.config.vote_interval());
+        self.votes.set_refereed(self.is_refereed(connections));
         self.votes.on_ballot(now, ballot, oldest..=frontier, self.seats.count(), connections);
     }
 
@@ -219,13 +362,16 @@ impl Room {
 
     pub(super) fn on_timeout(&mut self, now: Duration, connections: &mut Connections, limits: &Limits) {
         self.seats.expire_held(now, limits.seat_hold);
+        self.votes.set_refereed(self.is_refereed(connections));
         self.votes.on_timeout(now, connections);
+        self.governance().publish(connections, limits);
         self.absences.update(now, &self.seats, connections, limits);
         self.nicknames.update(&self.seats, connections, limits);
     }
 
     pub(super) fn advance_requests(&mut self, now: Duration, connections: &mut Connections, limits: &Limits) {
-        self.requests.advance(now, &RoomState { setup: &self.setup, window: &self.window }, connections, limits);
+        let state = RoomState { setup: &self.setup, window: &self.window, is_refereed: self.is_refereed(connections) };
+        self.requests.advance(now, &state, connections, limits);
     }
 
     /// Moves what it has counted into `totals`.

@@ -6,9 +6,12 @@ use std::time::Duration;
 
 use lockstep_core::{Presence, Step};
 
+use super::claimant::Claimant;
 use super::output::ConnectionId;
 use crate::Reason;
+use crate::abilities::Abilities;
 use crate::chain::{Chain, Change, Turn, TurnInput};
+use crate::timeouts::PROBATION;
 use crate::wire::Digest;
 
 /// The most that an input or a change adds to a turn, beside its payload.
@@ -18,12 +21,16 @@ const CHANGE_OVERHEAD: usize = 48;
 pub(super) struct Seats {
     seats: BTreeMap<u32, Seat>,
     next_player: u32,
-    /// Whether the game's rules hear of presence, so that it goes into the turns.
-    records_presence: bool,
+    /// Says whether presence and subjects go into the turns.
+    needs: Abilities,
 }
 
 struct Seat {
     token: Digest,
+    /// Who last sat in it, unless that was under an earlier sequencer.
+    holder: Option<Claimant>,
+    /// If its player hangs up before this, a full room gives it to another.
+    probation_until: Duration,
     occupancy: Occupancy,
     /// The payload of a join that is not in a turn yet.
     joining: Option<Vec<u8>>,
@@ -64,12 +71,28 @@ impl Seat {
     fn new(token: Digest, occupancy: Occupancy) -> Self {
         Self {
             token,
+            holder: None,
+            probation_until: Duration::ZERO,
             occupancy,
             joining: None,
             inputs: VecDeque::new(),
             presence_in_turns: None,
             pending_presence: None,
         }
+    }
+
+    /// The turns know a seat by its subject, unless it was taken with no ticket, as in a solo game that is then shared.
+    fn is_of(&self, claimant: &Claimant) -> bool {
+        match &self.holder {
+            _ if self.occupancy == Occupancy::Leaving => false,
+            Some(Claimant { subject: Some(subject), .. }) => claimant.subject.as_ref() == Some(subject),
+            _ => self.token == claimant.token() || self.token == claimant.device,
+        }
+    }
+
+    /// What [`Claimant::token`] gives for its player.
+    fn known_by(&self) -> Digest {
+        self.holder.as_ref().map_or(self.token, Claimant::token)
     }
 
     fn drop_inputs(&mut self) {
@@ -92,10 +115,10 @@ impl Seat {
 
 impl Seats {
     /// The seats of `chain`, each held for its player.
-    pub(super) fn new(now: Duration, chain: &Chain, records_presence: bool) -> Self {
+    pub(super) fn new(now: Duration, chain: &Chain, needs: Abilities) -> Self {
         let seats =
             chain.seats.iter().map(|(player, seat)| (*player, Seat::new(seat.token, Occupancy::HeldSince(now))));
-        Self { seats: seats.collect(), next_player: chain.next_player, records_presence }
+        Self { seats: seats.collect(), next_player: chain.next_player, needs }
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (u32, Occupancy)> {
@@ -115,29 +138,80 @@ impl Seats {
         self.iter().filter(|(_, occupancy)| matches!(occupancy, Occupancy::HeldSince(_))).count()
     }
 
-    pub(super) fn find(&self, token: &Digest) -> Option<(u32, Occupancy)> {
-        let is_theirs = |seat: &Seat| seat.token == *token && seat.occupancy != Occupancy::Leaving;
-        self.seats.iter().find(|(_, seat)| is_theirs(seat)).map(|(player, seat)| (*player, seat.occupancy))
+    /// The player who has had a seat the longest.
+    pub(super) fn first(&self) -> Option<u32> {
+        self.iter().find(|(_, occupancy)| *occupancy != Occupancy::Leaving).map(|(player, _)| player)
     }
 
-    pub(super) fn add(&mut self, id: ConnectionId, token: Digest, payload: &[u8], most: usize) -> Result<u32, Reason> {
+    pub(super) fn is_any_leaving(&self) -> bool {
+        self.count() < self.seats.len()
+    }
+
+    /// Of the seats that are taken or held.
+    pub(super) fn tokens(&self) -> impl Iterator<Item = Digest> {
+        self.seats.values().filter(|seat| seat.occupancy != Occupancy::Leaving).map(Seat::known_by)
+    }
+
+    pub(super) fn find(&self, claimant: &Claimant) -> Option<(u32, Occupancy)> {
+        self.seats.iter().find(|(_, seat)| seat.is_of(claimant)).map(|(player, seat)| (*player, seat.occupancy))
+    }
+
+    /// A seat's token, and who last sat in it.
+    pub(super) fn holder(&self, player: u32) -> Option<(Digest, Option<&Claimant>)> {
+        self.seats.get(&player).map(|seat| (seat.token, seat.holder.as_ref()))
+    }
+
+    pub(super) fn add(
+        &mut self,
+        now: Duration,
+        id: ConnectionId,
+        claimant: Claimant,
+        payload: &[u8],
+        most: usize,
+    ) -> Result<u32, Reason> {
         if self.count() >= most || self.seats.len() >= 2 * most || self.next_player >= u32::MAX / 2 {
             return Err(Reason::RoomFull);
         }
         let player = self.next_player;
         self.next_player += 1;
-        let mut seat = Seat::new(token, Occupancy::Connected(id));
+        let mut seat = Seat::new(claimant.token(), Occupancy::Connected(id));
+        seat.probation_until = if claimant.address.is_some() { now + PROBATION } else { Duration::ZERO };
+        seat.holder = Some(claimant);
         seat.joining = Some(payload.to_vec());
         seat.presence_in_turns = Some(Presence::Here);
         self.seats.insert(player, seat);
         Ok(player)
     }
 
-    pub(super) fn on_reconnected(&mut self, player: u32, id: ConnectionId) {
+    /// Gives up the oldest seat whose player hung up while on probation.
+    pub(super) fn release_unearned(&mut self) {
+        self.release_held(|_, seat, held_since| held_since < seat.probation_until);
+    }
+
+    pub(super) fn release(&mut self, player: u32) {
+        self.release_held(|other, _, _| other == player);
+    }
+
+    pub(super) fn release_by_token(&mut self, token: Digest) {
+        self.release_held(|_, seat, _| seat.known_by() == token);
+    }
+
+    /// Gives up the first seat with no connection that `is_chosen`, given its player and since when it is held.
+    fn release_held(&mut self, is_chosen: impl Fn(u32, &Seat, Duration) -> bool) {
+        let chosen = self.seats.iter_mut().find(
+            |(player, seat)| matches!(seat.occupancy, Occupancy::HeldSince(since) if is_chosen(**player, seat, since)),
+        );
+        if let Some((_, seat)) = chosen {
+            seat.occupancy = Occupancy::Leaving;
+        }
+    }
+
+    pub(super) fn on_reconnected(&mut self, player: u32, id: ConnectionId, claimant: Claimant) {
         if let Some(seat) = self.seats.get_mut(&player) {
             // The peer sends again all that is not in a turn.
             seat.drop_inputs();
             seat.occupancy = Occupancy::Connected(id);
+            seat.holder = Some(claimant);
         }
     }
 
@@ -175,7 +249,7 @@ impl Seats {
 
     /// Queues each change of presence, if the rules hear of them. `presence_of` has none for a seat that is leaving.
     pub(super) fn update_presence(&mut self, presence_of: impl Fn(Occupancy) -> Option<Presence>) {
-        if !self.records_presence {
+        if !self.needs.contains(Abilities::PRESENCE) {
             return;
         }
         for seat in self.seats.values_mut() {
@@ -247,8 +321,11 @@ impl Seats {
             if seat.joining.is_none() && !is_gone {
                 continue;
             }
+            let subject = seat.holder.as_ref().and_then(|holder| holder.subject.as_ref());
+            let subject = subject.filter(|_| seat.joining.is_some() && self.needs.contains(Abilities::SUBJECTS));
+            let subject_bytes = subject.map_or(0, |subject| subject.name.len() + CHANGE_OVERHEAD);
             // Joins go in ascending id, so none may pass one that did not fit.
-            if !budget.spend(seat.joining.as_ref().map_or(0, Vec::len) + CHANGE_OVERHEAD) {
+            if !budget.spend(seat.joining.as_ref().map_or(0, Vec::len) + CHANGE_OVERHEAD + subject_bytes) {
                 break;
             }
             match seat.joining.take() {
@@ -258,6 +335,7 @@ impl Seats {
                     gone.push(player);
                 }
             }
+            changes.extend(subject.map(|subject| Change::Subject { player, subject: subject.name.clone() }));
         }
         for player in gone {
             self.seats.remove(&player);
@@ -279,9 +357,10 @@ mod tests {
 
     /// Players 0 and 1, who joined in turn 0.
     fn two_seats() -> Seats {
-        let mut seats = Seats::new(Duration::ZERO, &Chain::first(&config_at(60)), true);
+        let mut seats = Seats::new(Duration::ZERO, &Chain::first(&config_at(60)), Abilities::PRESENCE);
         for player in 0..2 {
-            seats.add(ConnectionId(player), [player as u8; 32], b"", 8).unwrap();
+            let claimant = Claimant { device: [player as u8; 32], ..Claimant::default() };
+            seats.add(Duration::ZERO, ConnectionId(player), claimant, b"", 8).unwrap();
         }
         seats.take_turn(0..3, Vec::new(), 1_000);
         seats

@@ -13,6 +13,8 @@ pub(super) struct SnapshotVote {
     deadline: Duration,
     /// By player. No digest abstains.
     votes: BTreeMap<u32, (ConnectionId, Option<Digest>)>,
+    /// The first authority to give a digest.
+    authority: Option<(ConnectionId, Digest)>,
 }
 
 /// A digest, and those who voted for it, in ascending id.
@@ -24,7 +26,7 @@ pub(super) struct Candidate {
 
 impl SnapshotVote {
     pub(super) fn new(now: Duration, turn: u64) -> Self {
-        Self { turn, deadline: now + SNAPSHOT_VOTE_TIMEOUT, votes: BTreeMap::new() }
+        Self { turn, deadline: now + SNAPSHOT_VOTE_TIMEOUT, votes: BTreeMap::new(), authority: None }
     }
 
     pub(super) fn turn(&self) -> u64 {
@@ -33,6 +35,19 @@ impl SnapshotVote {
 
     pub(super) fn on_vote(&mut self, voter: ConnectionId, player: u32, digest: Option<Digest>) {
         self.votes.insert(player, (voter, digest));
+    }
+
+    pub(super) fn on_authority(&mut self, authority: ConnectionId, digest: Option<Digest>) {
+        self.authority = self.authority.or(digest.map(|digest| (authority, digest)));
+    }
+
+    /// For a room in which only an authority's word counts: whether it has spoken, or its time is up.
+    pub(super) fn is_ruled(&self, now: Duration) -> bool {
+        self.authority.is_some() || now >= self.deadline
+    }
+
+    pub(super) fn ruling(&self) -> Option<Candidate> {
+        self.authority.map(|(authority, digest)| Candidate { digest, voters: vec![authority] })
     }
 
     /// Whether its time is up, or those of `players` who have yet to vote could change nothing.

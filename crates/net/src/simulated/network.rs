@@ -6,7 +6,7 @@ use lockstep_core::{Random, Step};
 
 use super::link::{LinkModel, Pipe};
 use super::path::Path;
-use crate::{ConnectionId, DatagramOffer, Endpoint, Link, Output, RoomSettings, Sequencer};
+use crate::{Caller, ConnectionId, DatagramOffer, Endpoint, Link, Output, RoomSettings, Sequencer};
 
 /// A link waits from this long to twice as long before it dials again.
 const REDIAL: Duration = Duration::from_millis(150);
@@ -31,6 +31,7 @@ pub struct SimulatedNetwork {
 
 struct SimulatedLink {
     model: LinkModel,
+    caller: Caller,
     stream: Option<(ConnectionId, Downstream)>,
     /// Whether its peer has been told that the stream is open.
     is_open: bool,
@@ -93,6 +94,7 @@ impl SimulatedNetwork {
     pub fn add_link(&mut self, model: LinkModel) -> usize {
         self.links.push(SimulatedLink {
             model,
+            caller: Caller::anonymous(),
             stream: None,
             is_open: false,
             dial_at: self.now,
@@ -104,6 +106,11 @@ impl SimulatedNetwork {
     /// Changes a link, for what is sent from now on.
     pub fn set_model(&mut self, link: usize, model: LinkModel) {
         self.links[link].model = model;
+    }
+
+    /// Says who is behind a link, as a relay would from a ticket, for its connections from now on.
+    pub fn set_caller(&mut self, link: usize, caller: Caller) {
+        self.links[link].caller = caller;
     }
 
     /// Breaks a link's stream, with all that is on its way, and lets no other open for `time`.
@@ -269,9 +276,10 @@ impl SimulatedNetwork {
     }
 
     fn arrive(&mut self, connection: ConnectionId) {
-        match self.upstream.get_mut(&connection).and_then(|(_, pipe)| pipe.receive(self.now)) {
+        let Some((link, pipe)) = self.upstream.get_mut(&connection) else { return };
+        match pipe.receive(self.now) {
             Some(Packet::Open) => {
-                self.sequencer.connect(self.now, connection);
+                self.sequencer.connect_as(self.now, connection, self.links[*link].caller.clone());
                 self.send_down(connection, Packet::Open, 0);
             }
             Some(Packet::Message(message)) => self.sequencer.receive(self.now, connection, &message),

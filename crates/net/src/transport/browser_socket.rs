@@ -12,7 +12,7 @@ use super::browser_webtransport::WebTransportConnector;
 use super::dialler::{Connector, Dialler, MAX_UNREAD, Socket, SocketEvent};
 use super::health::health_url;
 use super::wake::Wake;
-use super::{Transport, TransportError};
+use super::{Transport, TransportError, quick_match};
 use crate::Endpoint;
 
 /// A page's client of a relay, over the browser's WebSocket. It reconnects by itself, with backoff.
@@ -25,7 +25,7 @@ pub struct BrowserSocket {
 }
 
 impl BrowserSocket {
-    /// Starts to connect to a room's address, such as `wss://relay.example/rooms/lobby`.
+    /// Starts to connect to a room's address, such as `wss://relay.example/rooms/lobby`, or to a quick match's.
     pub fn new(url: &str) -> Result<Self, TransportError> {
         let wake = Wake::default();
         let first = Connection::dial(url.trim(), &wake)?;
@@ -50,6 +50,10 @@ impl Transport for BrowserSocket {
         self.dialler.connector_mut().first = None;
     }
 
+    fn matched_room(&self) -> Option<&str> {
+        self.dialler.matched_room()
+    }
+
     fn error(&self) -> Option<&TransportError> {
         self.dialler.error()
     }
@@ -67,10 +71,13 @@ impl Connector for BrowserConnector {
     type HealthRequest = HealthFetch;
     type Datagrams = WebTransportConnector;
 
-    fn dial(&mut self) -> Result<Connection, TransportError> {
+    fn dial(&mut self, room: Option<&str>) -> Result<Connection, TransportError> {
         match self.first.take() {
             Some(connection) => Ok(connection),
-            None => Connection::dial(&self.url, &self.wake),
+            None => {
+                let matched = room.and_then(|room| quick_match::room_url(&self.url, room));
+                Connection::dial(matched.as_ref().unwrap_or(&self.url), &self.wake)
+            }
         }
     }
 

@@ -6,6 +6,7 @@ use lockstep_core::Random;
 
 use super::datagrams::{DatagramConnector, DatagramPath};
 use super::health::{HealthCheck, HealthGate, HealthRequest};
+use super::quick_match::QuickMatch;
 use super::{TransportError, timeouts};
 use crate::{Endpoint, Link, Reason};
 
@@ -30,7 +31,8 @@ pub(super) trait Connector {
     type HealthRequest: HealthRequest;
     type Datagrams: DatagramConnector;
 
-    fn dial(&mut self) -> Result<Self::Socket, TransportError>;
+    /// Dials the address that it was given, or the `room` that a quick match there has chosen.
+    fn dial(&mut self, room: Option<&str>) -> Result<Self::Socket, TransportError>;
 
     /// Asks for the relay's `/health`, on a platform where a failed dial delays the next.
     fn request_health(&mut self) -> Option<Self::HealthRequest>;
@@ -64,6 +66,7 @@ pub(super) struct Dialler<C: Connector> {
     backoff: Duration,
     jitter: Random,
     gate: HealthGate,
+    quick_match: QuickMatch,
     error: Option<TransportError>,
 }
 
@@ -76,8 +79,14 @@ impl<C: Connector> Dialler<C> {
             backoff: timeouts::FIRST_BACKOFF,
             jitter: Random::new(seed),
             gate: HealthGate::new(),
+            quick_match: QuickMatch::default(),
             error: None,
         }
+    }
+
+    #[cfg(feature = "websocket")]
+    pub(super) fn connector(&self) -> &C {
+        &self.connector
     }
 
     pub(super) fn connector_mut(&mut self) -> &mut C {
@@ -86,6 +95,10 @@ impl<C: Connector> Dialler<C> {
 
     pub(super) fn error(&self) -> Option<&TransportError> {
         self.error.as_ref()
+    }
+
+    pub(super) fn matched_room(&self) -> Option<&str> {
+        self.quick_match.room()
     }
 
     pub(super) fn exchange(&mut self, now: Duration, peer: &mut dyn Endpoint) {
@@ -132,7 +145,7 @@ impl<C: Connector> Dialler<C> {
     }
 
     fn dial(&mut self, now: Duration, peer: &mut dyn Endpoint) {
-        match self.connector.dial() {
+        match self.connector.dial(self.quick_match.room()) {
             Ok(socket) => self.state = State::Dialling { socket, since: now },
             Err(error) => self.fail(now, peer, error),
         }
@@ -157,14 +170,25 @@ impl<C: Connector> Dialler<C> {
             match socket.poll() {
                 None => return,
                 Some(SocketEvent::Opened) => self.open(now, peer),
-                Some(SocketEvent::Message(message)) => {
-                    peer.receive(now, &message);
-                    if let Some(reason) = Reason::from_message(&message) {
-                        self.fail(now, peer, TransportError::Dropped(reason));
-                    }
-                }
+                Some(SocketEvent::Message(message)) => self.on_message(now, &message, peer),
                 Some(SocketEvent::Closed(error)) => self.fail(now, peer, error),
             }
+        }
+    }
+
+    fn on_message(&mut self, now: Duration, message: &[u8], peer: &mut dyn Endpoint) {
+        let farewell = Reason::from_message(message);
+        if self.quick_match.redirects(message, farewell.as_ref()) {
+            peer.disconnected(now);
+            match self.quick_match.room() {
+                Some(_) => self.state = State::Waiting { until: now },
+                None => self.back_off(now),
+            }
+            return;
+        }
+        peer.receive(now, message);
+        if let Some(reason) = farewell {
+            self.fail(now, peer, TransportError::Dropped(reason));
         }
     }
 
@@ -260,7 +284,7 @@ mod tests {
         type HealthRequest = Infallible;
         type Datagrams = Infallible;
 
-        fn dial(&mut self) -> Result<Self::Socket, TransportError> {
+        fn dial(&mut self, _: Option<&str>) -> Result<Self::Socket, TransportError> {
             self.dials_ms.push(self.now_ms);
             Ok((self.events)().into_iter())
         }
@@ -335,7 +359,7 @@ mod tests {
         type HealthRequest = Option<Health>;
         type Datagrams = Infallible;
 
-        fn dial(&mut self) -> Result<PageSocket, TransportError> {
+        fn dial(&mut self, _: Option<&str>) -> Result<PageSocket, TransportError> {
             Ok(PageSocket {
                 now: Rc::clone(&self.now),
                 outage: self.outage.clone(),

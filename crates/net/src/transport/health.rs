@@ -12,7 +12,7 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
-use super::timeouts;
+use super::{quick_match, timeouts};
 
 /// What came of a request for `/health`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,9 +112,9 @@ pub(super) fn health_url(room_url: &str) -> Option<String> {
     let (scheme, rest) = room_url.split_once("://")?;
     let scheme = if scheme == "wss" { "https" } else { "http" };
     let rest = rest.split('?').next()?.trim_end_matches('/');
-    let (host, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-    let prefix = path.rsplit_once("/rooms/").map_or("", |(prefix, _)| prefix);
-    Some(format!("{scheme}://{host}{prefix}/health"))
+    let host = rest.split('/').next()?;
+    let relay = rest.rsplit_once("/rooms/").map(|(relay, _)| relay).or(quick_match::relay_of(rest));
+    Some(format!("{scheme}://{}/health", relay.unwrap_or(host)))
 }
 
 #[test]
@@ -122,6 +122,7 @@ fn the_health_check_goes_beside_the_rooms_and_carries_no_query() {
     for (room, health) in [
         ("ws://127.0.0.1:8787/rooms/lobby", "http://127.0.0.1:8787/health"),
         ("wss://play.example/relay/rooms/a?ticket=/rooms/b", "https://play.example/relay/health"),
+        ("wss://play.example/relay/match/duel?seats=2", "https://play.example/relay/health"),
         ("wss://play.example/rooms/rooms/", "https://play.example/health"),
         ("ws://rooms/rewritten", "http://rooms/health"),
     ] {

@@ -12,6 +12,8 @@
 //! A [`Session`] is a peer together with its transport. To use another network, such as a
 //! platform's own lobbies, implement [`Transport`].
 
+#[cfg(feature = "websocket")]
+mod authority_server;
 #[cfg(all(feature = "browser", target_arch = "wasm32"))]
 mod browser_health;
 #[cfg(all(feature = "browser", target_arch = "wasm32"))]
@@ -28,6 +30,12 @@ mod dialler;
 mod entropy;
 #[cfg(any(feature = "websocket", all(feature = "browser", target_arch = "wasm32")))]
 mod health;
+#[cfg(any(feature = "websocket", all(feature = "browser", target_arch = "wasm32")))]
+mod quick_match;
+#[cfg(feature = "websocket")]
+mod running_match;
+#[cfg(feature = "websocket")]
+mod seeker;
 mod session;
 #[cfg(all(feature = "browser", target_arch = "wasm32"))]
 mod tabs;
@@ -44,6 +52,8 @@ mod webtransport;
 
 use std::time::Duration;
 
+#[cfg(feature = "websocket")]
+pub use authority_server::{AuthorityError, AuthorityServer};
 #[cfg(all(feature = "browser", target_arch = "wasm32"))]
 pub use browser_socket::BrowserSocket;
 #[cfg(any(feature = "websocket", feature = "browser"))]
@@ -76,6 +86,11 @@ pub trait Transport {
     #[doc(alias = "drain")]
     fn linger(&mut self) {}
 
+    /// The name of the room that quick match has chosen. It may change until the peer is in that room.
+    fn matched_room(&self) -> Option<&str> {
+        None
+    }
+
     /// Why the connection is down, while it is.
     fn error(&self) -> Option<&TransportError> {
         None
@@ -97,6 +112,10 @@ impl<T: Transport + ?Sized> Transport for Box<T> {
 
     fn linger(&mut self) {
         (**self).linger();
+    }
+
+    fn matched_room(&self) -> Option<&str> {
+        (**self).matched_room()
     }
 
     fn error(&self) -> Option<&TransportError> {
@@ -136,6 +155,7 @@ pub enum TransportError {
 
 fn status_hint(status: u16) -> &'static str {
     match status {
+        429 => "; this address has too many connections to the relay",
         200..=499 => "; check that the address ends in /rooms/NAME",
         502..=504 => "; the relay is full or down",
         _ => "",

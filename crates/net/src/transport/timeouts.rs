@@ -34,3 +34,21 @@ pub(super) const CLOSE: Duration = Duration::from_secs(1);
 /// A WebTransport session that hears nothing for this long is closed, and another is asked for.
 #[cfg(feature = "datagrams")]
 pub(super) const PATH_IDLE: Duration = Duration::from_secs(5);
+
+/// An authority's frames. It draws nothing, so they need only keep up with the turns.
+#[cfg(feature = "websocket")]
+pub(super) const AUTHORITY_FRAME: Duration = Duration::from_millis(50);
+/// A relay ends an authority's quick match after 25 s, so a connection that has lasted this long is dead.
+#[cfg(feature = "websocket")]
+pub(super) const SEEKING: Duration = Duration::from_secs(30);
+/// An authority that was matched to a room leaves it if it has had no player for this long.
+#[cfg(feature = "websocket")]
+pub(super) const NO_PLAYERS: Duration = Duration::from_secs(30);
+/// The wait before a hook that failed is given the result again. It doubles each time.
+#[cfg(feature = "websocket")]
+pub(super) const FIRST_HOOK_RETRY: Duration = Duration::from_secs(1);
+#[cfg(feature = "websocket")]
+pub(super) const MAX_HOOK_RETRY: Duration = Duration::from_secs(30);
+/// How often an authority with no connection is given a fresh ticket.
+#[cfg(feature = "websocket")]
+pub(super) const TICKET_RENEWAL: Duration = Duration::from_secs(1);

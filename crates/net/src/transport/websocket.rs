@@ -3,7 +3,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use futures_util::{SinkExt, StreamExt};
-use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use tokio::sync::mpsc;
 use tokio_tungstenite::tungstenite::Message;
 use tokio_tungstenite::tungstenite::http::Uri;
@@ -13,7 +13,7 @@ use super::dialler::{Connector, Dialler, MAX_UNREAD, Socket, SocketEvent};
 use super::tls::Trust;
 #[cfg(feature = "datagrams")]
 use super::webtransport::WebTransportConnector;
-use super::{Transport, TransportError, timeouts};
+use super::{Transport, TransportError, quick_match, timeouts};
 use crate::Endpoint;
 
 /// What a browser escapes in a path, so that one address names one room everywhere.
@@ -48,6 +48,8 @@ pub struct WebSocket {
 
 impl WebSocket {
     /// Checks a room's address, such as `ws://127.0.0.1:8787/rooms/lobby`. The first exchange dials.
+    ///
+    /// With `/match` or `/match/PREFIX` in place of `/rooms/NAME`, the relay chooses a room by quick match.
     pub fn new(url: &str) -> Result<Self, TransportError> {
         let connector = NativeConnector { url: parse(url)?, trust: Trust::default(), latest_thread: None };
         Ok(Self { dialler: Dialler::new(connector) })
@@ -58,6 +60,15 @@ impl WebSocket {
     pub fn trust(mut self, pem: &[u8]) -> Result<Self, TransportError> {
         self.dialler.connector_mut().trust.add_pem(pem)?;
         Ok(self)
+    }
+
+    /// The name in its address, unless that is a quick match's.
+    pub(super) fn room_name(&self) -> Option<String> {
+        let url = self.dialler.connector().url.to_string();
+        let address = url.split('?').next()?.trim_end_matches('/');
+        let (before, name) = address.rsplit_once('/')?;
+        let is_room = before.ends_with("/rooms") || quick_match::relay_of(address).is_none();
+        is_room.then(|| percent_decode_str(name).decode_utf8_lossy().into_owned())
     }
 }
 
@@ -72,6 +83,10 @@ impl Transport for WebSocket {
         while !thread.is_finished() && start.elapsed() < timeouts::CLOSE {
             thread::sleep(Duration::from_millis(1));
         }
+    }
+
+    fn matched_room(&self) -> Option<&str> {
+        self.dialler.matched_room()
     }
 
     fn error(&self) -> Option<&TransportError> {
@@ -115,10 +130,11 @@ impl Connector for NativeConnector {
     #[cfg(not(feature = "datagrams"))]
     type Datagrams = Infallible;
 
-    fn dial(&mut self) -> Result<Connection, TransportError> {
+    fn dial(&mut self, room: Option<&str>) -> Result<Connection, TransportError> {
         let (event_sender, events) = mpsc::channel(MAX_UNREAD);
         let (outgoing, outgoing_receiver) = mpsc::unbounded_channel();
-        let url = self.url.clone();
+        let matched = room.and_then(|room| quick_match::room_url(&self.url.to_string(), room));
+        let url = matched.map_or_else(|| Ok(self.url.clone()), |url| parse(&url))?;
         let trust = self.trust.clone();
         let thread = thread::Builder::new()
             .name("lockstep-websocket".into())

@@ -2,11 +2,14 @@
 
 mod abilities;
 mod admission;
+mod authority;
+mod contest;
 mod datagrams;
 mod displacement;
 mod divergence;
 mod joining;
 mod lag;
+mod lobby;
 mod network;
 mod nicknames;
 mod not_stepping;
@@ -19,6 +22,7 @@ mod recovery;
 mod room;
 mod suspending;
 mod tabs;
+mod tickets;
 
 use lockstep_physics_api::testing::Marbles;
 

@@ -134,3 +134,36 @@ fn a_reason_reaches_the_peer_whole_and_is_safe_to_print() {
     }
     assert_eq!(Reason::from_message(b"\x00\x05later\x01x"), Some(Reason::Denied("later".into())));
 }
+
+/// Has connection `from` offer the lobby, and nothing else.
+fn offer_lobby(wire: &mut Wire, from: u64) {
+    wire.send(from, &[&postcard::to_stdvec(&(1_u8, 0xab11_0001_0000_0020_u64, 0_u8)).unwrap()]);
+}
+
+#[test]
+fn only_the_owners_orders_and_no_players_word_as_an_authority_are_taken() {
+    let mut wire = founded();
+    (1..=2).for_each(|from| offer_lobby(&mut wire, from));
+    // Kick player 0; lock; list with 2 seats; turn player 0 away; the match is over.
+    let orders: [&[u8]; 5] = [b"\x01\x00\x00", b"\x02\x01", b"\x03\x01\x02\x00", b"\x05\x00\x00", b"\x06\x00"];
+    orders.iter().for_each(|order| drop(wire.send(2, &[b"\x0c", order])));
+    orders[3..].iter().for_each(|order| drop(wire.send(1, &[b"\x0c", order])));
+    let room = wire.sequencer.summary().unwrap();
+    assert_eq!((room.players, room.is_locked(), room.listing()), (2, false, None));
+
+    orders[1..3].iter().for_each(|order| drop(wire.send(1, &[b"\x0c", order])));
+    wire.send(1, &[b"\x0c\x01\x00\x01"]);
+    let room = wire.sequencer.summary().unwrap();
+    assert_eq!((room.players, room.is_locked(), room.listing()), (1, true, Some(&Listing::new(2))));
+}
+
+#[test]
+fn chat_names_its_sender_and_too_much_of_it_ends_the_connection() {
+    let mut wire = founded();
+    (1..=2).for_each(|from| offer_lobby(&mut wire, from));
+    assert_eq!(wire.send(2, &[b"\x0c\x00\x02hi"]), [b"\x0e\x00\x01\x00\x02hi"]);
+    let flood = (0..40).flat_map(|_| wire.send(2, &[b"\x0c\x00\x02hi"])).last().unwrap();
+    assert_eq!(Reason::from_message(&flood), Some(Reason::Flooding));
+    let long = wire.send(1, &[b"\x0c\x00\x81\x04", &[b'x'; 513]]);
+    assert_eq!(Reason::from_message(&long[0]), Some(Reason::too_large("a chat message", 512)));
+}

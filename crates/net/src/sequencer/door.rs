@@ -1,0 +1,82 @@
+//! Who may come into an open room: its lock, its listing, and those who were kicked out.
+
+use std::collections::VecDeque;
+use std::net::IpAddr;
+
+use super::claimant::Claimant;
+use crate::wire::{Access, Digest};
+use crate::{Listing, Reason};
+
+/// Past this the oldest is forgotten. A kick makes up to two.
+const MAX_BANS: usize = 1_024;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Door {
+    access: Option<Access>,
+    bans: VecDeque<Ban>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Ban {
+    /// A device's, or a subject's.
+    Token(Digest),
+    Address(IpAddr),
+}
+
+impl Door {
+    pub(super) fn new(listing: Option<Listing>) -> Self {
+        let access = listing.map(|listing| Access { is_locked: false, listing: Some(listing) });
+        Self { access, bans: VecDeque::new() }
+    }
+
+    pub(super) fn access(&self) -> Option<&Access> {
+        self.access.as_ref()
+    }
+
+    pub(super) fn access_mut(&mut self) -> &mut Access {
+        self.access.get_or_insert_default()
+    }
+
+    pub(super) fn is_locked(&self) -> bool {
+        self.access().is_some_and(|access| access.is_locked)
+    }
+
+    pub(super) fn listing(&self) -> Option<&Listing> {
+        self.access()?.listing.as_ref()
+    }
+
+    /// Whether strangers are expected or kept out, so that none may put a game of their own in the room's place.
+    pub(super) fn is_guarded(&self) -> bool {
+        self.is_locked() || self.listing().is_some() || !self.bans.is_empty()
+    }
+
+    /// Whether one who has no seat may come in.
+    pub(super) fn screen(&self, newcomer: &Claimant) -> Result<(), Reason> {
+        if bans_for(newcomer).any(|ban| self.bans.contains(&ban)) {
+            return Err(Reason::Kicked);
+        }
+        if self.is_locked() { Err(Reason::Locked) } else { Ok(()) }
+    }
+
+    pub(super) fn ban(&mut self, claimant: &Claimant) {
+        bans_for(claimant).for_each(|ban| self.add(ban));
+    }
+
+    pub(super) fn ban_token(&mut self, token: Digest) {
+        self.add(Ban::Token(token));
+    }
+
+    fn add(&mut self, ban: Ban) {
+        self.bans.retain(|other| *other != ban);
+        if self.bans.len() == MAX_BANS {
+            self.bans.pop_front();
+        }
+        self.bans.push_back(ban);
+    }
+}
+
+/// Anyone can make a new secret, so one who has no subject is known by their address too.
+fn bans_for(claimant: &Claimant) -> impl Iterator<Item = Ban> {
+    let address = claimant.address.filter(|_| claimant.subject.is_none());
+    std::iter::once(Ban::Token(claimant.token())).chain(address.map(Ban::Address))
+}

@@ -1,0 +1,60 @@
+//! Acts on what peers ask of the lobby, if they may.
+
+use std::time::Duration;
+
+use super::connections::Connections;
+use super::output::ConnectionId;
+use super::room::Room;
+use crate::abilities::Abilities;
+use crate::wire::LobbyRequest;
+use crate::{Limits, Member, Reason};
+
+/// What a request leaves for the sequencer to do.
+pub(super) enum Consequence {
+    None,
+    Expel(ConnectionId, Reason),
+    /// The match is over, and the next to come start another.
+    CloseRoom,
+}
+
+/// A request that its sender may not make is ignored, as the room's owner may have just changed.
+pub(super) fn handle(
+    now: Duration,
+    from: ConnectionId,
+    request: LobbyRequest,
+    room: &mut Room,
+    connections: &mut Connections,
+    limits: &Limits,
+) -> Result<Consequence, Reason> {
+    let sender = connections.get_mut(from).filter(|sender| sender.has(Abilities::LOBBY)).ok_or(Reason::Malformed)?;
+    sender.rate_limits().allow_control(now)?;
+    let (may_moderate, is_authority) = (room.governance().lets_moderate(sender), sender.caller().is_authority());
+    match request {
+        LobbyRequest::Chat(text) => {
+            sender.rate_limits().allow_chat(now, text.len())?;
+            room.chat().pass_on(now, from, text, connections, limits);
+        }
+        LobbyRequest::TakesJoins(takes_joins) => sender.set_takes_joins(takes_joins),
+        LobbyRequest::Lock(is_locked) if may_moderate => room.door_mut().access_mut().is_locked = is_locked,
+        LobbyRequest::List(listing) if may_moderate => room.door_mut().access_mut().listing = listing,
+        LobbyRequest::Kick(member) if may_moderate && !is_staff(member, connections) => {
+            return Ok(room
+                .ban(member, connections)
+                .map_or(Consequence::None, |id| Consequence::Expel(id, Reason::Kicked)));
+        }
+        LobbyRequest::TurnAway { player, cause } if is_authority => {
+            room.release(player);
+            if let Some((id, _)) = connections.admitted().find(|(_, other)| other.player() == Some(player)) {
+                return Ok(Consequence::Expel(id, Reason::Denied(cause.to_owned())));
+            }
+        }
+        LobbyRequest::MatchOver { is_finished: true } if is_authority => room.settle(),
+        LobbyRequest::MatchOver { is_finished: false } if is_authority => return Ok(Consequence::CloseRoom),
+        _ => {}
+    }
+    Ok(Consequence::None)
+}
+
+fn is_staff(member: Member, connections: &Connections) -> bool {
+    connections.admitted().any(|(_, connection)| connection.member() == member && connection.caller().is_staff())
+}

@@ -1,0 +1,146 @@
+//! A room as a relay's list and quick match see it.
+
+use lockstep_core::GameId;
+
+use super::admission::{Applicant, RoomSettings};
+use super::claimant::Claimant;
+use super::connections::Connections;
+use super::door::Door;
+use super::lobby::takes_joins;
+use super::room::Room;
+use crate::wire::{Build, Digest};
+use crate::{Caller, Listing, Reason};
+
+/// A copy of what decides who could join a room. It is for `lockstep-relay`.
+#[derive(Clone, Debug)]
+#[allow(missing_docs)]
+pub struct RoomSummary {
+    /// Players who are connected, in their seats or about to be.
+    pub players: u32,
+    /// Those, and the seats that are held.
+    pub seats_taken: u32,
+    pub seats: u32,
+    pub spectators: u32,
+    pub takes_joins: bool,
+    pub has_authority: bool,
+    /// Whether an authority has created it, or must.
+    pub needs_authority: bool,
+    /// Whether it needs one, has none, and has yet to have its result.
+    pub lacks_authority: bool,
+    /// Whether its result has been handed over.
+    pub is_settled: bool,
+    /// Its id, once it is open.
+    room: Option<Digest>,
+    /// Until it is open, that of the first peer to wait.
+    build: Build,
+    settings: RoomSettings,
+    door: Door,
+    seat_tokens: Vec<Digest>,
+}
+
+impl RoomSummary {
+    /// Of a room that `applicant` is about to create, unless that would turn it away.
+    pub fn expecting(applicant: &Applicant, caller: &Caller, settings: RoomSettings) -> Result<Self, Reason> {
+        settings.screen(applicant.hello(), caller)?;
+        Ok(Self::unopened(applicant.hello().build.clone(), caller.awaits_authority(), settings))
+    }
+
+    fn unopened(build: Build, needs_authority: bool, settings: RoomSettings) -> Self {
+        let door = Door::new(settings.listing().cloned());
+        Self {
+            players: 0,
+            seats_taken: 0,
+            seats: settings.seat_count(door.listing()) as u32,
+            spectators: 0,
+            takes_joins: true,
+            has_authority: false,
+            needs_authority,
+            lacks_authority: false,
+            is_settled: false,
+            room: None,
+            build,
+            settings,
+            door,
+            seat_tokens: Vec::new(),
+        }
+    }
+
+    /// There is none of a room that is not open and that nobody waits for.
+    pub(super) fn of(room: Option<&Room>, connections: &Connections, settings: &RoomSettings) -> Option<Self> {
+        let is_awaited = connections.is_authority_awaited();
+        let mut summary = match room {
+            Some(room) => Self {
+                seats_taken: room.seats().count() as u32,
+                seats: settings.seat_count(room.door().listing()) as u32,
+                takes_joins: !room.is_settled() && takes_joins(connections),
+                is_settled: room.is_settled(),
+                room: Some(room.config().room),
+                door: room.door().clone(),
+                seat_tokens: room.seats().tokens().collect(),
+                ..Self::unopened(room.config().build.clone(), room.is_vouched(), settings.clone())
+            },
+            None => {
+                let (_, first) = connections.waiting().min_by_key(|(_, connection)| connection.arrival())?;
+                Self::unopened(first.hello()?.build.clone(), is_awaited, settings.clone())
+            }
+        };
+        for (_, connection) in connections.iter() {
+            let Some(hello) = connection.hello() else { continue };
+            if connection.caller().is_authority() {
+                summary.has_authority = true;
+            } else if hello.wants_seat {
+                summary.players += 1;
+                summary.seats_taken += u32::from(connection.is_waiting());
+            } else {
+                summary.spectators += 1;
+            }
+        }
+        summary.lacks_authority =
+            (summary.needs_authority || is_awaited) && !summary.has_authority && !summary.is_settled;
+        Some(summary)
+    }
+
+    /// Its game.
+    pub fn game(&self) -> &GameId {
+        &self.build.game
+    }
+
+    /// How it is listed, if it is.
+    pub fn listing(&self) -> Option<&Listing> {
+        self.door.listing()
+    }
+
+    /// Whether it is locked.
+    pub fn is_locked(&self) -> bool {
+        self.door.is_locked()
+    }
+
+    /// Whether an authority that is looking for a room has its game and its engine.
+    pub fn is_for_authority(&self, authority: &Applicant) -> bool {
+        let theirs = &authority.hello().build;
+        theirs.game == self.build.game && theirs.identity == self.build.identity
+    }
+
+    /// Whether it holds a seat for this peer.
+    pub fn has_seat_of(&self, applicant: &Applicant, caller: &Caller) -> bool {
+        self.fits(applicant, caller) && self.seat_tokens.contains(&self.claimant(applicant, caller).token())
+    }
+
+    /// Whether it would let this newcomer in, if it had a place.
+    pub fn admits(&self, applicant: &Applicant, caller: &Caller) -> bool {
+        self.fits(applicant, caller) && self.door.screen(&self.claimant(applicant, caller)).is_ok()
+    }
+
+    fn fits(&self, applicant: &Applicant, caller: &Caller) -> bool {
+        let hello = applicant.hello();
+        let has_build = match self.room {
+            Some(_) => self.build.admits(&hello.build).is_ok(),
+            None => self.build == hello.build,
+        };
+        has_build && self.settings.screen(hello, caller).is_ok() && (self.needs_authority || !caller.needs_authority)
+    }
+
+    fn claimant(&self, applicant: &Applicant, caller: &Caller) -> Claimant {
+        Claimant::new(&self.room.unwrap_or_default(), applicant.hello(), caller)
+    }
+}
