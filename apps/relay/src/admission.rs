@@ -1,12 +1,17 @@
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 
 use axum::http::{HeaderMap, Uri};
 use lockstep_net::Applicant;
 
+use crate::tickets::Ticket;
+
 /// The HTTP request that asked for a WebSocket.
 pub(crate) struct UpgradeRequest {
+    /// For a quick match, the prefix.
     pub(crate) room: String,
+    pub(crate) is_quick_match: bool,
     pub(crate) address: SocketAddr,
+    pub(crate) client: IpAddr,
     pub(crate) uri: Uri,
     pub(crate) headers: HeaderMap,
 }
@@ -15,12 +20,24 @@ pub(crate) struct UpgradeRequest {
 pub struct Admission {
     pub(crate) request: UpgradeRequest,
     pub(crate) applicant: Applicant,
+    pub(crate) ticket: Option<Ticket>,
 }
 
 impl Admission {
     /// The name of the room that it asks for.
     pub fn room(&self) -> &str {
         &self.request.room
+    }
+
+    /// Whether it asks for a quick match, with [`room`](Self::room) as the prefix. The hook is asked again
+    /// when it goes on to its room.
+    pub fn is_quick_match(&self) -> bool {
+        self.request.is_quick_match
+    }
+
+    /// Its ticket, if the relay checks them. It may have expired, as a seated player's may.
+    pub fn ticket(&self) -> Option<&Ticket> {
+        self.ticket.as_ref()
     }
 
     /// What it says of itself: its game, role, payload and password.
@@ -31,6 +48,11 @@ impl Admission {
     /// Where the connection comes from. Behind a proxy, this is the proxy.
     pub fn address(&self) -> SocketAddr {
         self.request.address
+    }
+
+    /// The same, or behind a [trusted proxy](crate::Relay::trust_proxy) the address that it forwards.
+    pub fn client_address(&self) -> IpAddr {
+        self.request.client
     }
 
     /// The first header of this name, such as `cookie` or `x-forwarded-for`, if it is ASCII.

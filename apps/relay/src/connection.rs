@@ -10,15 +10,16 @@ use axum::extract::ws::{Message, WebSocket};
 use futures_util::future::{FusedFuture, FutureExt, join};
 use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{SinkExt, StreamExt};
-use lockstep_net::{Applicant, ConnectionId, Reason};
+use lockstep_net::{ConnectionId, Reason};
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout};
 
-use crate::admission::{Admission, UpgradeRequest};
-use crate::inbox::{Inbox, MAX_WAITING, RoomEvent};
+use crate::addresses::Counted;
+use crate::admission::UpgradeRequest;
+use crate::entrance::{self, Cleared, Goal};
+use crate::inbox::{Entrant, Inbox, MAX_WAITING, RoomEvent};
 use crate::outbox::{Queue, outbox};
 use crate::room;
-use crate::settings::MAX_ROOM_NAME_BYTES;
 use crate::shared::Shared;
 
 /// How long a peer has to read its last messages.
@@ -33,21 +34,23 @@ type Sink = SplitSink<WebSocket, Message>;
 /// Why a connection ends: a reason to tell the peer, or none if it has gone.
 type CloseReason = Option<Reason>;
 
-pub(crate) async fn serve(shared: &Arc<Shared>, id: ConnectionId, request: UpgradeRequest, socket: WebSocket) {
+/// `counted` is this connection among those of its address.
+pub(crate) async fn serve(
+    shared: &Arc<Shared>,
+    id: ConnectionId,
+    request: UpgradeRequest,
+    socket: WebSocket,
+    counted: Counted,
+) {
     let (mut sink, stream) = socket.split();
     let mut reader = Reader { shared, stream, is_unreadable: false, pings: 0, pings_since: Instant::now() };
-    let room = request.room.clone();
-    let hello = tokio::select! {
-        hello = timeout(shared.settings.limits.handshake, admit(request, &mut reader)) => {
-            hello.unwrap_or(Err(Some(Reason::HandshakeTimeout)))
-        }
+    let mut counted = Some(counted);
+    let admitted = tokio::select! {
+        admitted = admit(request, &mut reader, &mut counted) => admitted,
         () = shared.stopped() => Err(Some(Reason::Shutdown)),
     };
     let (outbox, queue, closed) = outbox();
-    let entered = match hello {
-        Ok(hello) => room::enter(shared, &room, RoomEvent::Connected(id, outbox, hello)).map_err(Some),
-        Err(end) => Err(end),
-    };
+    let entered = admitted.and_then(|(room, entrant)| room::enter(shared, &room, id, outbox, entrant).map_err(Some));
     let inbox = match entered {
         Ok(inbox) => inbox,
         Err(end) => {
@@ -76,28 +79,29 @@ pub(crate) async fn serve(shared: &Arc<Shared>, id: ConnectionId, request: Upgra
     }
 }
 
-/// Waits for the peer's first message, and returns it if the peer may go on to its room.
-async fn admit(request: UpgradeRequest, reader: &mut Reader<'_>) -> Result<Bytes, CloseReason> {
-    let settings = &reader.shared.settings;
-    // These are refused over the WebSocket, as a page cannot read why an HTTP request failed.
-    let deny = |cause: String| Err(Some(Reason::Denied(cause)));
-    if !settings.origins.is_empty()
-        && let Some(origin) = request.headers.get("origin")
-    {
-        let site = origin.to_str().ok().and_then(|origin| origin.parse().ok());
-        if !site.is_some_and(|site| settings.origins.contains(&site)) {
-            return deny(format!("this relay does not allow pages from {:.100}", format!("{origin:?}")));
-        }
-    }
-    if request.room.len() > MAX_ROOM_NAME_BYTES || request.room.contains(char::is_control) {
-        return deny(format!("a room's name has at most {MAX_ROOM_NAME_BYTES} bytes, and no control characters"));
-    }
-    let hello = reader.next().await?;
-    let applicant = Applicant::read(&hello)?;
-    if let Some(hook) = &settings.admission {
-        hook(Admission { request, applicant }).await.map_err(Reason::Denied)?;
-    }
-    Ok(hello)
+/// Waits for the peer's first message, and gives the room that it may go on to. A quick match ends here.
+async fn admit(
+    request: UpgradeRequest,
+    reader: &mut Reader<'_>,
+    counted: &mut Option<Counted>,
+) -> Result<(String, Entrant), CloseReason> {
+    let shared = reader.shared;
+    entrance::screen(&request, &shared.settings)?;
+    let handshake = async { entrance::clear(request, reader.next().await?, shared).await.map_err(Some) };
+    let cleared = timeout(shared.settings.limits.handshake, handshake).await;
+    let Cleared { entrant, is_authority, goal } = cleared.unwrap_or(Err(Some(Reason::HandshakeTimeout)))?;
+    // One machine may referee thousands of rooms.
+    counted.take_if(|_| is_authority);
+    let matched = match goal {
+        Goal::Room(room) => return Ok((room, entrant)),
+        Goal::QuickMatch { prefix, .. } if is_authority => tokio::select! {
+            room = entrance::match_authority(&prefix, &entrant, shared) => room?,
+            // It says nothing more, and one that has gone must not be given a room.
+            message = reader.next() => return Err(message.err().unwrap_or(Some(Reason::Malformed))),
+        },
+        Goal::QuickMatch { prefix, seats } => entrance::quick_match(&prefix, seats, &entrant, shared)?,
+    };
+    Err(Some(Reason::Matched(matched)))
 }
 
 fn log_close(shared: &Shared, end: &CloseReason) {

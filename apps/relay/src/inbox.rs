@@ -1,11 +1,12 @@
 //! A connection's way of sending to its room, and the list in which it finds that room.
 
 use std::collections::HashMap;
+use std::net::IpAddr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use axum::body::Bytes;
-use lockstep_net::{ConnectionId, Reason};
-use tokio::sync::{OwnedSemaphorePermit, mpsc};
+use lockstep_net::{Applicant, Caller, ConnectionId, Member, Reason};
+use tokio::sync::{OwnedSemaphorePermit, mpsc, oneshot};
 
 use crate::outbox::Outbox;
 
@@ -13,15 +14,33 @@ use crate::outbox::Outbox;
 pub(crate) const MAX_WAITING: usize = 8;
 
 pub(crate) enum RoomEvent {
-    /// A new connection, with its first message.
-    Connected(ConnectionId, Outbox, Bytes),
+    Connected(ConnectionId, Outbox, Box<Entrant>),
     /// The permit bounds what one connection may have waiting, and so keeps the inbox fair.
     Message(ConnectionId, Bytes, OwnedSemaphorePermit),
     Expel(ConnectionId, Reason),
     Disconnected(ConnectionId),
     #[cfg(feature = "datagrams")]
     Path(ConnectionId, PathEvent),
+    /// The room answers if it is open.
+    Order(Order, oneshot::Sender<()>),
     Stop,
+}
+
+/// A peer that the relay has let through to its room.
+pub(crate) struct Entrant {
+    pub(crate) hello: Bytes,
+    pub(crate) applicant: Applicant,
+    pub(crate) caller: Caller,
+    /// What its address is counted under, unless it is exempt.
+    pub(crate) limit_key: Option<IpAddr>,
+}
+
+/// An admin's, over HTTP.
+#[derive(Debug)]
+pub(crate) enum Order {
+    Kick(Member),
+    KickSubject(String),
+    Lock(bool),
 }
 
 /// What happens on a connection's datagram path.

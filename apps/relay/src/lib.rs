@@ -8,6 +8,9 @@
 //! | Path | Serves |
 //! | --- | --- |
 //! | `/rooms/NAME` | a room, over WebSocket |
+//! | `/match/PREFIX` | quick match, over WebSocket |
+//! | `/rooms` | the listed rooms, as JSON |
+//! | `/rooms/NAME/kick`, `lock`, `unlock` | an admin's orders, by POST |
 //! | `/health` | `ok` |
 //! | `/metrics` | Prometheus metrics |
 //! | anything else | [static files](Relay::static_files), if there are any |
@@ -26,13 +29,17 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+mod addresses;
 mod admission;
 mod connection;
 #[cfg(feature = "datagrams")]
 mod datagrams;
+mod directory;
+mod entrance;
 mod files;
 mod inbox;
 mod metrics;
+mod moderation;
 mod origin;
 mod outbox;
 mod room;
@@ -41,15 +48,18 @@ mod running;
 mod server;
 mod settings;
 mod shared;
+mod tickets;
 
+pub use addresses::{AddressLimits, Network, NetworkError};
 pub use admission::Admission;
 #[cfg(feature = "datagrams")]
 pub use datagrams::socket::{AdvertiseError, DatagramSocket};
-pub use lockstep_net::{Applicant, Limits, RoomSettings};
+pub use lockstep_net::{Applicant, Limits, Listing, RoomSettings, TicketRole};
 pub use origin::{Origin, OriginError};
 pub use running::RunningRelay;
 pub use server::stop_signal;
 pub use settings::{DEFAULT_MAX_CONNECTIONS, DEFAULT_MAX_ROOMS, MAX_ROOM_NAME_BYTES, Relay};
+pub use tickets::{Ticket, TicketKey, TicketKeyError};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/relay.md")]

@@ -18,6 +18,7 @@ pub(crate) struct Metrics {
     pub(crate) sent_bytes: Counter,
     players: Gauge,
     spectators: Gauge,
+    authorities: Gauge,
     history_bytes: Gauge,
     turns: Counter,
     inputs: Counter,
@@ -58,6 +59,7 @@ impl Metrics {
             connections: add(&mut registry, "connections", "Open WebSockets"),
             players: add(&mut registry, "players", "Players in all rooms"),
             spectators: add(&mut registry, "spectators", "Spectators in all rooms"),
+            authorities: add(&mut registry, "authorities", "Authorities in all rooms"),
             history_bytes: add(&mut registry, "history_bytes", "Bytes of turns kept for returning peers"),
             received_bytes: add(&mut registry, "received_bytes", "Payload received from peers"),
             sent_bytes: add(&mut registry, "sent_bytes", "Payload sent to peers"),
@@ -87,6 +89,7 @@ impl Metrics {
     pub(crate) fn count_room(&self, before: &RoomStats, after: &RoomStats, late: Duration) {
         self.players.inc_by(i64::from(after.players) - i64::from(before.players));
         self.spectators.inc_by(i64::from(after.spectators) - i64::from(before.spectators));
+        self.authorities.inc_by(i64::from(after.authorities) - i64::from(before.authorities));
         self.history_bytes.inc_by(after.history_bytes as i64 - before.history_bytes as i64);
         self.inputs.inc_by(after.inputs.saturating_sub(before.inputs));
         self.snapshots.inc_by(after.snapshots.saturating_sub(before.snapshots));
@@ -107,6 +110,7 @@ impl Metrics {
         self.rooms.dec();
         self.players.dec_by(last.players.into());
         self.spectators.dec_by(last.spectators.into());
+        self.authorities.dec_by(last.authorities.into());
         self.datagram_peers.dec_by(last.datagram_peers.into());
         self.history_bytes.dec_by(last.history_bytes as i64);
     }

@@ -12,12 +12,23 @@ use tracing::Instrument;
 
 #[cfg(feature = "datagrams")]
 use crate::datagrams::paths::Paths;
-use crate::inbox::{Inbox, RoomEvent};
+use crate::inbox::{Entrant, Inbox, Order, RoomEvent};
 use crate::outbox::Outbox;
-use crate::shared::Shared;
+use crate::shared::{Shared, entropy};
 
-/// Delivers a [`RoomEvent::Connected`] to the room of this name, which it opens if need be.
-pub(crate) fn enter(shared: &Arc<Shared>, name: &str, connected: RoomEvent) -> Result<Inbox, Reason> {
+/// How often a room tells the directory how it stands, beside when a peer comes.
+const REPORT_INTERVAL: Duration = Duration::from_millis(250);
+
+/// Hands a connection to the room of this name, which it opens if need be.
+pub(crate) fn enter(
+    shared: &Arc<Shared>,
+    name: &str,
+    id: ConnectionId,
+    outbox: Outbox,
+    entrant: Entrant,
+) -> Result<Inbox, Reason> {
+    let limit_key = entrant.limit_key;
+    let connected = RoomEvent::Connected(id, outbox, Box::new(entrant));
     let mut rooms = shared.rooms.lock();
     if *shared.stopping.borrow() {
         return Err(Reason::Shutdown);
@@ -29,10 +40,12 @@ pub(crate) fn enter(shared: &Arc<Shared>, name: &str, connected: RoomEvent) -> R
     if rooms.len() >= shared.settings.max_rooms {
         return Err(Reason::TooManyRooms);
     }
-    let mut entropy = [0; 32];
-    getrandom::fill(&mut entropy).map_err(|error| Reason::Denied(format!("the relay has no entropy: {error}")))?;
-    let settings = (shared.settings.rooms)(name).limits(shared.settings.limits.clone());
-    let sequencer = Sequencer::new(settings, entropy);
+    shared.addresses.rooms.spend(limit_key)?;
+    let mut settings = shared.settings.room_settings(name);
+    if let Some(listing) = shared.directory.promised_listing(name) {
+        settings = settings.listed(listing);
+    }
+    let sequencer = Sequencer::new(settings, entropy()?);
     let (inbox, events) = mpsc::unbounded_channel();
     let _ = inbox.send(connected);
     rooms.insert(name.to_owned(), inbox.clone());
@@ -49,7 +62,9 @@ pub(crate) fn enter(shared: &Arc<Shared>, name: &str, connected: RoomEvent) -> R
         #[cfg(feature = "datagrams")]
         paths: Paths::new(shared.offers.clone(), inbox.clone()),
         opened: Instant::now(),
-        is_listed: true,
+        is_reachable: true,
+        is_in_directory: false,
+        next_report_at: Duration::ZERO,
     };
     tokio::spawn(task.run().instrument(tracing::info_span!(parent: None, "room", name = ?name)));
     Ok(inbox)
@@ -66,7 +81,10 @@ struct RoomTask {
     opened: Instant,
     /// The stats that the metrics already include.
     reported_stats: RoomStats,
-    is_listed: bool,
+    /// Whether it is among the open rooms, where connections find it.
+    is_reachable: bool,
+    is_in_directory: bool,
+    next_report_at: Duration,
 }
 
 impl RoomTask {
@@ -92,11 +110,12 @@ impl RoomTask {
                 None if deadline.is_some_and(|deadline| now >= deadline) => self.sequencer.tick(now),
                 // Only a datagram is due.
                 None => {}
-                Some(RoomEvent::Connected(id, outbox, hello)) => {
-                    self.outboxes.insert(id, outbox);
-                    self.sequencer.connect(now, id);
-                    self.sequencer.receive(now, id, &hello);
+                Some(RoomEvent::Connected(id, outbox, entrant)) => self.on_connected(now, id, outbox, *entrant),
+                Some(RoomEvent::Order(order, done)) if self.sequencer.frontier().is_some() => {
+                    self.on_order(now, order);
+                    let _ = done.send(());
                 }
+                Some(RoomEvent::Order(..)) => {}
                 Some(RoomEvent::Message(id, message, _permit)) => self.sequencer.receive(now, id, &message),
                 Some(RoomEvent::Expel(id, reason)) => self.sequencer.expel(now, id, reason),
                 Some(RoomEvent::Disconnected(id)) => {
@@ -115,15 +134,49 @@ impl RoomTask {
             #[cfg(feature = "datagrams")]
             self.paths.serve(now, &mut self.sequencer, &self.shared.metrics);
             self.deliver(now);
+            if now >= self.next_report_at {
+                self.report(now, None);
+            }
             let stats = self.sequencer.stats();
             let lateness = deadline.map_or(Duration::ZERO, |deadline| now.saturating_sub(deadline));
             self.shared.metrics.count_room(&self.reported_stats, &stats, lateness);
             self.reported_stats = stats;
-            if self.sequencer.is_empty() && self.try_unlist() {
+            if self.sequencer.is_empty() && self.try_close() {
                 break;
             }
         }
         tracing::info!(turns = self.reported_stats.turns, inputs = self.reported_stats.inputs, "closed");
+    }
+
+    fn on_connected(&mut self, now: Duration, id: ConnectionId, outbox: Outbox, entrant: Entrant) {
+        let Entrant { hello, applicant, caller, limit_key } = entrant;
+        let seat_key = limit_key.filter(|_| self.sequencer.would_seat(&applicant, &caller));
+        self.outboxes.insert(id, outbox);
+        self.sequencer.connect_as(now, id, caller);
+        match self.shared.addresses.seats.spend(seat_key) {
+            Ok(()) => self.sequencer.receive(now, id, &hello),
+            Err(reason) => self.sequencer.expel(now, id, reason),
+        }
+        self.report(now, Some(applicant.device()));
+    }
+
+    fn on_order(&mut self, now: Duration, order: Order) {
+        match order {
+            Order::Kick(member) => self.sequencer.kick(now, member),
+            Order::KickSubject(subject) => self.sequencer.kick_subject(now, &subject),
+            Order::Lock(is_locked) => self.sequencer.set_locked(is_locked),
+        }
+        self.report(now, None);
+    }
+
+    /// Most rooms are private, and those leave the directory's lock alone.
+    fn report(&mut self, now: Duration, arrived: Option<[u8; 32]>) {
+        self.next_report_at = now + REPORT_INTERVAL;
+        let summary = self.sequencer.summary().filter(|room| room.listing().is_some() || room.lacks_authority);
+        let was_in_directory = std::mem::replace(&mut self.is_in_directory, summary.is_some());
+        if was_in_directory || self.is_in_directory {
+            self.shared.directory.report(&self.name, summary, arrived);
+        }
     }
 
     fn deliver(&mut self, now: Duration) {
@@ -164,20 +217,23 @@ impl RoomTask {
     }
 
     /// Takes the room off the list, unless a connection has just found it there.
-    fn try_unlist(&mut self) -> bool {
+    fn try_close(&mut self) -> bool {
         let mut rooms = self.shared.rooms.lock();
         if self.events.is_empty() {
+            // Under this lock, so that it cannot undo the report of a new room of the same name.
+            self.shared.directory.report(&self.name, None, None);
             rooms.remove(&self.name);
-            self.is_listed = false;
+            self.is_reachable = false;
         }
-        !self.is_listed
+        !self.is_reachable
     }
 }
 
 // This runs after a panic too. The connections then close, and their peers create the room again.
 impl Drop for RoomTask {
     fn drop(&mut self) {
-        if self.is_listed {
+        if self.is_reachable {
+            self.shared.directory.report(&self.name, None, None);
             self.shared.rooms.lock().remove(&self.name);
         }
         self.shared.metrics.forget_room(&self.reported_stats);
@@ -187,7 +243,7 @@ impl Drop for RoomTask {
 #[cfg(test)]
 mod tests {
     use lockstep_core::{Config, SceneGame};
-    use lockstep_net::{Endpoint, Peer, PeerSettings};
+    use lockstep_net::{Applicant, Caller, Endpoint, Peer, PeerSettings};
     use lockstep_physics_api::WorldDesc;
     use lockstep_physics_api::testing::Marbles;
 
@@ -204,8 +260,10 @@ mod tests {
         let (outbox, _never_drained, closed) = outbox();
         outbox.send(vec![0; backlog].into());
 
-        let connected = RoomEvent::Connected(ConnectionId(0), outbox, peer.poll_transmit().unwrap().into());
-        let inbox = enter(&Shared::new(Relay::new()), "room", connected).unwrap();
+        let hello = peer.poll_transmit().unwrap();
+        let applicant = Applicant::read(&hello).unwrap();
+        let entrant = Entrant { hello: hello.into(), applicant, caller: Caller::anonymous(), limit_key: None };
+        let inbox = enter(&Shared::new(Relay::new()), "room", ConnectionId(0), outbox, entrant).unwrap();
         assert!(inbox.send(RoomEvent::Stop).is_ok());
         closed.await.unwrap()
     }

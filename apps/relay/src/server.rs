@@ -4,11 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use futures_util::FutureExt;
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
-use lockstep_net::ConnectionId;
+use lockstep_net::{ConnectionId, Reason};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
@@ -39,6 +40,7 @@ impl Relay {
         }
         tokio::select! {
             () = accept(listener, &shared, &sockets) => {}
+            () = sweep_addresses(&shared) => {}
             () = stop => {}
         }
         tracing::info!(connections = shared.open_websockets(), "stopping");
@@ -49,14 +51,27 @@ impl Relay {
     }
 }
 
+async fn sweep_addresses(shared: &Shared) {
+    loop {
+        sleep(Duration::from_secs(60)).await;
+        shared.addresses.sweep();
+    }
+}
+
 async fn accept(listener: TcpListener, shared: &Arc<Shared>, sockets: &Arc<Semaphore>) {
     let router = router(shared);
     for id in (0..).map(ConnectionId) {
         let Ok(permit) = Arc::clone(sockets).acquire_owned().await else { return };
         match listener.accept().await {
             Ok((stream, address)) => {
+                let key = shared.addresses.key_of(address.ip()).filter(|_| !shared.addresses.is_proxy(address.ip()));
+                let Some(counted) = shared.addresses.requests.try_add(key) else {
+                    shared.metrics.count_end(Some(&Reason::AddressLimit));
+                    continue;
+                };
                 let info = ConnectionInfo { id, address, socket_permit: Arc::new(permit) };
-                tokio::spawn(timeout(HTTP_LIFETIME, serve_http(Arc::clone(shared), router.clone(), stream, info)));
+                let serving = timeout(HTTP_LIFETIME, serve_http(Arc::clone(shared), router.clone(), stream, info));
+                tokio::spawn(serving.map(|_| drop(counted)));
             }
             Err(error) if error.kind() == io::ErrorKind::ConnectionAborted => {}
             Err(error) => {

@@ -1,13 +1,16 @@
 use std::path::PathBuf;
 
+use axum::http::HeaderValue;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use lockstep_net::{Limits, RoomSettings};
 
+use crate::addresses::{AddressLimits, Network};
 use crate::admission::Admission;
 #[cfg(feature = "datagrams")]
 use crate::datagrams::socket::DatagramSocket;
 use crate::origin::Origin;
+use crate::tickets::TicketKey;
 
 /// Rooms at one time, unless [`Relay::max_rooms`] says otherwise.
 pub const DEFAULT_MAX_ROOMS: usize = 1_000;
@@ -24,9 +27,12 @@ pub struct Relay {
     pub(crate) limits: Limits,
     pub(crate) max_rooms: usize,
     pub(crate) max_connections: usize,
+    pub(crate) address_limits: AddressLimits,
+    pub(crate) proxies: Vec<Network>,
+    pub(crate) ticket_keys: Vec<TicketKey>,
     pub(crate) origins: Vec<Origin>,
     pub(crate) static_files: Option<PathBuf>,
-    pub(crate) rooms: Box<dyn Fn(&str) -> RoomSettings + Send + Sync>,
+    rooms: Box<dyn Fn(&str) -> RoomSettings + Send + Sync>,
     pub(crate) admission: Option<Box<AdmissionHook>>,
     #[cfg(feature = "datagrams")]
     pub(crate) datagrams: Option<DatagramSocket>,
@@ -45,6 +51,9 @@ impl Relay {
             limits: Limits::default(),
             max_rooms: DEFAULT_MAX_ROOMS,
             max_connections: DEFAULT_MAX_CONNECTIONS,
+            address_limits: AddressLimits::default(),
+            proxies: Vec::new(),
+            ticket_keys: Vec::new(),
             origins: Vec::new(),
             static_files: None,
             rooms: Box::new(|_| RoomSettings::new()),
@@ -71,6 +80,26 @@ impl Relay {
         Self { max_connections, ..self }
     }
 
+    /// Sets what one address may do.
+    #[doc(alias = "rate_limit")]
+    pub fn address_limits(self, address_limits: AddressLimits) -> Self {
+        Self { address_limits, ..self }
+    }
+
+    /// Adds to the proxies whose `X-Forwarded-For` is believed. Each must set that header, or append to it.
+    pub fn trust_proxy(mut self, proxy: Network) -> Self {
+        self.proxies.push(proxy);
+        self
+    }
+
+    /// Lets in only peers that have a ticket for their room. With several keys, any may have signed it, so that
+    /// a key can be replaced while its tickets are still out.
+    #[doc(alias = "jwt")]
+    pub fn ticket_key(mut self, key: TicketKey) -> Self {
+        self.ticket_keys.push(key);
+        self
+    }
+
     /// Adds to the sites whose pages may connect. With none, any page may. Programs other than
     /// browsers name no origin, and this list never stops them.
     #[doc(alias = "cors")]
@@ -92,7 +121,7 @@ impl Relay {
         Self { datagrams: Some(socket), ..self }
     }
 
-    /// Gives each new room its password and seats, by its name. It must not block.
+    /// Gives each new room its password, seats and listing, by its name. It must not block.
     pub fn rooms(self, settings: impl Fn(&str) -> RoomSettings + Send + Sync + 'static) -> Self {
         Self { rooms: Box::new(settings), ..self }
     }
@@ -106,5 +135,14 @@ impl Relay {
         F: Future<Output = Result<(), String>> + Send + 'static,
     {
         Self { admission: Some(Box::new(move |request| hook(request).boxed())), ..self }
+    }
+
+    pub(crate) fn room_settings(&self, name: &str) -> RoomSettings {
+        (self.rooms)(name).limits(self.limits.clone())
+    }
+
+    pub(crate) fn allows_origin(&self, origin: &HeaderValue) -> bool {
+        let site = origin.to_str().ok().and_then(|origin| origin.parse().ok());
+        self.origins.is_empty() || site.is_some_and(|site| self.origins.contains(&site))
     }
 }

@@ -1,9 +1,12 @@
 use std::sync::Arc;
 
+use lockstep_net::Reason;
 use tokio::sync::{Semaphore, watch};
 
+use crate::addresses::Addresses;
 #[cfg(feature = "datagrams")]
 use crate::datagrams::offers::Offers;
+use crate::directory::Directory;
 use crate::inbox::OpenRooms;
 use crate::metrics::Metrics;
 use crate::settings::Relay;
@@ -15,6 +18,8 @@ const MAX_SOCKETS: usize = 1 << 24;
 pub(crate) struct Shared {
     pub(crate) settings: Relay,
     pub(crate) rooms: OpenRooms,
+    pub(crate) directory: Directory,
+    pub(crate) addresses: Addresses,
     pub(crate) metrics: Metrics,
     pub(crate) websockets: Arc<Semaphore>,
     pub(crate) stopping: watch::Sender<bool>,
@@ -33,6 +38,8 @@ impl Shared {
                 offers.inspect_err(|error| tracing::error!(%error, "cannot serve datagrams")).ok()
             }),
             websockets: Arc::new(Semaphore::new(settings.max_connections)),
+            addresses: Addresses::new(&settings.address_limits, &settings.proxies),
+            directory: Directory::default(),
             settings,
             rooms: OpenRooms::default(),
             metrics: Metrics::new(),
@@ -47,4 +54,10 @@ impl Shared {
     pub(crate) fn open_websockets(&self) -> usize {
         self.settings.max_connections - self.websockets.available_permits()
     }
+}
+
+pub(crate) fn entropy() -> Result<[u8; 32], Reason> {
+    let mut bytes = [0; 32];
+    getrandom::fill(&mut bytes).map_err(|error| Reason::Denied(format!("the relay has no entropy: {error}")))?;
+    Ok(bytes)
 }

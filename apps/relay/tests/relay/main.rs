@@ -1,5 +1,7 @@
 //! A relay and its peers, over real sockets on loopback.
 
+mod addresses;
+mod authority;
 #[cfg(feature = "datagrams")]
 mod datagrams;
 mod door;
@@ -7,7 +9,9 @@ mod files;
 #[cfg(feature = "datagrams")]
 mod forwarder;
 mod http;
+mod lobbies;
 mod misbehaving;
 mod party;
 mod rooms;
 mod tally;
+mod tickets;

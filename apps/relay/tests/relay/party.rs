@@ -3,13 +3,13 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::sync::LazyLock;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use lockstep_core::Data;
 use lockstep_net::transport::{Session, WebSocket};
 use lockstep_net::{Endpoint, Limits, PeerSettings, Reason, Role, Status};
 use lockstep_physics_api::testing::Marbles;
-use lockstep_relay::{Relay, RunningRelay};
+use lockstep_relay::{Relay, RunningRelay, Ticket, TicketKey};
 use tungstenite::Message;
 use tungstenite::client::IntoClientRequest;
 
@@ -42,6 +42,23 @@ pub fn player_with<I: Data>(url: &str, settings: PeerSettings) -> Player<I> {
 
 pub fn player(relay: &RunningRelay, room: &str) -> Player {
     player_with(&relay.room_url(room), PeerSettings::new())
+}
+
+/// The address of a quick match, with `rest` after `/match`.
+pub fn match_url(relay: &RunningRelay, rest: &str) -> String {
+    format!("ws://{}/match{rest}", relay.address())
+}
+
+pub fn key() -> TicketKey {
+    TicketKey::secret("a secret that only the tests know").unwrap()
+}
+
+pub fn ticket(room: &str, subject: &str) -> Ticket {
+    Ticket::new(room, subject, SystemTime::now() + Duration::from_secs(3_600))
+}
+
+pub fn holder(url: &str, ticket: &Ticket) -> Player {
+    player_with(url, PeerSettings::new().ticket(&key().sign(ticket).unwrap()))
 }
 
 /// Gives the players frames until `is_done`.
@@ -141,8 +158,14 @@ pub fn connect(relay: &RunningRelay) -> TcpStream {
 
 /// The whole response to a GET.
 pub fn get(relay: &RunningRelay, path: &str) -> String {
+    request(relay, &format!("GET {path}"), "", "")
+}
+
+/// Each of `headers` ends in a line break.
+pub fn request(relay: &RunningRelay, what: &str, headers: &str, body: &str) -> String {
     let (mut stream, mut response) = (connect(relay), String::new());
-    stream.write_all(format!("GET {path} HTTP/1.1\r\nHost: relay\r\nConnection: close\r\n\r\n").as_bytes()).unwrap();
+    let head = format!("{what} HTTP/1.1\r\nHost: relay\r\nConnection: close\r\nContent-Length: {}\r\n", body.len());
+    stream.write_all(format!("{head}{headers}\r\n{body}").as_bytes()).unwrap();
     stream.read_to_string(&mut response).unwrap();
     response
 }

@@ -6,6 +6,9 @@ use lockstep_net::{Peer, PeerSettings};
 use lockstep_physics_api::testing::Marbles;
 use serde::{Deserialize, Serialize};
 
+/// More inputs than any test gives unless it means to finish the game.
+pub const FINISH_AT: u64 = 250;
+
 /// A game that only lists whose inputs landed, in order. Every `I` claims to be the same game.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Tally<I = [u8; 4]> {
@@ -28,6 +31,10 @@ impl<I: Data> Game for Tally<I> {
     fn input(&mut self, player: PlayerId, _: &I, cx: &mut Context<Self>) -> Result<(), Refusal> {
         self.landed += 1;
         self.order = self.order.wrapping_mul(31).wrapping_add(cx.step() << 8 | u64::from(player.get()));
+        if self.landed == FINISH_AT {
+            cx.outcome(());
+            cx.finish();
+        }
         Ok(())
     }
 }

@@ -1,0 +1,195 @@
+//! The rooms that strangers can find: the list, quick match, and the rooms that lack an authority.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::Bound;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use lockstep_net::{Applicant, Caller, Listing, Reason, Role, RoomSettings, RoomSummary};
+use serde_json::{Value, json};
+use tokio::sync::Notify;
+use tokio::time::Instant;
+
+/// How long a seat waits for the player who was matched to it.
+const RESERVATION: Duration = Duration::from_secs(5);
+/// The least time between two authorities being sent to one room, so that one which fails there does not spin.
+const AUTHORITY_INTERVAL: Duration = Duration::from_secs(3);
+/// The seats of a room that quick match creates, if neither the peer nor the relay says.
+const DEFAULT_SEATS: u32 = 8;
+const MAX_LISTED: usize = 200;
+/// A game's name is a stranger's text, and a room whose game has a longer one is not shown.
+const MAX_GAME_NAME_BYTES: usize = 128;
+
+#[derive(Default)]
+pub(crate) struct Directory {
+    rooms: Mutex<BTreeMap<String, Entry>>,
+    authority_lacking: Notify,
+}
+
+#[derive(Default)]
+struct Entry {
+    /// As the room last said.
+    reported: Option<RoomSummary>,
+    /// For a room that quick match has named: what it will be once its first player is there.
+    expected: Option<RoomSummary>,
+    /// Until when a seat is kept, by device.
+    reservations: BTreeMap<[u8; 32], Instant>,
+    authority_sent_at: Option<Instant>,
+}
+
+/// A peer's request for a quick match.
+pub(crate) struct Search<'a> {
+    pub(crate) prefix: &'a str,
+    pub(crate) seats: Option<u32>,
+    pub(crate) applicant: &'a Applicant,
+    pub(crate) caller: &'a Caller,
+}
+
+impl Entry {
+    fn summary(&self) -> Option<&RoomSummary> {
+        self.reported.as_ref().or(self.expected.as_ref())
+    }
+
+    /// If `search` may be sent here, how many players it would meet.
+    fn company(&self, search: &Search, seats: Option<u32>) -> Option<u32> {
+        let room = self.summary().filter(|room| room.listing().is_some())?;
+        if room.has_seat_of(search.applicant, search.caller) && !room.is_settled {
+            return Some(u32::MAX);
+        }
+        let reserved = self.reservations.len() as u32;
+        let has_place = room.takes_joins && room.seats_taken + reserved < room.seats;
+        let is_suitable = (has_place || search.applicant.role() == Role::Spectator)
+            && seats.is_none_or(|seats| seats == room.seats)
+            && room.admits(search.applicant, search.caller);
+        Some(room.players + reserved).filter(|company| is_suitable && *company > 0)
+    }
+}
+
+impl Directory {
+    fn lock(&self) -> MutexGuard<'_, BTreeMap<String, Entry>> {
+        self.rooms.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Takes a room's latest state, which is none for one that is closed or of no concern to strangers.
+    /// `arrived` is a device that it now counts by itself.
+    pub(crate) fn report(&self, name: &str, summary: Option<RoomSummary>, arrived: Option<[u8; 32]>) {
+        if summary.as_ref().is_some_and(|summary| summary.lacks_authority) {
+            self.authority_lacking.notify_waiters();
+        }
+        let mut rooms = self.lock();
+        let entry = rooms.entry(name.to_owned()).or_default();
+        if let Some(device) = arrived {
+            entry.reservations.remove(&device);
+        }
+        entry.reported = summary;
+        if entry.reported.is_none() && entry.reservations.is_empty() {
+            rooms.remove(name);
+        }
+    }
+
+    /// The listing that quick match has promised for a room that is about to open.
+    pub(crate) fn promised_listing(&self, name: &str) -> Option<Listing> {
+        self.lock().get(name)?.expected.as_ref()?.listing().cloned()
+    }
+
+    /// The fullest open room that suits, or else `new_room`. It keeps a player's seat there for a while.
+    pub(crate) fn quick_match(
+        &self,
+        search: &Search,
+        (new_room, settings): (String, RoomSettings),
+        max_rooms: usize,
+    ) -> Result<String, Reason> {
+        let (now, mut rooms) = (Instant::now(), self.lock());
+        rooms.retain(|_, entry| {
+            entry.reservations.retain(|_, until| *until > now);
+            entry.reported.is_some() || !entry.reservations.is_empty()
+        });
+        let seats = search.seats.or(settings.seat_limit()).unwrap_or(DEFAULT_SEATS);
+        let expected = RoomSummary::expecting(search.applicant, search.caller, settings.listed(Listing::new(seats)))?;
+        let wanted_seats = search.seats.map(|_| expected.seats);
+
+        let suitable = under(&mut rooms, search.prefix)
+            .filter_map(|(name, entry)| Some((entry.company(search, wanted_seats)?, name)));
+        let best = suitable.max().map(|(_, name)| name.clone());
+        let name = match best {
+            Some(name) => name,
+            None if search.applicant.role() == Role::Spectator => {
+                return Err(Reason::Denied("no open room has this game to watch".into()));
+            }
+            None if rooms.len() >= max_rooms => return Err(Reason::TooManyRooms),
+            None => {
+                rooms.insert(new_room.clone(), Entry { expected: Some(expected), ..Entry::default() });
+                new_room
+            }
+        };
+        if let Some(entry) = rooms.get_mut(&name).filter(|_| search.applicant.role() == Role::Player) {
+            entry.reservations.insert(search.applicant.device(), now + RESERVATION);
+        }
+        Ok(name)
+    }
+
+    /// Waits for a room of this authority's game that lacks one.
+    pub(crate) async fn room_for_authority(&self, prefix: &str, applicant: &Applicant) -> String {
+        loop {
+            // Such a room reports itself four times a second.
+            let reported = self.authority_lacking.notified();
+            if let Some(name) = self.assign_authority(prefix, applicant) {
+                return name;
+            }
+            reported.await;
+        }
+    }
+
+    fn assign_authority(&self, prefix: &str, applicant: &Applicant) -> Option<String> {
+        let (now, mut rooms) = (Instant::now(), self.lock());
+        let lacking = under(&mut rooms, prefix).filter(|(_, entry)| {
+            entry.reported.as_ref().is_some_and(|room| room.lacks_authority && room.is_for_authority(applicant))
+                && entry.authority_sent_at.is_none_or(|at| now >= at + AUTHORITY_INTERVAL)
+        });
+        let (name, entry) = lacking.min_by_key(|(_, entry)| entry.authority_sent_at)?;
+        entry.authority_sent_at = Some(now);
+        Some(name.clone())
+    }
+
+    /// The listed rooms that have a player in them, the fullest first, as JSON.
+    pub(crate) fn list(&self, game: Option<&str>, prefix: &str) -> Value {
+        let mut rooms = self.lock();
+        let is_shown = |room: &&RoomSummary| {
+            let name = room.game().name();
+            room.players > 0 && name.len() <= MAX_GAME_NAME_BYTES && game.is_none_or(|game| game == name)
+        };
+        let listed = under(&mut rooms, prefix).filter_map(|(name, entry)| {
+            let room = entry.reported.as_ref().filter(is_shown)?;
+            Some((name, room, room.listing()?))
+        });
+        let mut listed: Vec<_> = listed.collect();
+        listed.sort_by_key(|(_, room, _)| Reverse((is_open(room), room.players)));
+        let shown = listed.into_iter().take(MAX_LISTED).map(|(name, room, listing)| {
+            json!({
+                "name": name,
+                "game": room.game(),
+                "players": room.seats_taken,
+                "seats": room.seats,
+                "spectators": room.spectators,
+                "open": is_open(room),
+                "locked": room.is_locked(),
+                "authority": room.needs_authority,
+                "metadata": listing.metadata(),
+            })
+        });
+        json!({ "rooms": shown.collect::<Vec<_>>() })
+    }
+}
+
+fn is_open(room: &RoomSummary) -> bool {
+    room.takes_joins && !room.is_locked() && room.seats_taken < room.seats
+}
+
+fn under<'a>(
+    rooms: &'a mut BTreeMap<String, Entry>,
+    prefix: &'a str,
+) -> impl Iterator<Item = (&'a String, &'a mut Entry)> {
+    let from_prefix = rooms.range_mut::<str, _>((Bound::Included(prefix), Bound::Unbounded));
+    from_prefix.take_while(move |(name, _)| name.starts_with(prefix))
+}
