@@ -1,14 +1,27 @@
 //! The commands that use a real network.
 
+mod authority;
 mod join;
 mod relay;
+mod strangers;
+mod ticket;
 
+use std::io::{IsTerminal, Read};
+use std::path::Path;
 use std::time::Duration;
 
+use clap::builder::RangedU64ValueParser;
+use lockstep3d::net::Reason;
 use tokio::runtime::{Builder, Runtime};
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::filter_fn;
+use tracing_subscriber::prelude::*;
 
 use crate::failure::{Failure, Outcome};
 use crate::output::Output;
+
+const MAX_PEM_BYTES: u64 = 4 << 20;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -16,12 +29,18 @@ pub enum Command {
     Relay(relay::Args),
     /// Play in a relay's room, as a bot with no window
     Join(join::Args),
+    /// Make a ticket for a relay, to try things out
+    Ticket(ticket::Args),
+    /// Referee matches on a relay, and write their results to a folder
+    Authority(authority::Args),
 }
 
 pub fn run(command: Command, output: Output) -> Outcome {
     match command {
         Command::Relay(args) => relay::run(args, output),
         Command::Join(args) => join::run(&args, output),
+        Command::Ticket(args) => ticket::run(&args, output),
+        Command::Authority(args) => authority::run(&args, output),
     }
 }
 
@@ -36,4 +55,37 @@ fn runtime(mut builder: Builder) -> Result<(Runtime, impl Future<Output = ()> + 
     let runtime = builder.enable_all().build().map_err(failed)?;
     let stop = runtime.block_on(async { lockstep_relay::stop_signal() }).map_err(failed)?;
     Ok((runtime, stop))
+}
+
+fn at_least_one() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..)
+}
+
+fn read_pem(path: &Path) -> Result<Vec<u8>, Failure> {
+    let mut pem = Vec::new();
+    let read = std::fs::File::open(path).and_then(|file| file.take(MAX_PEM_BYTES).read_to_end(&mut pem));
+    read.map(|_| pem).map_err(|error| Failure::at(path, error))
+}
+
+fn start_logging() {
+    tracing_subscriber::fmt()
+        .with_env_filter(EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).from_env_lossy())
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal())
+        .with_target(false)
+        .log_internal_errors(false)
+        .finish()
+        // Its traces print whole messages, and a hello holds a ticket or a password.
+        .with(filter_fn(|event| !event.target().contains("tungstenite")))
+        .init();
+}
+
+fn turned_away(reason: &Reason) -> Failure {
+    match reason {
+        Reason::Protocol { .. } | Reason::OtherBuild(_) | Reason::Incompatible(_) => {
+            Failure::Incompatible(reason.to_string())
+        }
+        Reason::OtherGame { room, peer } if room.name() == peer.name() => Failure::Incompatible(reason.to_string()),
+        _ => Failure::bad_input(reason),
+    }
 }

@@ -1,16 +1,14 @@
 //! `lockstep relay`.
 
-use std::io::IsTerminal;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::builder::RangedU64ValueParser;
 use lockstep_relay::{DEFAULT_MAX_CONNECTIONS, DEFAULT_MAX_ROOMS, Limits, Origin, Relay, RoomSettings};
 use tokio::net::TcpListener;
-use tracing::level_filters::LevelFilter;
-use tracing_subscriber::EnvFilter;
 
+use super::at_least_one;
+use super::strangers;
 use crate::failure::{Failure, Finding, Outcome};
 use crate::output::Output;
 
@@ -37,6 +35,9 @@ pub struct Args {
     /// Hold a dropped player's seat for this many seconds [default: 90]
     #[arg(long, value_name = "N", value_parser = super::seconds)]
     seat_hold: Option<Duration>,
+    /// Chat messages that a room passes on in a second; 0 turns chat off
+    #[arg(long, value_name = "N", default_value_t = Limits::default().chat_per_second)]
+    chat_per_second: u32,
     /// Let only the pages of this site connect, as in https://play.example; may be repeated
     #[arg(long, value_name = "URL", value_delimiter = ',')]
     allow_origin: Vec<Origin>,
@@ -46,6 +47,8 @@ pub struct Args {
     /// WebSockets at one time
     #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_CONNECTIONS, value_parser = at_least_one())]
     max_connections: usize,
+    #[command(flatten)]
+    strangers: strangers::Options,
 }
 
 #[derive(serde::Serialize)]
@@ -55,19 +58,9 @@ struct Listening {
     datagrams: Option<SocketAddr>,
 }
 
-fn at_least_one() -> RangedU64ValueParser<usize> {
-    RangedU64ValueParser::new().range(1..)
-}
-
 pub fn run(args: Args, output: Output) -> Outcome {
+    super::start_logging();
     let (relay, datagrams) = add_datagrams(configure(&args)?, &args)?;
-    tracing_subscriber::fmt()
-        .with_env_filter(EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).from_env_lossy())
-        .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal())
-        .with_target(false)
-        .log_internal_errors(false)
-        .init();
     let (runtime, stop) = super::runtime(tokio::runtime::Builder::new_multi_thread())?;
     let cannot_listen = |error| {
         Failure::bad_input(format!("cannot listen on {}: {error}; give --listen a free HOST:PORT", args.listen))
@@ -92,9 +85,14 @@ fn configure(args: &Args) -> Result<Relay, Failure> {
     if let Some(seats) = args.seats {
         room = room.seats(seats);
     }
+    if args.password.is_some() && args.strangers.has_tickets() {
+        return Err(Failure::bad_input("a ticket takes the password's place; give the relay one or the other"));
+    }
     let mut limits = Limits::default();
+    limits.chat_per_second = args.chat_per_second;
     limits.seat_hold = args.seat_hold.unwrap_or(limits.seat_hold);
-    let relay = Relay::new().limits(limits).rooms(move |_| room.clone()).max_rooms(args.max_rooms);
+    let relay =
+        args.strangers.apply(Relay::new())?.limits(limits).rooms(move |_| room.clone()).max_rooms(args.max_rooms);
     let relay =
         args.allow_origin.iter().cloned().fold(relay.max_connections(args.max_connections), Relay::allow_origin);
     let Some(folder) = &args.static_files else { return Ok(relay) };

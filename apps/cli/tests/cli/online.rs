@@ -2,6 +2,7 @@
 
 mod processes;
 mod resuming;
+mod strangers;
 
 use processes::{Process, Relay, report, stop_and_compare};
 use serde_json::Value;

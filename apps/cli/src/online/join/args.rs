@@ -7,7 +7,7 @@ use crate::predicting::Predicting;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The room, as in ws://127.0.0.1:8787/rooms/lobby
+    /// The room, as in ws://127.0.0.1:8787/rooms/lobby, or a quick match, as in .../match/PREFIX
     pub url: String,
     /// A scene file, or a sample's name
     pub game: PathBuf,
@@ -32,6 +32,12 @@ pub struct Args {
     /// The room's password
     #[arg(long, value_name = "TEXT", env = "LOCKSTEP_PASSWORD", hide_env_values = true)]
     pub password: Option<String>,
+    /// A ticket, for a relay that checks them; it takes the password's place
+    #[arg(long, value_name = "JWT", env = "LOCKSTEP_TICKET", hide_env_values = true)]
+    pub ticket: Option<String>,
+    /// List the room with so many seats, if this peer owns it
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub list: Option<u32>,
     /// Watch, and take no seat
     #[arg(long)]
     pub spectate: bool,

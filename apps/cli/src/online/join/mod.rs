@@ -10,11 +10,10 @@ mod resume;
 mod waiting;
 
 use std::fmt;
-use std::io::{Read, Write};
-use std::path::Path;
+use std::io::Write;
 
-use lockstep3d::net::transport::{WebSocket, secret};
-use lockstep3d::net::{JoinBy, Peer, Role};
+use lockstep3d::net::transport::{Transport, WebSocket, secret};
+use lockstep3d::net::{JoinBy, Listing, Peer, Role};
 use lockstep3d::{DefaultBackend, Game, Host};
 
 pub use self::args::Args;
@@ -25,25 +24,16 @@ use crate::failure::{Failure, Finding, Outcome};
 use crate::games::{self, BotSlot, GameTask, Playable};
 use crate::output::Output;
 
-const MAX_PEM_BYTES: u64 = 4 << 20;
-
 type RoomHost<G> = Host<G, DefaultBackend, WebSocket>;
 
 pub fn run(args: &Args, output: Output) -> Outcome {
     let mut socket = WebSocket::new(&args.url).map_err(Failure::bad_input)?;
     if let Some(path) = &args.trust {
-        let pem = read_pem(path).map_err(|error| Failure::at(path, error))?;
-        socket = socket.trust(&pem).map_err(|error| Failure::at(path, error))?;
+        socket = socket.trust(&super::read_pem(path)?).map_err(|error| Failure::at(path, error))?;
     }
     // Small enough to type again, and for any reader of JSON.
     let seed = args.seed.unwrap_or_else(|| secret()[..4].iter().fold(0, |seed, byte| seed << 8 | u64::from(*byte)));
     games::with_game(&args.game, seed, Join { args, output, socket, seed })
-}
-
-fn read_pem(path: &Path) -> std::io::Result<Vec<u8>> {
-    let mut pem = Vec::new();
-    std::fs::File::open(path)?.take(MAX_PEM_BYTES).read_to_end(&mut pem)?;
-    Ok(pem)
 }
 
 struct Join<'a> {
@@ -57,13 +47,16 @@ impl GameTask for Join<'_> {
     fn run<G: Game>(self, game: Playable<G>) -> Outcome {
         let Self { args, output, socket, seed } = self;
         let mut files = Files::new(args, game.files())?;
-        let settings = args
+        let mut settings = args
             .predicting
             .settings()
             .role(if args.spectate { Role::Spectator } else { Role::Player })
-            .password(args.password.as_deref().unwrap_or_default())
+            .password(args.ticket.as_deref().or(args.password.as_deref()).unwrap_or_default())
             .join_by(if args.trust_snapshots { JoinBy::AnySnapshot } else { JoinBy::Snapshot })
             .assets(game.assets.clone());
+        if let Some(seats) = args.list {
+            settings = settings.listing(Listing::new(seats));
+        }
         let slot = BotSlot { index: 0, count: 1, seed };
         let (peer, mut bot) = match &args.resume {
             Some(source) => {
@@ -97,6 +90,10 @@ impl GameTask for Join<'_> {
 
 fn peer_of<G: Game>(host: &RoomHost<G>) -> &Peer<G, DefaultBackend> {
     host.peer().expect("this command only plays in rooms")
+}
+
+fn matched_room<G: Game>(host: &RoomHost<G>) -> Option<&str> {
+    host.transport()?.matched_room()
 }
 
 /// Reports news on standard error. If that is closed, play goes on.

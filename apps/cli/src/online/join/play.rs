@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use lockstep3d::net::transport::TransportError;
-use lockstep3d::net::{Reason, RecordError, SessionEvent, Status, Wait};
+use lockstep3d::net::{Peer, Reason, RecordError, SessionEvent, Status, Wait};
 use lockstep3d::{Bot, Check, Game, Step};
 
 use super::files::Files;
 use super::lags::Lags;
 use super::report::name;
 use super::waiting::Waiting;
-use super::{Args, RoomHost, peer_of, say};
+use super::{Args, RoomHost, matched_room, peer_of, say};
 use crate::failure::Failure;
+use crate::online::turned_away;
 
 const FRAME: Duration = Duration::from_millis(8);
 const TIMEOUT_IN_PLAY: Duration = Duration::from_secs(30);
@@ -143,6 +144,9 @@ impl<'a> Player<'a> {
             displacements += usize::from(matches!(event, SessionEvent::Displaced { .. }));
             self.on_event(event, files);
         }
+        while let Some(message) = host.peer_mut().and_then(Peer::poll_chat) {
+            say(format_args!("{} says {:?}", message.from, message.text));
+        }
         let peer = peer_of(host);
         // The peer keeps only so many games, and the newest are last.
         for game in &peer.displaced()[peer.displaced().len().saturating_sub(displacements)..] {
@@ -152,7 +156,8 @@ impl<'a> Player<'a> {
         let is_lagging = *peer.status() == Status::Lagging;
         if !self.has_joined() && (is_lagging || *peer.status() == Status::Playing) {
             self.joined_at = Some(now);
-            say(format_args!("joined as {} at step {}", name(peer.player()), peer.simulation().step()));
+            let room = matched_room(host).map(|room| format!(", in the room {room:?}")).unwrap_or_default();
+            say(format_args!("joined as {} at step {}{room}", name(peer.player()), peer.simulation().step()));
         }
         if is_lagging && !self.is_lagging {
             say(format_args!("lagging: {:.1} s behind the room", peer.stats().time_behind.as_secs_f64()));
@@ -205,9 +210,10 @@ impl<'a> Player<'a> {
         }
     }
 
-    /// Whether the address has never worked, and fails in a way that waiting will not mend.
+    /// Whether the address has never worked, and fails in a way that waiting will not mend. Status 429 is a limit that passes.
     fn is_hopeless(&self) -> bool {
-        !self.has_joined() && matches!(self.transport_error, Some(TransportError::Tls(_) | TransportError::Http(..500)))
+        !self.has_joined()
+            && matches!(self.transport_error, Some(TransportError::Tls(_) | TransportError::Http(..=428 | 430..500)))
     }
 
     fn giving_up<G: Game>(&self, host: &RoomHost<G>, now: Duration) -> Failure {
@@ -220,16 +226,6 @@ impl<'a> Player<'a> {
             Some(error) => format!("gave up {wait}: {error}"),
             None => format!("gave up {wait}"),
         })
-    }
-}
-
-fn turned_away(reason: &Reason) -> Failure {
-    match reason {
-        Reason::Protocol { .. } | Reason::OtherBuild(_) | Reason::Incompatible(_) => {
-            Failure::Incompatible(reason.to_string())
-        }
-        Reason::OtherGame { room, peer } if room.name() == peer.name() => Failure::Incompatible(reason.to_string()),
-        _ => Failure::bad_input(reason),
     }
 }
 

@@ -7,12 +7,15 @@ use serde::Serialize;
 
 use super::files::{Displaced, Files};
 use super::play::Player;
-use super::{RoomHost, peer_of};
+use super::{RoomHost, matched_room, peer_of};
 use crate::network_report::{DatagramLoss, Lag};
 
 #[derive(Serialize)]
 pub struct Report {
     player: Option<PlayerId>,
+    /// The room that quick match chose.
+    matched_room: Option<String>,
+    match_id: Option<String>,
     seed: u64,
     steps: Step,
     checks: Vec<Check>,
@@ -37,6 +40,8 @@ impl Report {
         let stats = peer.stats();
         Self {
             player: peer.player(),
+            matched_room: matched_room(host).map(str::to_owned),
+            match_id: peer.match_id(),
             seed,
             steps: peer.simulation().step(),
             checks: player.checks(),

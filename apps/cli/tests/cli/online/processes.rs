@@ -30,7 +30,7 @@ pub struct Process {
 
 impl Process {
     pub fn start(command: &mut Command) -> Self {
-        let child = command.env_remove("RUST_LOG").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let mut child = child.unwrap_or_else(|error| panic!("cannot start {:?}: {error}", command.get_program()));
         let (lines, stderr) = (BufReader::new(child.stderr.take().unwrap()).lines(), Arc::<Mutex<String>>::default());
         let kept = Arc::clone(&stderr);
@@ -39,7 +39,11 @@ impl Process {
     }
 
     pub fn lockstep(args: &[&str]) -> Self {
-        Self::start(Command::new(env!("CARGO_BIN_EXE_lockstep")).args(args).arg("--json"))
+        Self::logging("info", args)
+    }
+
+    pub fn logging(level: &str, args: &[&str]) -> Self {
+        Self::start(Command::new(env!("CARGO_BIN_EXE_lockstep")).env("RUST_LOG", level).args(args).arg("--json"))
     }
 
     pub fn stderr(&self) -> String {
@@ -92,7 +96,10 @@ pub struct Relay {
 
 impl Relay {
     pub fn start(listen: &str, options: &[&str]) -> Self {
-        let mut process = Process::lockstep(&[&["relay", "--listen", listen], options].concat());
+        Self::of(Process::lockstep(&[&["relay", "--listen", listen], options].concat()))
+    }
+
+    pub fn of(mut process: Process) -> Self {
         let mut line = String::new();
         BufReader::new(process.child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
         let address = serde_json::from_str::<Value>(&line).unwrap()["address"].as_str().unwrap().to_owned();
