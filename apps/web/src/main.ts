@@ -9,7 +9,7 @@ import { cheer, clearAlert, showAlert, showProblem } from "./hud/messages.ts";
 import { nameIn, usualName } from "./hud/name.ts";
 import { mountNav } from "./hud/nav.ts";
 import { present } from "./present.ts";
-import { gameIn, placeIn, roomAt } from "./rooms.ts";
+import { gameIn, roomIn } from "./rooms.ts";
 import type { Sample } from "./sample.ts";
 import { Screen } from "./scene/stage.ts";
 
@@ -29,9 +29,9 @@ function entry<T extends Types>(sample: Sample<T>): [name: string, Entry] {
   const { assets } = sample;
   const view = (host: Host<T>): View => ({ host, show: (signal) => present({ sample, host, screen, router, signal }) });
   const play = async (address: URL): Promise<View> => {
-    const [place, askedName] = [placeIn(address), nameIn(address)];
+    const askedName = nameIn(address);
     const playerName = askedName ?? (sample.isShared ? usualName() : "");
-    const options = { setup: sample.setup, room: place && roomAt(place, sample), playerName, assets };
+    const options = { setup: sample.setup, room: roomIn(address, sample), playerName, assets };
     const host = await Host.keep(sample.game, sample.name, options, { savesInPlay: !assets });
     if (askedName) host.rename(askedName);
     if (sample.predicting && !host.status().session) host.shareLocally(sample.predicting);

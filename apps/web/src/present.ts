@@ -2,12 +2,14 @@ import { Loop, type Types } from "lockstep-browser";
 
 import { byId } from "./dom.ts";
 import { mountActions } from "./hud/actions.ts";
+import { mountChat } from "./hud/chat.ts";
 import { mountConnection } from "./hud/connection.ts";
 import { mountLagControls } from "./hud/lag.ts";
 import { mountLinesSwitch } from "./hud/lines-switch.ts";
 import { cheer, showAlert, showProblem } from "./hud/messages.ts";
 import { mountPeople } from "./hud/people.ts";
 import { mountReplayBar } from "./hud/replay-bar.ts";
+import { mountRoomsDialog } from "./hud/rooms-dialog.ts";
 import type { Sample, Showing } from "./sample.ts";
 import { Stage } from "./scene/stage.ts";
 
@@ -41,7 +43,8 @@ export function present<T extends Types>(showing: Showing<T>): void {
     startNewGame: () => byId("new-game", HTMLButtonElement).click(),
   });
   const showPeople = mountPeople(showing);
-  const showers = [mountActions(showing), mountConnection(showing), mountReplayBar(host, signal)];
+  const chat = mountChat(showing);
+  const showers = [mountActions(showing), mountConnection(showing), mountRoomsDialog(showing), chat.show, mountReplayBar(host, signal)];
   if (sample.predicting && !isReplay) mountLagControls(host, controls, signal);
   const showsLines = mountLinesSwitch(() => loop.redraw(), signal);
 
@@ -58,6 +61,7 @@ export function present<T extends Types>(showing: Showing<T>): void {
     },
     notice: (notice) => {
       showProblem(notice);
+      chat.notice(notice);
       presenter.notice(notice);
     },
     update: () => {

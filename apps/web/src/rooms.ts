@@ -1,9 +1,11 @@
-import { relayAnswers, type Room, roomName, roomUrl, type Types } from "lockstep-browser";
+import { quickMatchUrl, relayAnswers, type Room, roomName, roomUrl, type Types } from "lockstep-browser";
 
 import type { Sample } from "./sample.ts";
 
 /** A build for a static host names its relay. Otherwise the relay is what served the page. */
-const RELAY: string = import.meta.env.VITE_RELAY ?? location.origin;
+export const RELAY: string = import.meta.env.VITE_RELAY ?? location.origin;
+/** In a room that strangers can find. */
+export const SEATS = 8;
 
 /** Where a shared game is: `?room=NAME` on the relay, or `?tabs=NAME` in this browser. */
 export interface Place {
@@ -40,4 +42,16 @@ export function roomAt<T extends Types>({ via, name, isTrusted = false }: Place,
     trustLoneSnapshots: via === "tabs" || isTrusted,
     ...sample.predicting,
   };
+}
+
+export function quickMatchAddress(game: string): string {
+  return `${addressOf(game)}&match`;
+}
+
+/** The room that an address names, or asks quick match for. */
+export function roomIn<T extends Types>(address: URL, sample: Sample<T>): Room | undefined {
+  const place = placeIn(address);
+  if (place) return roomAt(place, sample);
+  if (!address.searchParams.has("match")) return undefined;
+  return { url: quickMatchUrl({ prefix: `${sample.name}-`, seats: SEATS, relay: RELAY }), ...sample.predicting };
 }

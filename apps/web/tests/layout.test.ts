@@ -55,8 +55,10 @@ async function fitsEverySize(visitor: Visitor, needed: string[]): Promise<void> 
     for (const [index, part] of parts.entries()) {
       for (const other of parts.slice(0, index)) assert.ok(!overlap(part, other), `${part.name} overlaps ${other.name} ${at}`);
     }
-    const [lines = assert.fail()] = await boxes(visitor, "#lines");
-    for (const other of await boxes(visitor, "#game .card, #alert, #ending")) assert.ok(!overlap(lines, other), `the switch for lines covers ${other.name} ${at}`);
+    const covered = await boxes(visitor, "#game .card, #alert, #ending");
+    for (const button of await boxes(visitor, "#corner-buttons button")) {
+      for (const other of covered) assert.ok(!overlap(button, other), `${button.name} covers ${other.name} ${at}`);
+    }
     const clear = parts.find(({ name }) => name === "clear") ?? assert.fail();
     assert.ok(clear.right - clear.left >= 240 && clear.bottom - clear.top >= 150, `the game has too little room ${at}`);
   }
@@ -71,7 +73,7 @@ test("on a phone, a message covers no control and no score", async () => {
 });
 
 const GAMES = {
-  tabletop: ["#throw", ".rule", "#invite"],
+  tabletop: ["#throw", ".rule", "#invite", "#lines", "#show-rooms", "#show-chat"],
   arena: ["#jump", "#latency", "#invite"],
   rally: ["#ready", "#latency", ".tally"],
   bowling: ["#roll", "#power", ".sheet"],

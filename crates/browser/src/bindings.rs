@@ -62,6 +62,11 @@ impl RawHost {
         Ok(self.0.rename(nickname)?)
     }
 
+    #[wasm_bindgen(js_name = callLobby)]
+    pub fn call_lobby(&mut self, json: &str) -> Result<(), JsError> {
+        Ok(self.0.call_lobby(serde_json::from_str(json).map_err(Error::json("request"))?)?)
+    }
+
     pub fn share(&mut self, room: &str) -> Result<(), JsError> {
         Ok(self.0.share(&serde_json::from_str(room).map_err(Error::json("room"))?)?)
     }

@@ -43,7 +43,11 @@ export function mountKeys(canvas: HTMLElement, { push, buttons }: KeyHooks, sign
   addEventListener("keydown", onKeyDown, { signal });
   addEventListener("keyup", ({ code }) => release(code), { signal });
   // Or, once the mouse had moved a slider, the arrow keys would go on moving it.
-  addEventListener("click", ({ detail }) => detail > 0 && canvas.focus({ preventScroll: true }), { signal });
+  const refocus = ({ detail, target }: MouseEvent): void => {
+    const isForChat = target instanceof Element && target.closest("#chat, #show-chat[aria-expanded='true']");
+    if (detail > 0 && !isForChat) canvas.focus({ preventScroll: true });
+  };
+  addEventListener("click", refocus, { signal });
   // The key's release would go to another window.
   addEventListener("blur", () => held.forEach(release), { signal });
   // The game may go on behind a replay, with the key still down.

@@ -2,8 +2,9 @@ import { Bots } from "./bots.ts";
 import { messageOf } from "./errors.ts";
 import { Keeper } from "./keeper.ts";
 import { roomName } from "./links.ts";
+import { isQuickMatch, matchedRoomUrl } from "./lobbies.ts";
 import { Slot } from "./storage.ts";
-import type { Assets, Control, DebugLines, Game, Hit, Notice, Options, Raw, Ray, Room, RoomSettings, Status, Types } from "./types.ts";
+import type { Assets, Control, DebugLines, Game, Hit, Listing, Member, Notice, Options, Raw, Ray, Room, RoomSettings, Status, Types } from "./types.ts";
 
 /** The numbers for each body in the wasm's buffer. */
 const STRIDE = 12;
@@ -140,8 +141,34 @@ export class Host<T extends Types> {
     this.#wakeSoon();
   }
 
+  /** Sends a chat message of up to 512 bytes to all in the room. It comes back as a `chat` notice. */
+  chat(text: string): void {
+    this.#callLobby({ chat: text });
+  }
+
+  /** Puts someone out of the room, and keeps them out. This, `lock` and `list` need `status().session.lobby.mayModerate`. */
+  kick(member: Member): void {
+    this.#callLobby({ kick: member });
+  }
+
+  /** Sets whether the room turns newcomers away. */
+  lock(isLocked: boolean): void {
+    this.#callLobby({ lock: isLocked });
+  }
+
+  /** Lists the room, or with null takes it off the list. */
+  list(listing: Listing | null): void {
+    this.#callLobby({ list: listing });
+  }
+
+  /** Gives it a later ticket, for its connections from now on. A seated player needs none, and a spectator does. */
+  setTicket(ticket: string): void {
+    this.#callLobby({ ticket });
+  }
+
   /** Seats the game's bot beside this player. It runs in this page, and goes where the game goes. */
   addBot(): void {
+    if (this.#room?.ticket) throw new Error("a bot cannot join a room that needs a ticket, as a ticket has one seat");
     if (!this.#room) this.shareLocally();
     this.#bots.add(this.status().players);
     this.#wakeSoon();
@@ -171,6 +198,7 @@ export class Host<T extends Types> {
       return frames.flat();
     };
     const notices = frameOf(this.#raw);
+    this.#followQuickMatch();
     this.#startWaitingBots();
     for (const bot of this.#bots.running) frameOf(bot);
     this.#kept?.keeper.saveSoon();
@@ -303,6 +331,8 @@ export class Host<T extends Types> {
   }
 
   #moveTo(room: Room, localRoom: RoomSettings | undefined): void {
+    if (isQuickMatch(room)) throw new Error("a game that is under way cannot go to a quick match; share it in a room of its own, and list that");
+    if (room.ticket && this.#bots.count > 0) throw new Error("bots cannot go to a room that needs a ticket, as a ticket has one seat");
     this.#raw.share(JSON.stringify(room));
     this.#bots.moveTo(room);
     this.#onMoved(room, localRoom);
@@ -315,9 +345,22 @@ export class Host<T extends Types> {
     this.#wakeSoon();
   }
 
+  #callLobby(call: object): void {
+    this.#raw.callLobby(JSON.stringify(call));
+    this.#wakeSoon();
+  }
+
+  /** Once quick match has chosen, the game is kept under its room's address, and bots go there. */
+  #followQuickMatch(): void {
+    const room = this.#room;
+    if (!room || !isQuickMatch(room)) return;
+    const name = this.status().session?.matchedRoom;
+    if (name) this.#onMoved({ ...room, url: matchedRoomUrl(room.url, name) }, undefined);
+  }
+
   /** A bot that reached the room before this player would create it with a game of its own. */
   #startWaitingBots(): void {
-    if (!this.#bots.isAnyWaiting || !this.#room || this.status().session?.phase !== "playing") return;
+    if (!this.#bots.isAnyWaiting || !this.#room || isQuickMatch(this.#room) || this.status().session?.phase !== "playing") return;
     try {
       this.#bots.startWaiting(this.#room);
     } catch (error) {

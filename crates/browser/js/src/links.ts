@@ -1,7 +1,7 @@
 import type { Host } from "./host.ts";
 import type { Types } from "./types.ts";
 
-const RELAY_PATIENCE_MS = 5000;
+export const RELAY_PATIENCE_MS = 5000;
 
 /** The replay that an address carries, for `Host.watch`, if it has one. */
 export function replayIn(address: string = location.href): string | undefined {
@@ -24,17 +24,24 @@ export function roomName(): string {
 
 /** A room's address on a relay. By default the relay is whatever served the page. */
 export function roomUrl(name: string, relay: string = location.origin): string {
+  return socketUrl(relay, `/rooms/${encodeURIComponent(name)}`).href;
+}
+
+export function socketUrl(relay: string, path: string): URL {
   const url = new URL(relay);
   url.protocol = url.protocol.replace("http", "ws");
-  url.pathname = `${url.pathname.replace(/\/$/, "")}/rooms/${encodeURIComponent(name)}`;
-  return url.href;
+  url.pathname = url.pathname.replace(/\/$/, "") + path;
+  return url;
+}
+
+export function httpUrl(relay: string, path: string): string {
+  return relay.replace(/^ws/, "http").replace(/\/$/, "") + path;
 }
 
 /** Whether a relay seems to be there, to ask before `host.share`. By default it is whatever served the page. */
 export async function relayAnswers(relay: string = location.origin): Promise<boolean> {
-  const health = `${relay.replace(/^ws/, "http").replace(/\/$/, "")}/health`;
   const options = { mode: "no-cors", cache: "no-store", signal: AbortSignal.timeout(RELAY_PATIENCE_MS) } as const;
-  const answer = await fetch(health, options).catch(() => undefined);
+  const answer = await fetch(httpUrl(relay, "/health"), options).catch(() => undefined);
   // Another origin's answer cannot be read, and a static host may answer any path with the page.
   return answer?.type === "opaque" || (answer?.ok === true && !answer.headers.get("content-type")?.includes("html"));
 }

@@ -14,6 +14,7 @@ export interface Raw {
   input(json: string): void;
   control(json: string): void;
   rename(name: string): void;
+  callLobby(json: string): void;
   share(room: string): void;
   playAlone(displaced: number | undefined): void;
   save(): string;
@@ -69,13 +70,17 @@ export interface Options<T extends Types> {
   room?: Room;
 }
 
-/** A room on a relay, by its `url`, or among this browser's tabs, by a `channel` name. */
+/** A room on a relay, by its `url` or that of a quick match, or among this browser's tabs, by a `channel` name. */
 export type Room = ({ url: string } | { channel: string }) & RoomSettings;
 
 export type RoomSettings = {
   /** At most 256 bytes of UTF-8. */
   playerName?: string;
   password?: string;
+  /** A JWT, for a relay that checks tickets. It takes the password's place, and is never saved. */
+  ticket?: string;
+  /** Lists the room, if this page comes to own it before anyone has listed or locked it. */
+  listing?: Listing;
   spectate?: boolean;
   /** Joins from a snapshot that no second peer confirms, where it would replay the whole game. */
   trustLoneSnapshots?: boolean;
@@ -89,6 +94,45 @@ export type RoomSettings = {
   /** Steps in a turn, if this peer creates the room; 3 by default. */
   turnSteps?: number;
 };
+
+/** How a room appears in its relay's list. */
+export interface Listing {
+  seats: number;
+  /** At most 512 bytes of UTF-8 in all. */
+  metadata?: Record<string, string>;
+}
+
+/** A room in a relay's list. Its name, its game and its metadata are a stranger's text. */
+export interface ListedRoom {
+  name: string;
+  game: { name: string; version: number };
+  /** The seats that are taken, of `seats`. */
+  players: number;
+  seats: number;
+  spectators: number;
+  /** Whether a new player could join now. */
+  open: boolean;
+  locked: boolean;
+  /** Whether its game is refereed by an authority, and will have a result. */
+  authority: boolean;
+  metadata: Record<string, string>;
+}
+
+/** Someone in a room. A spectator's number lasts as long as their connection. */
+export type Member = { player: number } | { spectator: number };
+
+/** How a room is run. */
+export interface Lobby {
+  /** The player who has had a seat the longest. A room that an authority has created has none. */
+  owner: number | null;
+  /** Whether this page may `kick`, `lock` and `list`. */
+  mayModerate: boolean;
+  isLocked: boolean;
+  listing: Listing | null;
+  hasAuthority: boolean;
+  /** Whether an authority created the room, so that its game will have a result. */
+  isVouched: boolean;
+}
 
 /** A setting that may change during play. The first three are a replay's, and the rest a session's. */
 export type Control =
@@ -143,6 +187,7 @@ export type Notice<T extends Types> =
   | { kind: "joined" | "left"; step: number; player: number }
   | { kind: "presence"; step: number; player: number; presence: Presence }
   | { kind: "restarted" | "finished"; step: number }
+  | { kind: "chat"; from: Member; nickname: string | null; text: string }
   | { kind: "problem"; message: string; cause?: "desync" | "disagreement" | "displaced" | "seatLost" | "savedGame" | "closed" };
 
 /** A player is `hidden` while their page is, and `away` while they have no connection and their seat is held. */
@@ -198,6 +243,12 @@ export interface SessionStatus {
   /** The steps that the prediction has advanced since it proved wrong, while a rollback is still to replace it. */
   predictionAge: number;
   snapshotsRestored: number;
+  /** The id of the room's game, as an authority's result has it. */
+  matchId: string | null;
+  /** The name of the room that quick match chose, once this page is in it. */
+  matchedRoom: string | null;
+  /** Null until the room has said, and on a relay of the first release. */
+  lobby: Lobby | null;
 }
 
 export interface ReplayStatus {

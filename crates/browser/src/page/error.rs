@@ -1,7 +1,7 @@
 use lockstep_core::{Refusal, ResumeError};
 use lockstep_host::ShareError;
 use lockstep_net::transport::TransportError;
-use lockstep_net::{InputError, MAX_NICKNAME_BYTES, NicknameTooLong, RecordError, SuspendedError};
+use lockstep_net::{InputError, LobbyError, MAX_NICKNAME_BYTES, NicknameTooLong, RecordError, SuspendedError};
 use lockstep_physics_api::PhysicsError;
 
 /// Why a page's request was not done.
@@ -36,6 +36,8 @@ pub(crate) enum Error {
     Unplayable(lockstep_replay::Error),
     #[error(transparent)]
     Nickname(#[from] NicknameTooLong),
+    #[error(transparent)]
+    Lobby(#[from] LobbyError),
     #[error(transparent)]
     Resume(#[from] ResumeError),
     #[error(transparent)]

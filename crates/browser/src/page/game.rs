@@ -14,7 +14,7 @@ use super::notices::{self, PageNotice};
 use super::saved::{Saved, Seat};
 use super::start::Connect;
 use super::status::SessionHistory;
-use super::{BODY_STRIDE, Control, Error, LineBatch, PageGame, RoomOptions, lines, picking, status};
+use super::{BODY_STRIDE, Control, Error, LineBatch, LobbyCall, PageGame, RoomOptions, lines, picking, status};
 
 /// A seek takes at most this many steps in a frame, so that the page stays responsive.
 const SEEK_STEPS: u64 = 300;
@@ -139,6 +139,7 @@ impl<G: Game, B: PhysicsBackend, L: Data> TypedGame<G, B, L> {
             }
         }
         notices.extend(PageNotice::from_events(events, step));
+        notices.extend(std::iter::from_fn(|| self.host.peer_mut()?.poll_chat()).map(PageNotice::from_chat));
         if let Some(bot) = &mut self.bot {
             self.host.consult(bot.as_mut());
         }
@@ -205,6 +206,10 @@ impl<G: Game, B: PhysicsBackend, L: Data> PageGame for TypedGame<G, B, L> {
         }
         self.seat.nickname = Some(nickname.to_owned());
         self.apply_settings()
+    }
+
+    fn call_lobby(&mut self, call: LobbyCall) -> Result<(), Error> {
+        Ok(call.make(self.peer()?)?)
     }
 
     fn share(&mut self, room: &RoomOptions) -> Result<(), Error> {

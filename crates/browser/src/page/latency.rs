@@ -65,6 +65,10 @@ impl Transport for Delayed {
         self.transport.linger();
     }
 
+    fn matched_room(&self) -> Option<&str> {
+        self.transport.matched_room()
+    }
+
     fn error(&self) -> Option<&TransportError> {
         self.transport.error()
     }

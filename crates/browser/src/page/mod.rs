@@ -5,6 +5,7 @@ mod error;
 mod game;
 mod latency;
 mod lines;
+mod lobby;
 mod names;
 mod notices;
 mod options;
@@ -23,6 +24,7 @@ use serde::Deserialize;
 pub(crate) use self::assets::{all_assets, load_asset};
 pub(crate) use self::error::Error;
 pub(crate) use self::lines::LineBatch;
+pub(crate) use self::lobby::LobbyCall;
 pub(crate) use self::options::{Options, RoomOptions};
 pub(crate) use self::start::{play, watch};
 
@@ -41,6 +43,8 @@ pub(crate) trait PageGame {
     fn control(&mut self, control: Control) -> Result<(), Error>;
     /// Sets the name that is shown for this page's player.
     fn rename(&mut self, nickname: &str) -> Result<(), Error>;
+    /// Chats or moderates, or takes a later ticket.
+    fn call_lobby(&mut self, call: LobbyCall) -> Result<(), Error>;
     /// Takes a live game into this room, from alone or from another room.
     fn share(&mut self, room: &RoomOptions) -> Result<(), Error>;
     /// Leaves the room for good, and carries its game on alone, or the displaced one at this index.

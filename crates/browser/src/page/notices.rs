@@ -1,7 +1,7 @@
 //! The `Notice` of `js/src/types.ts`, as JSON. Change both together.
 
 use lockstep_core::{Certainty, Forecast, Game, Notice, NoticeKind, PlayerId, Presence, Step};
-use lockstep_net::SessionEvent;
+use lockstep_net::{ChatMessage, Member, SessionEvent};
 use serde::Serialize;
 
 /// A notice. Events of the physics are left out: a game makes effects of those that it wants shown.
@@ -48,6 +48,11 @@ pub(super) enum PageNotice<G: Game> {
     },
     Finished {
         step: Step,
+    },
+    Chat {
+        from: Member,
+        nickname: Option<String>,
+        text: String,
     },
     Problem {
         message: String,
@@ -129,6 +134,10 @@ impl<G: Game> PageNotice<G> {
             _ => return None,
         };
         Some(Self::Problem { message, cause: Some(cause) })
+    }
+
+    pub(super) fn from_chat(ChatMessage { from, nickname, text, .. }: ChatMessage) -> Self {
+        Self::Chat { from, nickname, text }
     }
 
     fn presence(step: Step, player: PlayerId, presence: Presence) -> Self {

@@ -1,4 +1,4 @@
-use lockstep_net::{JoinBy, PeerSettings, Role};
+use lockstep_net::{JoinBy, Listing, PeerSettings, Role};
 use lockstep_physics_api::Rate;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -33,6 +33,8 @@ pub(crate) struct RoomOptions {
     pub(crate) channel: Option<String>,
     pub(super) player_name: String,
     password: Option<String>,
+    ticket: Option<String>,
+    listing: Option<Listing>,
     spectate: bool,
     trust_lone_snapshots: bool,
     prediction: bool,
@@ -68,8 +70,11 @@ impl RoomOptions {
         if let Some(steps) = self.rollback_budget {
             settings = settings.rollback_budget(steps);
         }
-        if let Some(password) = &self.password {
+        if let Some(password) = self.ticket.as_ref().or(self.password.as_ref()) {
             settings = settings.password(password);
+        }
+        if let Some(listing) = &self.listing {
+            settings = settings.listing(listing.clone());
         }
         if let Some(steps) = self.turn_steps {
             settings = settings.turn_steps(steps);

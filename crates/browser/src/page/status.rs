@@ -4,12 +4,14 @@ use std::borrow::Cow;
 
 use lockstep_core::{Game, PlayerId, Step};
 use lockstep_host::Host;
+use lockstep_net::transport::Transport;
 use lockstep_net::{Peer, Status};
 use lockstep_physics_api::PhysicsBackend;
 use lockstep_replay::Playback;
 use serde::Serialize;
 
 use super::latency::Delayed;
+use super::lobby::LobbyStatus;
 use super::names;
 use super::notices::presence_name;
 use super::saved::Seat;
@@ -57,6 +59,9 @@ struct SessionStatus {
     input_delay: Step,
     prediction_age: Step,
     snapshots_restored: u32,
+    match_id: Option<String>,
+    matched_room: Option<String>,
+    lobby: Option<LobbyStatus>,
 }
 
 #[derive(Serialize)]
@@ -157,6 +162,14 @@ fn session_status<G: Game, B: PhysicsBackend>(
         input_delay: stats.input_delay,
         prediction_age: stats.prediction_age,
         snapshots_restored: history.snapshots_restored,
+        match_id: peer.match_id(),
+        // Until it is in that room, quick match may choose another.
+        matched_room: host
+            .transport()
+            .and_then(Delayed::matched_room)
+            .filter(|_| peer.lobby().is_some())
+            .map(str::to_owned),
+        lobby: peer.lobby().map(LobbyStatus::from),
     }
 }
 

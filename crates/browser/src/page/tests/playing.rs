@@ -152,3 +152,22 @@ fn a_displaced_game_is_a_problem_and_can_be_watched_or_played_on_after_a_reload(
     assert_eq!(reloaded.host.file().unwrap(), first.host.displaced_file(0).unwrap());
     assert!(reloaded.status()["session"].is_null());
 }
+
+#[test]
+fn a_page_chats_and_moderates_and_is_told_why_it_cannot() {
+    let (mut first, mut second) = two_tabs();
+    let call = |page: &mut Page, call: Value| match serde_json::from_value(call) {
+        Ok(call) => page.host.call_lobby(call).map_err(|error| error.to_string()),
+        Err(error) => Err(error.to_string()),
+    };
+    call(&mut second, json!({"chat": "gg"})).unwrap();
+    call(&mut first, json!({"list": {"seats": 4}})).unwrap();
+    assert!(call(&mut second, json!({"lock": true})).unwrap_err().contains("only the room's owner"));
+    let wordy = json!({"list": {"seats": 4, "metadata": {"title": "x".repeat(512)}}});
+    assert!(call(&mut first, wordy).unwrap_err().contains("at most 512 bytes"));
+
+    let notices = run_together(&mut [&mut first, &mut second], 1);
+    assert!(notices.contains(&json!({"kind": "chat", "from": {"player": 1}, "nickname": null, "text": "gg"})));
+    let lobby = second.status()["session"]["lobby"].take();
+    assert_eq!((&lobby["owner"], &lobby["listing"]), (&json!(0), &json!({"seats": 4, "metadata": {}})));
+}
