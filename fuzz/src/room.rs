@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use arbitrary::Arbitrary;
 use lockstep3d::net::{
-    Endpoint, JoinBy, Limits, Link, LinkModel, Peer, PeerSettings, Reason, Role, RoomSettings, SessionEvent,
-    SimulatedNetwork, Status,
+    Endpoint, JoinBy, Limits, Link, LinkModel, Listing, Member, Peer, PeerSettings, Reason, Role, RoomSettings,
+    SessionEvent, SimulatedNetwork, Status,
 };
 use lockstep3d::prelude::*;
 use lockstep3d::testing::Marbles;
@@ -53,6 +53,9 @@ enum Cue {
     Trap(Trap),
     Inject(Vec<u8>),
     Input { peer: u8, act: Act },
+    Chat { peer: u8, text: String },
+    Kick { peer: u8, player: u8 },
+    List { peer: u8, seats: u8 },
     Join(Newcomer),
     Leave { peer: u8 },
     Cut { peer: u8, frames: u8 },
@@ -110,6 +113,13 @@ impl FuzzedRoom {
             Cue::Trap(trap) => tamper.set(trap),
             Cue::Inject(message) => tamper.passed.push_back(message),
             Cue::Input { peer, act } => _ = self.machines[index(peer)].peer.input(act),
+            Cue::Chat { peer, text } => _ = self.machines[index(peer)].peer.send_chat(&text),
+            Cue::Kick { peer, player } => {
+                _ = self.machines[index(peer)].peer.kick(Member::Player(PlayerId::new(index(player) as u32)));
+            }
+            Cue::List { peer, seats } => {
+                _ = self.machines[index(peer)].peer.set_listing(Some(Listing::new(seats.into())))
+            }
             Cue::Join(newcomer) if count < MAX_PEERS => self.join(&newcomer),
             Cue::Join(_) => {}
             Cue::Leave { peer } => self.machines[index(peer)].peer.leave(),

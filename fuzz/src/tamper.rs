@@ -8,7 +8,7 @@ use crate::edit::Edit;
 use crate::room::Direction;
 
 // These numbers are those of `docs/protocol.md`.
-const KINDS: u8 = 11;
+const KINDS: u8 = 17;
 const START: u8 = 0;
 const CHUNK: u8 = 1;
 const CHUNK_BYTES: usize = 4 << 10;

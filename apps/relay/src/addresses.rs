@@ -20,7 +20,8 @@ const REQUESTS_PER_CONNECTION: u32 = 4;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct AddressLimits {
-    /// WebSockets at one time: 128.
+    /// WebSockets at one time: 128. As many rooms that it created may be open, and in one room it may have half
+    /// as many places, held seats included.
     pub connections: u32,
     /// Rooms created in a minute, and at once: 60.
     pub rooms_per_minute: u32,
@@ -60,6 +61,7 @@ pub(crate) struct Addresses {
     untrusted_proxy_warning: Once,
     pub(crate) requests: Count,
     pub(crate) websockets: Count,
+    pub(crate) open_rooms: Count,
     pub(crate) rooms: Rate,
     pub(crate) seats: Rate,
     pub(crate) matches: Rate,
@@ -73,6 +75,7 @@ impl Addresses {
             untrusted_proxy_warning: Once::new(),
             requests: Count::new(limits.connections.saturating_mul(REQUESTS_PER_CONNECTION)),
             websockets: Count::new(limits.connections),
+            open_rooms: Count::new(limits.connections),
             rooms: Rate::new(limits.rooms_per_minute),
             seats: Rate::new(limits.seats_per_minute),
             matches: Rate::new(limits.seats_per_minute),
@@ -92,7 +95,7 @@ impl Addresses {
             });
         }
         let hops =
-            lines.iter().rev().flat_map(|line| line.to_str().unwrap_or_default().rsplit(',')).map_while(parse_hop);
+            lines.iter().rev().flat_map(|line| line.as_bytes().rsplit(|byte| *byte == b',')).map_while(parse_hop);
         let mut client = peer;
         for hop in hops {
             if !self.is_proxy(client) {
@@ -115,6 +118,12 @@ impl Addresses {
         (self.includes_private || !is_private).then_some(key)
     }
 
+    /// Whether an address that has so many places in a room may have another.
+    pub(crate) fn allow_place(&self, places: usize) -> Result<(), Reason> {
+        let most = self.websockets.most.div_ceil(2) as usize;
+        if most > 0 && places >= most { Err(Reason::AddressLimit) } else { Ok(()) }
+    }
+
     /// Forgets the addresses that have their whole allowance again.
     pub(crate) fn sweep(&self) {
         for limiter in [&self.rooms, &self.seats, &self.matches].into_iter().flat_map(|rate| &rate.0) {
@@ -125,8 +134,9 @@ impl Addresses {
 }
 
 /// Some proxies give the port too.
-fn parse_hop(text: &str) -> Option<IpAddr> {
-    text.trim().parse().ok().or_else(|| text.trim().parse::<SocketAddr>().ok().map(|address| address.ip()))
+fn parse_hop(bytes: &[u8]) -> Option<IpAddr> {
+    let text = str::from_utf8(bytes).ok()?.trim();
+    text.parse().ok().or_else(|| text.parse::<SocketAddr>().ok().map(|address| address.ip()))
 }
 
 /// 100.64.0.0/10, which clusters and private networks use, and the internet does not route.
@@ -201,6 +211,7 @@ mod tests {
             ("::ffff:10.0.0.1", &["192.0.2.1, 198.51.100.7:4000", "10.0.0.2"], "198.51.100.7"),
             ("10.0.0.1", &["127.0.0.1, [2001:db8::1]:80"], "2001:db8::1"),
             ("10.0.0.1", &["192.0.2.1, unknown"], "10.0.0.1"),
+            ("10.0.0.1", &["é, 198.51.100.7"], "198.51.100.7"),
             ("10.0.0.1", &[], "10.0.0.1"),
             ("198.51.100.7", &["10.0.0.2"], "198.51.100.7"),
         ] {

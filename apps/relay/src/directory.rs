@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Bound;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use lockstep_net::{Applicant, Caller, Listing, Reason, Role, RoomSettings, RoomSummary};
@@ -13,6 +13,8 @@ use tokio::time::Instant;
 
 /// How long a seat waits for the player who was matched to it.
 const RESERVATION: Duration = Duration::from_secs(5);
+/// How long a new room waits for its first player. A dial and a handshake are given up sooner.
+const PROMISE: Duration = Duration::from_secs(20);
 /// The least time between two authorities being sent to one room, so that one which fails there does not spin.
 const AUTHORITY_INTERVAL: Duration = Duration::from_secs(3);
 /// The seats of a room that quick match creates, if neither the peer nor the relay says.
@@ -30,9 +32,9 @@ pub(crate) struct Directory {
 #[derive(Default)]
 struct Entry {
     /// As the room last said.
-    reported: Option<RoomSummary>,
-    /// For a room that quick match has named: what it will be once its first player is there.
-    expected: Option<RoomSummary>,
+    reported: Option<Arc<RoomSummary>>,
+    /// For a room that quick match has named: what it will be once its first player is there, and until when.
+    expected: Option<(RoomSummary, Instant)>,
     /// Until when a seat is kept, by device.
     reservations: BTreeMap<[u8; 32], Instant>,
     authority_sent_at: Option<Instant>,
@@ -48,7 +50,7 @@ pub(crate) struct Search<'a> {
 
 impl Entry {
     fn summary(&self) -> Option<&RoomSummary> {
-        self.reported.as_ref().or(self.expected.as_ref())
+        self.reported.as_deref().or(self.expected.as_ref().map(|(summary, _)| summary))
     }
 
     /// If `search` may be sent here, how many players it would meet.
@@ -74,7 +76,7 @@ impl Directory {
     /// Takes a room's latest state, which is none for one that is closed or of no concern to strangers.
     /// `arrived` is a device that it now counts by itself.
     pub(crate) fn report(&self, name: &str, summary: Option<RoomSummary>, arrived: Option<[u8; 32]>) {
-        if summary.as_ref().is_some_and(|summary| summary.lacks_authority) {
+        if summary.as_ref().is_some_and(|summary| summary.lacks_authority()) {
             self.authority_lacking.notify_waiters();
         }
         let mut rooms = self.lock();
@@ -82,15 +84,16 @@ impl Directory {
         if let Some(device) = arrived {
             entry.reservations.remove(&device);
         }
-        entry.reported = summary;
-        if entry.reported.is_none() && entry.reservations.is_empty() {
+        entry.expected.take_if(|_| summary.is_some());
+        entry.reported = summary.map(Arc::new);
+        if entry.summary().is_none() {
             rooms.remove(name);
         }
     }
 
     /// The listing that quick match has promised for a room that is about to open.
     pub(crate) fn promised_listing(&self, name: &str) -> Option<Listing> {
-        self.lock().get(name)?.expected.as_ref()?.listing().cloned()
+        self.lock().get(name)?.expected.as_ref()?.0.listing().cloned()
     }
 
     /// The fullest open room that suits, or else `new_room`. It keeps a player's seat there for a while.
@@ -101,9 +104,11 @@ impl Directory {
         max_rooms: usize,
     ) -> Result<String, Reason> {
         let (now, mut rooms) = (Instant::now(), self.lock());
+        let searcher = search.applicant.device();
         rooms.retain(|_, entry| {
-            entry.reservations.retain(|_, until| *until > now);
-            entry.reported.is_some() || !entry.reservations.is_empty()
+            entry.reservations.retain(|device, until| *until > now && *device != searcher);
+            entry.expected.take_if(|(_, until)| *until <= now);
+            entry.summary().is_some()
         });
         let seats = search.seats.or(settings.seat_limit()).unwrap_or(DEFAULT_SEATS);
         let expected = RoomSummary::expecting(search.applicant, search.caller, settings.listed(Listing::new(seats)))?;
@@ -119,12 +124,12 @@ impl Directory {
             }
             None if rooms.len() >= max_rooms => return Err(Reason::TooManyRooms),
             None => {
-                rooms.insert(new_room.clone(), Entry { expected: Some(expected), ..Entry::default() });
+                rooms.insert(new_room.clone(), Entry { expected: Some((expected, now + PROMISE)), ..Entry::default() });
                 new_room
             }
         };
         if let Some(entry) = rooms.get_mut(&name).filter(|_| search.applicant.role() == Role::Player) {
-            entry.reservations.insert(search.applicant.device(), now + RESERVATION);
+            entry.reservations.insert(searcher, now + RESERVATION);
         }
         Ok(name)
     }
@@ -144,7 +149,7 @@ impl Directory {
     fn assign_authority(&self, prefix: &str, applicant: &Applicant) -> Option<String> {
         let (now, mut rooms) = (Instant::now(), self.lock());
         let lacking = under(&mut rooms, prefix).filter(|(_, entry)| {
-            entry.reported.as_ref().is_some_and(|room| room.lacks_authority && room.is_for_authority(applicant))
+            entry.reported.as_ref().is_some_and(|room| room.lacks(applicant))
                 && entry.authority_sent_at.is_none_or(|at| now >= at + AUTHORITY_INTERVAL)
         });
         let (name, entry) = lacking.min_by_key(|(_, entry)| entry.authority_sent_at)?;
@@ -154,16 +159,15 @@ impl Directory {
 
     /// The listed rooms that have a player in them, the fullest first, as JSON.
     pub(crate) fn list(&self, game: Option<&str>, prefix: &str) -> Value {
-        let mut rooms = self.lock();
-        let is_shown = |room: &&RoomSummary| {
+        // Rooms wait for the lock, so the work is done outside it.
+        let reported = |(name, entry): (&String, &mut Entry)| Some((name.clone(), entry.reported.clone()?));
+        let rooms: Vec<_> = under(&mut self.lock(), prefix).filter_map(reported).collect();
+        let is_shown = |room: &RoomSummary| {
             let name = room.game().name();
             room.players > 0 && name.len() <= MAX_GAME_NAME_BYTES && game.is_none_or(|game| game == name)
         };
-        let listed = under(&mut rooms, prefix).filter_map(|(name, entry)| {
-            let room = entry.reported.as_ref().filter(is_shown)?;
-            Some((name, room, room.listing()?))
-        });
-        let mut listed: Vec<_> = listed.collect();
+        let shown = rooms.iter().filter(|(_, room)| is_shown(room));
+        let mut listed: Vec<_> = shown.filter_map(|(name, room)| Some((name, room, room.listing()?))).collect();
         listed.sort_by_key(|(_, room, _)| Reverse((is_open(room), room.players)));
         let shown = listed.into_iter().take(MAX_LISTED).map(|(name, room, listing)| {
             json!({

@@ -62,5 +62,6 @@ pub use settings::{DEFAULT_MAX_CONNECTIONS, DEFAULT_MAX_ROOMS, MAX_ROOM_NAME_BYT
 pub use tickets::{Ticket, TicketKey, TicketKeyError};
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/public-games.md")]
 #[doc = include_str!("../../../docs/relay.md")]
 struct Manual;

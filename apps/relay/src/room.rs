@@ -5,11 +5,12 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use lockstep_net::{ConnectionId, Output, Reason, RoomStats, Sequencer};
+use lockstep_net::{ConnectionId, Output, Reason, Role, RoomStats, Sequencer};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 use tracing::Instrument;
 
+use crate::addresses::Counted;
 #[cfg(feature = "datagrams")]
 use crate::datagrams::paths::Paths;
 use crate::inbox::{Entrant, Inbox, Order, RoomEvent};
@@ -40,6 +41,7 @@ pub(crate) fn enter(
     if rooms.len() >= shared.settings.max_rooms {
         return Err(Reason::TooManyRooms);
     }
+    let counted = shared.addresses.open_rooms.try_add(limit_key).ok_or(Reason::AddressLimit)?;
     shared.addresses.rooms.spend(limit_key)?;
     let mut settings = shared.settings.room_settings(name);
     if let Some(listing) = shared.directory.promised_listing(name) {
@@ -65,6 +67,7 @@ pub(crate) fn enter(
         is_reachable: true,
         is_in_directory: false,
         next_report_at: Duration::ZERO,
+        _counted: counted,
     };
     tokio::spawn(task.run().instrument(tracing::info_span!(parent: None, "room", name = ?name)));
     Ok(inbox)
@@ -85,6 +88,8 @@ struct RoomTask {
     is_reachable: bool,
     is_in_directory: bool,
     next_report_at: Duration,
+    /// Among the rooms of the address that created it.
+    _counted: Counted,
 }
 
 impl RoomTask {
@@ -149,15 +154,22 @@ impl RoomTask {
     }
 
     fn on_connected(&mut self, now: Duration, id: ConnectionId, outbox: Outbox, entrant: Entrant) {
-        let Entrant { hello, applicant, caller, limit_key } = entrant;
-        let seat_key = limit_key.filter(|_| self.sequencer.would_seat(&applicant, &caller));
+        let allowed = self.charge_address(&entrant);
+        let Entrant { hello, applicant, caller, .. } = entrant;
         self.outboxes.insert(id, outbox);
         self.sequencer.connect_as(now, id, caller);
-        match self.shared.addresses.seats.spend(seat_key) {
+        match allowed {
             Ok(()) => self.sequencer.receive(now, id, &hello),
             Err(reason) => self.sequencer.expel(now, id, reason),
         }
         self.report(now, Some(applicant.device()));
+    }
+
+    /// Coming back to a seat is free.
+    fn charge_address(&self, Entrant { applicant, caller, limit_key, .. }: &Entrant) -> Result<(), Reason> {
+        let Some(address) = limit_key.filter(|_| !self.sequencer.expects(applicant, caller)) else { return Ok(()) };
+        self.shared.addresses.allow_place(self.sequencer.places_of(address))?;
+        self.shared.addresses.seats.spend(limit_key.filter(|_| applicant.role() == Role::Player))
     }
 
     fn on_order(&mut self, now: Duration, order: Order) {
@@ -172,7 +184,7 @@ impl RoomTask {
     /// Most rooms are private, and those leave the directory's lock alone.
     fn report(&mut self, now: Duration, arrived: Option<[u8; 32]>) {
         self.next_report_at = now + REPORT_INTERVAL;
-        let summary = self.sequencer.summary().filter(|room| room.listing().is_some() || room.lacks_authority);
+        let summary = self.sequencer.summary().filter(|room| room.listing().is_some() || room.lacks_authority());
         let was_in_directory = std::mem::replace(&mut self.is_in_directory, summary.is_some());
         if was_in_directory || self.is_in_directory {
             self.shared.directory.report(&self.name, summary, arrived);

@@ -82,6 +82,7 @@ pub mod prelude {
 struct Readme;
 
 #[cfg(all(doctest, feature = "websocket"))]
+#[doc = include_str!("../../../docs/authority.md")]
 #[doc = include_str!("../../../docs/compatibility.md")]
 #[doc = include_str!("../../../docs/games.md")]
 #[doc = include_str!("../../../docs/hosts.md")]

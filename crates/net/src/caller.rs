@@ -76,14 +76,14 @@ impl Caller {
         self.needs_authority && !self.is_authority()
     }
 
+    pub(crate) fn demands_authority(&self) -> bool {
+        self.awaits_authority() && self.expired_for.is_none()
+    }
+
     /// Whether its ticket is good for bringing back a game that it says it is seated in.
     pub(crate) fn is_within_grace(&self, hello: &Hello) -> bool {
         let is_seated = hello.position.is_some_and(|position| position.is_seated);
         self.expired_for.is_none_or(|time| is_seated && time <= EXPIRY_GRACE)
-    }
-
-    pub(crate) fn may_create(&self, hello: &Hello) -> bool {
-        !self.awaits_authority() && self.is_within_grace(hello)
     }
 
     /// Whether it may kick and lock in any room that it is in.

@@ -90,8 +90,8 @@ pub enum Reason {
     /// The room's owner or an admin lets no newcomer in.
     #[error("the room is locked")]
     Locked,
-    /// This peer's address has created too many rooms, or taken too many seats, of late.
-    #[error("too many new rooms or seats from this address; wait a little")]
+    /// This peer's address has too many rooms or seats, or has taken them too fast. The peer tries again.
+    #[error("this address has too many rooms or seats just now")]
     AddressLimit,
     /// Quick match has chosen the room of this name. The sockets of [`transport`](crate::transport) go there by themselves.
     #[error("matched to the room {}", printable(.0))]
@@ -165,8 +165,11 @@ fn printable(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
 }
 
+/// The first release stops for good at a label that it does not know, and tries again at this one.
+const ADDRESS_LIMIT: Farewell = Farewell { label: "handshake_timeout", details: b"address_limit" };
+
 /// The reasons with no details, which their label alone names on the wire.
-const PLAIN: [Reason; 20] = [
+const PLAIN: [Reason; 19] = [
     Reason::OtherSetup,
     Reason::Password,
     Reason::RoomFull,
@@ -186,7 +189,6 @@ const PLAIN: [Reason; 20] = [
     Reason::Suspended,
     Reason::Kicked,
     Reason::Locked,
-    Reason::AddressLimit,
 ];
 
 impl Reason {
@@ -236,6 +238,9 @@ impl Reason {
 
     /// The message that tells a peer this, for a server that turns it away with no sequencer.
     pub fn to_message(&self) -> Vec<u8> {
+        if *self == Self::AddressLimit {
+            return wire::encode(&Down::Farewell(ADDRESS_LIMIT));
+        }
         let details = match self {
             Self::Protocol { room, peer } => wire::encode(&(room, peer)),
             Self::OtherGame { room, peer } => wire::encode(&(room, peer)),
@@ -267,6 +272,7 @@ impl Reason {
             "missing_asset" => Self::MissingAsset(wire::decode(details)?),
             "denied" => Self::Denied(wire::decode(details)?),
             "incompatible" => Self::Incompatible(wire::decode(details)?),
+            _ if (label, details) == (ADDRESS_LIMIT.label, ADDRESS_LIMIT.details) => Self::AddressLimit,
             "matched" => Self::Matched(wire::decode(details)?),
             "too_large" => {
                 let (what, limit): (&str, u64) = wire::decode(details)?;

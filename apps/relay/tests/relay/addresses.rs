@@ -70,6 +70,17 @@ fn one_client_that_takes_seats_and_hangs_up_harms_only_itself_even_in_a_small_ro
 }
 
 #[test]
+fn an_address_holds_only_so_many_rooms_and_so_much_of_one_however_slowly_it_takes_them() {
+    let relay = strict(|limits| (limits.connections, limits.rooms_per_minute, limits.seats_per_minute) = (16, 0, 0));
+    let is_seated = |room: String| {
+        play_until(&mut [], |_| metric(&relay, "connections") == 0.0);
+        take_seat_and_hang_up(&relay, &room, &[]).is_none()
+    };
+    assert_eq!((0..20).filter(|room| is_seated(room.to_string())).count(), 16);
+    assert_eq!((0..20).filter(|_| is_seated("0".into())).count(), 8 - 1);
+}
+
+#[test]
 fn a_classroom_fits_behind_one_address_and_a_private_one_is_exempt() {
     let relay = behind_proxy(Relay::new());
     let _connected = Vec::from_iter((0..60).map(|_| Bare::open(&relay, "hall", &CLASSROOM)));

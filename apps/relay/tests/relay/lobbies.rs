@@ -140,6 +140,22 @@ fn a_player_whose_room_fills_on_the_way_is_matched_again() {
 }
 
 #[test]
+fn a_room_that_its_owner_has_unlisted_is_sent_nobody_though_a_seat_was_kept_there() {
+    let relay = open_relay();
+    let mut players = vec![seeker(&relay, "")];
+    play_until(&mut players, |players| players[0].lobby().is_some());
+    let mut slow = seeker(&relay, "");
+    while slow.transport().matched_room().is_none() {
+        slow.flush();
+    }
+    players[0].set_listing(None).unwrap();
+    play_until(&mut players, |_| listed(&relay, "") == json!([]));
+    players.push(seeker(&relay, ""));
+    seat(&mut players);
+    assert_ne!(room_of(&players[1]), room_of(&players[0]));
+}
+
+#[test]
 fn a_quick_match_that_cannot_be_had_says_why() {
     let relay =
         start(Relay::new().rooms(|name| RoomSettings::new().password(if name.starts_with("club") { "x" } else { "" })));

@@ -3,6 +3,7 @@ import type { Notice, Status, Types } from "lockstep-browser";
 import { byId, element, onChange } from "../dom.ts";
 import type { Showing } from "../sample.ts";
 import { playerColour } from "../scene/palette.ts";
+import { messageOf } from "./messages.ts";
 
 const MAX_LINES = 50;
 /** How long a line shows while the chat is closed. */
@@ -30,14 +31,19 @@ export function mountChat<T extends Types>({ host, signal }: Showing<T>): Chat {
     log.scrollTop = log.scrollHeight;
     setTimeout(() => line.classList.add("old"), FRESH_MS);
   };
+  const attempt = (act: () => void): void => {
+    try {
+      act();
+    } catch (error) {
+      addLine(element("p", { className: "failed" }, `Not sent: ${messageOf(error)}`));
+    }
+  };
   const send = (event: Event): void => {
     event.preventDefault();
-    try {
+    attempt(() => {
       if (field.value.trim() !== "") host.chat(field.value.trim());
       field.value = "";
-    } catch (error) {
-      addLine(element("p", { className: "failed" }, `Not sent: ${error instanceof Error ? error.message : String(error)}`));
-    }
+    });
   };
   const closeOnEscape = ({ key }: KeyboardEvent): void => {
     if (key !== "Escape") return;
@@ -62,7 +68,10 @@ export function mountChat<T extends Types>({ host, signal }: Showing<T>): Chat {
       const name = player?.displayName ?? ("player" in from ? "A newcomer" : `Spectator ${nickname ?? from.spectator}`);
       const speaker = element("bdi", { className: "speaker" }, name);
       if (player) speaker.style.setProperty("--colour", playerColour(player.id));
-      addLine(element("p", {}, speaker, " ", element("bdi", {}, text)));
+      const line = element("p", {}, speaker, " ", element("bdi", {}, text));
+      // Spectators are listed nowhere else.
+      if ("spectator" in from && host.status().session?.lobby?.mayModerate) line.append(element("button", { onclick: () => attempt(() => host.kick(from)) }, "Kick"));
+      addLine(line);
     },
     show: ({ session }) => showIfAvailable(host.room() !== undefined && Boolean(session?.lobby) && session?.phase !== "closed"),
   };

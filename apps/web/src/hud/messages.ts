@@ -8,10 +8,14 @@ const alertLine = byId("alert", HTMLElement);
 const cheerLine = byId("cheer", HTMLElement);
 let cheerTimer: ReturnType<typeof setTimeout> | undefined;
 
+export function messageOf(cause: unknown): string {
+  return cause instanceof Error ? cause.message : String(cause);
+}
+
 /** Says what went wrong, until it is dismissed. The cause may quote a link or a peer, so it stays text. */
 export function showAlert(cause: unknown, heading: string, ...offers: HTMLButtonElement[]): void {
   const dismiss = Object.assign(button("dismiss", "", clearAlert), { ariaLabel: "Dismiss" });
-  alertLine.replaceChildren(dismiss, `${heading}: ${cause instanceof Error ? cause.message : String(cause)}`, ...offers);
+  alertLine.replaceChildren(dismiss, `${heading}: ${messageOf(cause)}`, ...offers);
   alertLine.hidden = false;
 }
 

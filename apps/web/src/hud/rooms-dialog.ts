@@ -3,6 +3,7 @@ import { type ListedRoom, listRooms, type Player, type Status, type Types } from
 import { byId, element, onChange } from "../dom.ts";
 import { addressOf, placeIn, quickMatchAddress, RELAY, SEATS } from "../rooms.ts";
 import type { Showing } from "../sample.ts";
+import { messageOf } from "./messages.ts";
 
 const REFRESH_MS = 3000;
 
@@ -28,7 +29,7 @@ export function mountRoomsDialog<T extends Types>({ sample, host, router, signal
     try {
       act();
     } catch (error) {
-      note.textContent = `That was not done: ${error instanceof Error ? error.message : String(error)}.`;
+      note.textContent = `That was not done: ${messageOf(error)}.`;
     }
   };
   const list = (): void => {

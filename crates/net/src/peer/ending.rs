@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use lockstep_core::{Game, NoticeKind, PlayerId, Record, Step, Stepped};
+use lockstep_core::{Action, Game, NoticeKind, PlayerId, Record, Step, Stepped};
 use lockstep_physics_api::PhysicsBackend;
 
 use crate::chain::{Change, Turn};
@@ -47,20 +47,19 @@ impl<G: Game> EndWatch<G> {
             return;
         }
         for notice in stepped.notices {
-            match &notice.kind {
-                NoticeKind::Outcome(outcome) => self.outcomes.push((notice.step, outcome.clone())),
-                NoticeKind::Joined(_) => self.has_had_players = true,
-                // Their join was refused, so they never played.
-                NoticeKind::Refused(player, _)
-                    if stepped.simulation.turned_away().any(|(other, _)| other == *player) =>
-                {
-                    self.subjects.remove(player);
-                }
-                _ => {}
+            if let NoticeKind::Outcome(outcome) = &notice.kind {
+                self.outcomes.push((notice.step, outcome.clone()));
+            }
+        }
+        for entry in stepped.entries.iter().filter(|entry| matches!(entry.action, Action::Join(_))) {
+            if !stepped.notices.iter().any(|notice| notice.kind == NoticeKind::Joined(entry.player)) {
+                self.subjects.remove(&entry.player);
             }
         }
         let game = stepped.simulation;
-        if game.is_finished() || (self.has_had_players && game.players().next().is_none()) {
+        let has_players = game.players().next().is_some();
+        self.has_had_players |= has_players;
+        if game.is_finished() || (self.has_had_players && !has_players) {
             let mut record = record.cloned();
             record.iter_mut().for_each(|record| record.close(game));
             self.ending = Some(Ending {

@@ -88,6 +88,18 @@ impl Connections {
         self.waiting().any(|(_, connection)| connection.caller().awaits_authority())
     }
 
+    /// The same, on a ticket that has not expired, which alone can take a room from those who play in it.
+    pub(super) fn is_authority_demanded(&self) -> bool {
+        self.waiting().any(|(_, connection)| connection.caller().demands_authority())
+    }
+
+    /// Those that have said hello with a ticket of this subject.
+    pub(super) fn of_subject(&self, subject: &str) -> Vec<ConnectionId> {
+        self.ids_where(|connection| {
+            connection.hello().is_some() && connection.caller().subject.as_deref() == Some(subject)
+        })
+    }
+
     /// The players and spectators who are admitted.
     pub(super) fn audience(&self) -> usize {
         self.admitted().filter(|(_, connection)| !connection.caller().is_authority()).count()

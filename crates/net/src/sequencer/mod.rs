@@ -19,6 +19,7 @@ mod seats;
 mod snapshot_vote;
 mod summary;
 
+use std::net::IpAddr;
 use std::time::Duration;
 
 pub use admission::{Applicant, RoomSettings};
@@ -40,6 +41,8 @@ use crate::time::SteadyClock;
 use crate::timeouts::{MAX_CLOCK_GAP, SWEEP_INTERVAL};
 use crate::wire::{self, ACK_INTERVAL, Down, Hello, Offer, Up};
 use crate::{Caller, DatagramOffer, Member, Reason, TicketFault};
+
+const MAX_CONNECTIONS_OF_SUBJECT: usize = 4;
 
 /// Puts one room's inputs in order. It simulates nothing and reads no input, so it serves any game.
 ///
@@ -141,17 +144,16 @@ impl Sequencer {
 
     /// Puts a member out of an open room, and keeps them out.
     pub fn kick(&mut self, now: Duration, member: Member) {
-        if let Some(id) = self.phase.room_mut().and_then(|room| room.ban(member, &self.connections)) {
-            self.expel(now, id, Reason::Kicked);
-        }
+        self.clock.read(now);
+        let ids = self.phase.room_mut().map(|room| room.ban(member, None, &self.connections));
+        self.remove_all(ids.unwrap_or_default(), &Reason::Kicked);
     }
 
     /// The same for all who hold a ticket of this subject, in the room or not.
     pub fn kick_subject(&mut self, now: Duration, subject: &str) {
+        self.clock.read(now);
         let ids = self.phase.room_mut().map(|room| room.ban_subject(subject, &self.connections));
-        for id in ids.unwrap_or_default() {
-            self.expel(now, id, Reason::Kicked);
-        }
+        self.remove_all(ids.unwrap_or_default(), &Reason::Kicked);
     }
 
     /// Sets whether an open room turns newcomers away.
@@ -161,11 +163,18 @@ impl Sequencer {
         }
     }
 
-    /// Whether this peer would take a seat that it does not have yet.
+    /// Whether this peer comes back to a seat, or says that it does while the room is not open.
     #[doc(hidden)]
-    pub fn would_seat(&self, applicant: &Applicant, caller: &Caller) -> bool {
-        let hello = applicant.hello();
-        hello.wants_seat && self.phase.room().is_none_or(|room| room.seat_of(hello, caller).is_none())
+    pub fn expects(&self, applicant: &Applicant, caller: &Caller) -> bool {
+        self.phase.room().map_or(applicant.is_returning(), |room| room.seat_of(applicant.hello(), caller).is_some())
+    }
+
+    /// The connections and the held seats that an address has here.
+    #[doc(hidden)]
+    pub fn places_of(&self, address: IpAddr) -> usize {
+        let connections =
+            self.connections.iter().filter(|(_, connection)| connection.caller().address == Some(address));
+        connections.count() + self.phase.room().map_or(0, |room| room.seats().held_for(address))
     }
 
     /// The room for a relay's list, unless it is neither open nor awaited.
@@ -362,7 +371,7 @@ impl Sequencer {
             Up::Lobby(request) => {
                 match moderation::handle(now, id, request, room?, &mut self.connections, limits)? {
                     Consequence::None => {}
-                    Consequence::Expel(other, reason) => self.remove(other, Some(reason)),
+                    Consequence::Expel(others, reason) => self.remove_all(others, &reason),
                     Consequence::CloseRoom => self.close_room(Reason::Abandoned, Gathering::default()),
                 }
                 return Ok(());
@@ -407,14 +416,21 @@ impl Sequencer {
     fn handle_hello(&mut self, id: ConnectionId, hello: Hello) -> Result<(), Reason> {
         let caller = self.connections.get(id).ok_or(Reason::Malformed)?.caller().clone();
         self.settings.screen(&hello, &caller)?;
-        match self.phase.room() {
-            Some(room) if room.yields_to(&hello, &caller, &self.settings) => {
-                self.close_room(Reason::Reclaimed, Gathering::reclaimed_by(id));
-            }
-            None if !caller.is_within_grace(&hello) => return Err(TicketFault::Expired.into()),
-            _ => {}
+        let room = self.phase.room();
+        let has_seat = room.is_some_and(|room| room.seat_of(&hello, &caller).is_some());
+        if !has_seat && !caller.is_within_grace(&hello) {
+            return Err(TicketFault::Expired.into());
         }
-        if self.connections.waiting().count() >= self.settings.room_limits().peers as usize && !caller.is_staff() {
+        let yields = room.is_some_and(|room| {
+            room.yields_to(&hello, &caller, &self.settings)
+                || (caller.is_authority() && room.yields_to_authority(self.clock.now(), &hello, &self.connections))
+        });
+        if yields {
+            self.close_room(Reason::Reclaimed, Gathering::reclaimed_by(id));
+        }
+        self.limit_subject(&caller);
+        let is_crowded = self.connections.waiting().count() >= self.settings.room_limits().peers as usize;
+        if is_crowded && !has_seat && !caller.is_staff() {
             return Err(Reason::RoomFull);
         }
         if let Some(connection) = self.connections.get_mut(id) {
@@ -422,6 +438,19 @@ impl Sequencer {
         }
         self.gather();
         self.admit(id)
+    }
+
+    /// Makes way for one more connection of a subject, so that one ticket cannot fill a room.
+    fn limit_subject(&mut self, caller: &Caller) {
+        let Some(subject) = caller.subject.as_ref().filter(|_| !caller.is_staff()) else { return };
+        let ids = self.connections.of_subject(subject);
+        let unseated =
+            ids.iter().filter_map(|id| Some((*id, self.connections.get(*id).filter(|it| it.player().is_none())?)));
+        if let Some((oldest, _)) = unseated.min_by_key(|(_, connection)| connection.arrival())
+            && ids.len() >= MAX_CONNECTIONS_OF_SUBJECT
+        {
+            self.remove(oldest, Some(Reason::Replaced));
+        }
     }
 
     /// A provider has sent blob `id`, or declined to.
@@ -532,9 +561,7 @@ impl Sequencer {
     fn close_room(&mut self, reason: Reason, gathering: Gathering) {
         tracing::debug!(reason = reason.label(), "the room closes");
         self.phase = Phase::Gathering(gathering);
-        for id in self.connections.ids_where(Connection::is_admitted) {
-            self.remove(id, Some(reason.clone()));
-        }
+        self.remove_all(self.connections.ids_where(Connection::is_admitted), &reason);
     }
 
     /// Lets a waiting connection in, if the room is open and knows enough of it.
@@ -563,6 +590,10 @@ impl Sequencer {
         }
         let room = self.phase.room_mut().ok_or(Reason::Abandoned)?;
         room.admit(self.clock.now(), id, &hello, &caller, &mut self.connections, &self.settings)
+    }
+
+    fn remove_all(&mut self, ids: Vec<ConnectionId>, reason: &Reason) {
+        ids.into_iter().for_each(|id| self.remove(id, Some(reason.clone())));
     }
 
     fn remove(&mut self, id: ConnectionId, reason: Option<Reason>) {

@@ -12,7 +12,7 @@ use crate::{Limits, Member, Reason};
 /// What a request leaves for the sequencer to do.
 pub(super) enum Consequence {
     None,
-    Expel(ConnectionId, Reason),
+    Expel(Vec<ConnectionId>, Reason),
     /// The match is over, and the next to come start another.
     CloseRoom,
 }
@@ -29,6 +29,7 @@ pub(super) fn handle(
     let sender = connections.get_mut(from).filter(|sender| sender.has(Abilities::LOBBY)).ok_or(Reason::Malformed)?;
     sender.rate_limits().allow_control(now)?;
     let (may_moderate, is_authority) = (room.governance().lets_moderate(sender), sender.caller().is_authority());
+    let address = sender.caller().address;
     match request {
         LobbyRequest::Chat(text) => {
             sender.rate_limits().allow_chat(now, text.len())?;
@@ -38,15 +39,12 @@ pub(super) fn handle(
         LobbyRequest::Lock(is_locked) if may_moderate => room.door_mut().access_mut().is_locked = is_locked,
         LobbyRequest::List(listing) if may_moderate => room.door_mut().access_mut().listing = listing,
         LobbyRequest::Kick(member) if may_moderate && !is_staff(member, connections) => {
-            return Ok(room
-                .ban(member, connections)
-                .map_or(Consequence::None, |id| Consequence::Expel(id, Reason::Kicked)));
+            return Ok(Consequence::Expel(room.ban(member, address, connections), Reason::Kicked));
         }
         LobbyRequest::TurnAway { player, cause } if is_authority => {
             room.release(player);
-            if let Some((id, _)) = connections.admitted().find(|(_, other)| other.player() == Some(player)) {
-                return Ok(Consequence::Expel(id, Reason::Denied(cause.to_owned())));
-            }
+            let seated = connections.ids_where(|other| other.player() == Some(player));
+            return Ok(Consequence::Expel(seated, Reason::Denied(cause.to_owned())));
         }
         LobbyRequest::MatchOver { is_finished: true } if is_authority => room.settle(),
         LobbyRequest::MatchOver { is_finished: false } if is_authority => return Ok(Consequence::CloseRoom),

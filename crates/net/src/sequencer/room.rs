@@ -1,5 +1,6 @@
 //! A room that is open: it admits peers, closes turns on time, and sends them.
 
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -43,6 +44,7 @@ pub(super) struct Room {
     requests: Requests,
     /// The first turn that this sequencer closed.
     opening_turn: u64,
+    opened_at: Duration,
     /// Turns are timed from this one and when it was due, so that no error adds up.
     origin_turn: u64,
     origin_time: Duration,
@@ -78,6 +80,7 @@ impl Room {
             votes: ChecksumVotes::default(),
             requests: Requests::default(),
             opening_turn: window.head().turn,
+            opened_at: now,
             origin_turn: window.head().turn,
             origin_time: now,
             config,
@@ -171,24 +174,29 @@ impl Room {
     /// game is over or a newcomer's ticket will not have that.
     pub(super) fn is_due_to_authority(&self, connections: &Connections) -> bool {
         let is_deserted = !self.has_seats() && connections.audience() == 0;
-        !self.is_vouched() && connections.has_authority() && (is_deserted || connections.is_authority_awaited())
+        !self.is_vouched() && connections.has_authority() && (is_deserted || connections.is_authority_demanded())
     }
 
-    /// Whether it should be created again from what `hello` brings: a longer game, much more of this one, or
-    /// an authority's.
+    /// Whether it should be created again by an authority that has just said `hello`, though a player created it.
+    pub(super) fn yields_to_authority(&self, now: Duration, hello: &Hello, connections: &Connections) -> bool {
+        // If the players have gone on without it for long, they are not taken back to where it was.
+        let is_its_own = |game: Position| game.room != self.config.room || now - self.opened_at < YOUNG_GAME;
+        let brings_game = hello.position.is_some_and(|game| game.has_world && is_its_own(game));
+        !self.is_vouched() && (brings_game || connections.is_authority_demanded())
+    }
+
+    /// Whether it should be created again from what `hello` brings: a longer game, or much more of this one.
     pub(super) fn yields_to(&self, hello: &Hello, caller: &Caller, settings: &RoomSettings) -> bool {
         let Some(other) = hello.position.filter(|other| other.has_world) else { return false };
         let (head, young) = (self.window.head().turn, self.turns_in(YOUNG_GAME));
-        let has_just_opened = head - self.opening_turn < young;
-        if caller.is_authority() && !self.is_vouched() {
-            return has_just_opened;
-        }
-        if !caller.is_authority() && (self.is_vouched() || self.door.is_guarded() || !caller.may_create(hello)) {
+        let is_closed_to_players = self.is_vouched() || self.door.is_guarded();
+        let has_standing = !caller.needs_authority && caller.expired_for.is_none() && !is_closed_to_players;
+        if !has_standing && !caller.is_authority() {
             return false;
         }
         // Age is counted in play, so that no number of restarts can make a new game an old one.
         let yields = if other.room == self.config.room {
-            has_just_opened && other.turn > head + self.turns_in(OVERLAP)
+            head - self.opening_turn < young && other.turn > head + self.turns_in(OVERLAP)
         } else {
             (head < young || settings.trusts_peers()) && other.turn > head
         };
@@ -223,20 +231,29 @@ impl Room {
         if seat.is_some() || caller.is_staff() { Ok(()) } else { self.door.screen(&claimant) }
     }
 
-    /// Keeps `member` out from now on, and gives their connection to close. A seat that has none is given up.
-    pub(super) fn ban(&mut self, member: Member, connections: &Connections) -> Option<ConnectionId> {
-        let found = connections.admitted().find(|(_, connection)| connection.member() == member);
-        if let Some((id, connection)) = found {
-            self.door.ban(&self.claimant(connection.hello()?, connection.caller()));
-            return Some(id);
+    /// Keeps `member` out from now on, and gives their connections to close. A seat that has none is given up.
+    /// The address of whoever kicks is `spared`, as their own bots and housemates have it too.
+    pub(super) fn ban(
+        &mut self,
+        member: Member,
+        spared: Option<IpAddr>,
+        connections: &Connections,
+    ) -> Vec<ConnectionId> {
+        let connected = connections.admitted().find(|(_, connection)| connection.member() == member);
+        let mut claimant = connected.and_then(|(_, it)| Some(self.claimant(it.hello()?, it.caller())));
+        if let Member::Player(player) = member
+            && let Some((token, holder)) = self.seats.holder(player.get())
+        {
+            claimant = holder.cloned().or(Some(Claimant { device: token, ..Claimant::default() }));
+            self.seats.release(player.get());
         }
-        let Member::Player(player) = member else { return None };
-        match self.seats.holder(player.get())? {
-            (_, Some(holder)) => self.door.ban(holder),
-            (token, None) => self.door.ban_token(token),
+        let Some(mut claimant) = claimant else { return Vec::new() };
+        if let Some(subject) = &claimant.subject {
+            return self.ban_subject(&subject.name, connections);
         }
-        self.seats.release(player.get());
-        None
+        claimant.address.take_if(|address| Some(*address) == spared);
+        self.door.ban(&claimant);
+        Vec::from_iter(connected.map(|(id, _)| id))
     }
 
     /// The same for a subject, whether it is in the room or not.
@@ -244,7 +261,7 @@ impl Room {
         let token = token_of(&self.config.room, subject);
         self.door.ban_token(token);
         self.seats.release_by_token(token);
-        connections.ids_where(|connection| connection.caller().subject.as_deref() == Some(subject))
+        connections.of_subject(subject)
     }
 
     /// Gives up a seat that has no connection.
@@ -267,7 +284,7 @@ impl Room {
         let own_seat = self.seat_of(hello, caller);
         let player = match own_seat {
             Some((player, _)) => {
-                self.seats.on_reconnected(player, id, claimant);
+                self.seats.on_reconnected(now, player, id, claimant);
                 Some(player)
             }
             // Nobody can keep an authority or an admin out by filling the room.

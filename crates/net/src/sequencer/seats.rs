@@ -1,6 +1,7 @@
 //! Seats, and what waits in them for a turn.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::net::IpAddr;
 use std::ops::Range;
 use std::time::Duration;
 
@@ -29,8 +30,8 @@ struct Seat {
     token: Digest,
     /// Who last sat in it, unless that was under an earlier sequencer.
     holder: Option<Claimant>,
-    /// If its player hangs up before this, a full room gives it to another.
-    probation_until: Duration,
+    /// When its latest connection began, until one has lasted. A full room gives such a seat away while it is held.
+    on_probation_since: Option<Duration>,
     occupancy: Occupancy,
     /// The payload of a join that is not in a turn yet.
     joining: Option<Vec<u8>>,
@@ -72,7 +73,7 @@ impl Seat {
         Self {
             token,
             holder: None,
-            probation_until: Duration::ZERO,
+            on_probation_since: None,
             occupancy,
             joining: None,
             inputs: VecDeque::new(),
@@ -93,6 +94,10 @@ impl Seat {
     /// What [`Claimant::token`] gives for its player.
     fn known_by(&self) -> Digest {
         self.holder.as_ref().map_or(self.token, Claimant::token)
+    }
+
+    fn is_held(&self) -> bool {
+        matches!(self.occupancy, Occupancy::HeldSince(_))
     }
 
     fn drop_inputs(&mut self) {
@@ -135,7 +140,12 @@ impl Seats {
     }
 
     pub(super) fn held(&self) -> usize {
-        self.iter().filter(|(_, occupancy)| matches!(occupancy, Occupancy::HeldSince(_))).count()
+        self.seats.values().filter(|seat| seat.is_held()).count()
+    }
+
+    pub(super) fn held_for(&self, address: IpAddr) -> usize {
+        let holders = self.seats.values().filter(|seat| seat.is_held()).filter_map(|seat| seat.holder.as_ref());
+        holders.filter(|holder| holder.address == Some(address)).count()
     }
 
     /// The player who has had a seat the longest.
@@ -175,7 +185,7 @@ impl Seats {
         let player = self.next_player;
         self.next_player += 1;
         let mut seat = Seat::new(claimant.token(), Occupancy::Connected(id));
-        seat.probation_until = if claimant.address.is_some() { now + PROBATION } else { Duration::ZERO };
+        seat.on_probation_since = claimant.address.map(|_| now);
         seat.holder = Some(claimant);
         seat.joining = Some(payload.to_vec());
         seat.presence_in_turns = Some(Presence::Here);
@@ -185,39 +195,40 @@ impl Seats {
 
     /// Gives up the oldest seat whose player hung up while on probation.
     pub(super) fn release_unearned(&mut self) {
-        self.release_held(|_, seat, held_since| held_since < seat.probation_until);
+        self.release_held(|_, seat| seat.on_probation_since.is_some());
     }
 
     pub(super) fn release(&mut self, player: u32) {
-        self.release_held(|other, _, _| other == player);
+        self.release_held(|other, _| other == player);
     }
 
     pub(super) fn release_by_token(&mut self, token: Digest) {
-        self.release_held(|_, seat, _| seat.known_by() == token);
+        self.release_held(|_, seat| seat.known_by() == token);
     }
 
-    /// Gives up the first seat with no connection that `is_chosen`, given its player and since when it is held.
-    fn release_held(&mut self, is_chosen: impl Fn(u32, &Seat, Duration) -> bool) {
-        let chosen = self.seats.iter_mut().find(
-            |(player, seat)| matches!(seat.occupancy, Occupancy::HeldSince(since) if is_chosen(**player, seat, since)),
-        );
-        if let Some((_, seat)) = chosen {
+    /// Gives up the first seat with no connection that `is_chosen`.
+    fn release_held(&mut self, is_chosen: impl Fn(u32, &Seat) -> bool) {
+        if let Some((_, seat)) =
+            self.seats.iter_mut().find(|(player, seat)| seat.is_held() && is_chosen(**player, seat))
+        {
             seat.occupancy = Occupancy::Leaving;
         }
     }
 
-    pub(super) fn on_reconnected(&mut self, player: u32, id: ConnectionId, claimant: Claimant) {
+    pub(super) fn on_reconnected(&mut self, now: Duration, player: u32, id: ConnectionId, claimant: Claimant) {
         if let Some(seat) = self.seats.get_mut(&player) {
             // The peer sends again all that is not in a turn.
             seat.drop_inputs();
             seat.occupancy = Occupancy::Connected(id);
             seat.holder = Some(claimant);
+            seat.on_probation_since = seat.on_probation_since.map(|_| now);
         }
     }
 
     /// The player's connection has closed, for `reason` if the sequencer closed it.
     pub(super) fn on_disconnected(&mut self, now: Duration, player: u32, reason: Option<&Reason>) {
         let Some(seat) = self.seats.get_mut(&player) else { return };
+        seat.on_probation_since.take_if(|since| now - *since >= PROBATION);
         seat.occupancy = match reason {
             Some(Reason::Left) => Occupancy::Leaving,
             Some(reason) if reason.is_final() && *reason != Reason::Replaced => {

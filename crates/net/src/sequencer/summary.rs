@@ -25,14 +25,14 @@ pub struct RoomSummary {
     pub has_authority: bool,
     /// Whether an authority has created it, or must.
     pub needs_authority: bool,
-    /// Whether it needs one, has none, and has yet to have its result.
-    pub lacks_authority: bool,
     /// Whether its result has been handed over.
     pub is_settled: bool,
     /// Its id, once it is open.
     room: Option<Digest>,
     /// Until it is open, that of the first peer to wait.
     build: Build,
+    /// The builds that it needs an authority of. There are none if it has one, or has had its result.
+    unrefereed_builds: Vec<Build>,
     settings: RoomSettings,
     door: Door,
     seat_tokens: Vec<Digest>,
@@ -55,7 +55,7 @@ impl RoomSummary {
             takes_joins: true,
             has_authority: false,
             needs_authority,
-            lacks_authority: false,
+            unrefereed_builds: Vec::new(),
             is_settled: false,
             room: None,
             build,
@@ -67,7 +67,6 @@ impl RoomSummary {
 
     /// There is none of a room that is not open and that nobody waits for.
     pub(super) fn of(room: Option<&Room>, connections: &Connections, settings: &RoomSettings) -> Option<Self> {
-        let is_awaited = connections.is_authority_awaited();
         let mut summary = match room {
             Some(room) => Self {
                 seats_taken: room.seats().count() as u32,
@@ -81,7 +80,7 @@ impl RoomSummary {
             },
             None => {
                 let (_, first) = connections.waiting().min_by_key(|(_, connection)| connection.arrival())?;
-                Self::unopened(first.hello()?.build.clone(), is_awaited, settings.clone())
+                Self::unopened(first.hello()?.build.clone(), connections.is_authority_awaited(), settings.clone())
             }
         };
         for (_, connection) in connections.iter() {
@@ -95,8 +94,16 @@ impl RoomSummary {
                 summary.spectators += 1;
             }
         }
-        summary.lacks_authority =
-            (summary.needs_authority || is_awaited) && !summary.has_authority && !summary.is_settled;
+        if !summary.has_authority && !summary.is_settled {
+            let demanding = connections.waiting().filter(|(_, it)| match room {
+                Some(_) => it.caller().demands_authority(),
+                None => it.caller().awaits_authority(),
+            });
+            summary.unrefereed_builds = match room.filter(|room| room.is_vouched()) {
+                Some(room) => vec![room.config().build.clone()],
+                None => demanding.filter_map(|(_, connection)| Some(connection.hello()?.build.clone())).collect(),
+            };
+        }
         Some(summary)
     }
 
@@ -115,10 +122,15 @@ impl RoomSummary {
         self.door.is_locked()
     }
 
-    /// Whether an authority that is looking for a room has its game and its engine.
-    pub fn is_for_authority(&self, authority: &Applicant) -> bool {
+    /// Whether it needs an authority, has none, and has yet to have its result.
+    pub fn lacks_authority(&self) -> bool {
+        !self.unrefereed_builds.is_empty()
+    }
+
+    /// Whether it lacks one of this game and engine.
+    pub fn lacks(&self, authority: &Applicant) -> bool {
         let theirs = &authority.hello().build;
-        theirs.game == self.build.game && theirs.identity == self.build.identity
+        self.unrefereed_builds.iter().any(|build| build.game == theirs.game && build.identity == theirs.identity)
     }
 
     /// Whether it holds a seat for this peer.

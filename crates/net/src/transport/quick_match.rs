@@ -28,6 +28,11 @@ impl QuickMatch {
         match (&mut *self, farewell) {
             (Self::Unmatched, Some(Reason::Matched(room))) => *self = Self::Matched(room.clone()),
             (Self::Matched(_), Some(Reason::RoomFull | Reason::Locked)) => *self = Self::Unmatched,
+            // Its seat will not be kept for as long as it must wait.
+            (Self::Matched(_), Some(Reason::AddressLimit)) => {
+                *self = Self::Unmatched;
+                return false;
+            }
             (Self::Matched(room), _) if matches!(wire::decode(message), Ok(Down::Welcome(_))) => {
                 *self = Self::Entered(std::mem::take(room));
                 return false;

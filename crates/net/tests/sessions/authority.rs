@@ -1,6 +1,7 @@
 use lockstep_core::*;
 use lockstep_net::*;
 use lockstep_physics_api::testing::Marbles;
+use lockstep_physics_api::{Assets, Rate, Shape};
 
 use crate::contest::*;
 use crate::pit::replay;
@@ -221,6 +222,53 @@ fn a_ticket_that_needs_an_authority_takes_the_room_from_a_squatter() {
     assert_eq!(venue.peer(squatter).displaced().len(), 1);
 }
 
+/// One who creates the room at a step a second and with turns of 10 s, for a build that nobody else has.
+fn odd_squatter() -> Peer<Contest, Marbles> {
+    let mut assets = Assets::new();
+    assets.add(Shape::Ball { radius: 1.0 }).unwrap();
+    let config = Config::new(ENDLESS).rate(Rate::new(1).unwrap());
+    Peer::new(&config, PeerSettings::new().turn_steps(10).assets(assets), [8; 32]).unwrap()
+}
+
+#[test]
+fn a_squatter_with_an_odd_game_keeps_the_authority_neither_from_a_new_room_nor_from_its_own() {
+    let mut venue = Venue::<Contest>::new(10);
+    let squatter = venue.add_peer(odd_squatter(), holder("eve"));
+    venue.run_for(secs(2));
+    let player = venue.arrive(ranked("ann"));
+    let authority = venue.add_authority();
+    venue.kill(squatter);
+    venue.run_for(secs(12));
+    let match_id = venue.peer(player).match_id();
+    venue.play_for(&[player], 5);
+
+    venue.network.restart_sequencer(ms(0));
+    venue.network.cut(player, secs(3));
+    venue.network.cut(authority, secs(2));
+    venue.add_peer(odd_squatter(), holder("eve"));
+    venue.play_for(&[player], 7);
+    assert_eq!(venue.authority(authority).result().map(|result| result.match_id), match_id);
+}
+
+#[test]
+fn a_result_names_one_who_was_put_out_and_not_one_who_never_got_in_and_neither_ends_the_match_early() {
+    let mut venue = Venue::<ContestGame<true>>::new(3);
+    venue.add_authority();
+    venue.arrive(ranked("gatecrasher"));
+    let [ann, cheat] = ["ann", "eve"].map(|name| venue.arrive(ranked(name)));
+    venue.peer(cheat).input(Act::Cheat).unwrap();
+    venue.peer(ann).input(Act::Start).unwrap();
+    venue.arrive(ranked("late"));
+    venue.play_for(&[ann], 4);
+
+    let result = venue.authority(0).result().unwrap();
+    assert_eq!(
+        (result.is_finished, Vec::from_iter(result.players.values().map(String::as_str))),
+        (true, vec!["gatecrasher", "ann", "eve"])
+    );
+    assert_eq!(venue.status(cheat), Status::Closed(Reason::Denied("no cheating".into())));
+}
+
 #[test]
 fn a_room_waits_at_step_0_for_its_first_player_and_ends_with_its_last() {
     let mut venue = Venue::<Contest>::new(ENDLESS);
@@ -243,7 +291,7 @@ fn a_room_waits_at_step_0_for_its_first_player_and_ends_with_its_last() {
 fn a_finished_room_asks_for_no_other_authority() {
     let mut venue = duel(1);
     venue.play_for(&[1], 1);
-    let lacks_authority = |venue: &Venue| venue.network.sequencer().summary().unwrap().lacks_authority;
+    let lacks_authority = |venue: &Venue| venue.network.sequencer().summary().unwrap().lacks_authority();
     venue.peer(0).leave();
     venue.run_for(secs(1));
     assert!(lacks_authority(&venue), "the result was never handed over");

@@ -32,6 +32,8 @@ pub enum Act {
     Score,
     /// Lets nobody else in.
     Start,
+    /// The rules catch it, and put the player out.
+    Cheat,
 }
 
 impl<const HEARS_SUBJECTS: bool> Game for ContestGame<HEARS_SUBJECTS> {
@@ -60,6 +62,10 @@ impl<const HEARS_SUBJECTS: bool> Game for ContestGame<HEARS_SUBJECTS> {
     }
 
     fn input(&mut self, player: PlayerId, act: &Act, cx: &mut Context<Self>) -> Result<(), Refusal> {
+        if *act == Act::Cheat {
+            cx.turn_away(player, Refusal::new("no cheating"));
+            return Err(Refusal::new("no cheating"));
+        }
         self.has_started |= *act == Act::Start;
         let points = self.points.entry(player).or_default();
         *points += u32::from(*act == Act::Score) * (1 + LOCAL_BONUS.get());

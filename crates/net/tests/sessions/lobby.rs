@@ -42,12 +42,13 @@ fn the_longest_seated_player_owns_the_room_and_only_the_owner_moderates() {
 #[test]
 fn a_kicked_subject_stays_out_on_any_device_and_as_a_spectator() {
     let mut venue = venue_of([holder("ann"), holder("bo")]);
+    let watching_too = venue.arrive_with(watching(), holder("bo"));
     venue.peer(0).kick(SECOND).unwrap();
     venue.run_for(secs(1));
     let again = [venue.arrive(holder("bo")), venue.arrive_with(watching(), holder("bo"))];
     let other = venue.arrive(holder("cy"));
 
-    assert_eq!([1, again[0], again[1]].map(|machine| venue.status(machine)), [KICKED; 3]);
+    assert_eq!([1, watching_too, again[0], again[1]].map(|machine| venue.status(machine)), [KICKED; 4]);
     assert_eq!((venue.status(other), venue.peer(0).simulation().players().count()), (Status::Playing, 2));
 }
 
@@ -63,6 +64,14 @@ fn a_kick_with_no_ticket_keeps_out_newcomers_from_that_address_and_spares_those_
 
     assert_eq!([1, new_secret].map(|machine| venue.status(machine)), [KICKED; 2]);
     assert_eq!([2, elsewhere].map(|machine| venue.status(machine)), [const { Status::Playing }; 2]);
+}
+
+#[test]
+fn an_owner_who_kicks_their_own_bot_can_add_another() {
+    let mut venue = venue_of([from(1), from(1)]);
+    venue.peer(0).kick(SECOND).unwrap();
+    let another = venue.arrive(from(1));
+    assert_eq!((venue.status(1), venue.status(another)), (KICKED, Status::Playing));
 }
 
 #[test]
@@ -178,6 +187,14 @@ fn a_full_room_gives_up_the_seats_of_one_who_took_them_and_hung_up_and_not_that_
     for _ in 0..6 {
         let hoarder = venue.arrive(from(66));
         venue.peer(hoarder).suspend();
+    }
+    // Looking in now and then earns it nothing.
+    venue.run_for(secs(11));
+    for hoarder in [6, 7] {
+        let again = Peer::resume(venue.peer(hoarder).to_suspended(), PeerSettings::new(), [0; 32]).unwrap();
+        let again = venue.add_peer(again, from(66));
+        venue.run_for(secs(1));
+        venue.peer(again).suspend();
     }
     let newcomers = [3, 4, 5].map(|address| venue.arrive(from(address)));
     venue.run_for(secs(50));

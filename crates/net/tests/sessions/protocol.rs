@@ -126,9 +126,15 @@ fn a_hello_that_was_held_up_on_an_old_link_does_not_unseat_the_new_one() {
 
 #[test]
 fn a_reason_reaches_the_peer_whole_and_is_safe_to_print() {
-    for reason in
-        [Reason::Shutdown, Reason::TooManyRooms, Reason::Denied("no\x1b[2J".into()), Reason::too_large("it", 3)]
-    {
+    for reason in [
+        Reason::AddressLimit,
+        Reason::HandshakeTimeout,
+        Reason::Matched("\x1b".into()),
+        Reason::Shutdown,
+        Reason::TooManyRooms,
+        Reason::Denied("no\x1b[2J".into()),
+        Reason::too_large("it", 3),
+    ] {
         assert_eq!(Reason::from_message(&reason.to_message()), Some(reason.clone()));
         assert!(!reason.to_string().contains('\x1b'));
     }

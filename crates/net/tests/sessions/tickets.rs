@@ -71,6 +71,34 @@ fn an_expired_ticket_takes_no_seat_creates_no_room_and_moves_to_no_other_device(
 }
 
 #[test]
+fn an_expired_ticket_takes_no_room_from_those_who_play_in_it() {
+    for needs_authority in [false, true] {
+        let mut elsewhere = Venue::<Contest>::with(100, RoomSettings::new(), 2);
+        elsewhere.arrive(holder("eve"));
+        elsewhere.run_for(secs(30));
+        let mut venue = Venue::<Contest>::new(100);
+        venue.arrive(holder("ann"));
+        venue.add_authority();
+        let longer_game = Peer::resume(elsewhere.peer(0).suspend(), PeerSettings::new(), [9; 32]).unwrap();
+        let intruder = venue.add_peer(longer_game, expired("eve").needs_authority(needs_authority));
+        venue.run_for(secs(5));
+
+        assert_eq!(venue.status(intruder), if needs_authority { Status::Connecting } else { EXPIRED });
+        assert!(venue.events(0).iter().all(|event| !matches!(event, SessionEvent::Disconnected(_))));
+    }
+}
+
+#[test]
+fn one_ticket_has_only_four_connections_in_a_room_and_keeps_its_seat() {
+    let mut venue = Venue::<Contest>::new(100);
+    let seated = venue.arrive(holder("eve"));
+    for _ in 0..8 {
+        venue.arrive_with(PeerSettings::new().role(Role::Spectator), holder("eve"));
+    }
+    assert_eq!((venue.network.sequencer().stats().connections, venue.status(seated)), (4, Status::Playing));
+}
+
+#[test]
 fn a_seats_secret_is_of_no_use_to_another_subject() {
     let mut venue = Venue::<Contest>::new(100);
     let [ann, bo] = ["ann", "bo"].map(|name| {

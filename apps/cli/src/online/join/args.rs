@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "TEXT", env = "LOCKSTEP_PASSWORD", hide_env_values = true)]
     pub password: Option<String>,
     /// A ticket, for a relay that checks them; it takes the password's place
-    #[arg(long, value_name = "JWT", env = "LOCKSTEP_TICKET", hide_env_values = true)]
+    #[arg(long, value_name = "JWT", env = "LOCKSTEP_TICKET", hide_env_values = true, conflicts_with = "password")]
     pub ticket: Option<String>,
     /// List the room with so many seats, if this peer owns it
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
