@@ -14,6 +14,7 @@ pub enum Bench {
     Replay,
     Sessions,
     Load,
+    Authority,
     Rollback,
     Rally,
     Limits,

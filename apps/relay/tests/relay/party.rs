@@ -151,6 +151,7 @@ impl Bare {
 
 pub fn connect(relay: &RunningRelay) -> TcpStream {
     let stream = TcpStream::connect(relay.address()).unwrap();
+    stream.set_nodelay(true).unwrap();
     stream.set_read_timeout(Some(PATIENCE)).unwrap();
     stream.set_write_timeout(Some(PATIENCE)).unwrap();
     stream
