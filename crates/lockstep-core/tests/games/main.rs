@@ -9,3 +9,4 @@ mod rules;
 mod saved;
 mod solo;
 mod sync_test;
+mod turning_away;

@@ -116,8 +116,10 @@ fn a_subject_is_stored_in_version_2_of_every_form_and_only_for_rules_that_hear_i
     let record = game_with_subject::<true>();
     assert!(record.entries.contains(&(0, Entry::subject(BEN, "ben \"é\""))));
     assert_eq!((versions(&record), versions(&game_with_subject::<false>())), ([2; 3], [1; 3]));
-    for written in forms(&record) {
-        assert_eq!(parse(written).unwrap(), record);
+    let fixtures: [&[u8]; 2] =
+        [include_bytes!("fixtures/v2-subject.replay"), include_bytes!("fixtures/v2-subject.json")];
+    for stored in forms(&record).iter().map(Vec::as_slice).chain(fixtures) {
+        assert_eq!(parse(stored).unwrap(), record);
     }
     let as_version_1 = to_json(&record).unwrap().replace("\"version\": 2", "\"version\": 1");
     assert!(Replay::parse(as_version_1).unwrap_err().to_string().contains("subjects"));
