@@ -17,8 +17,6 @@ const RESERVATION: Duration = Duration::from_secs(5);
 const PROMISE: Duration = Duration::from_secs(20);
 /// The least time between two authorities being sent to one room, so that one which fails there does not spin.
 const AUTHORITY_INTERVAL: Duration = Duration::from_secs(3);
-/// The seats of a room that quick match creates, if neither the peer nor the relay says.
-const DEFAULT_SEATS: u32 = 8;
 const MAX_LISTED: usize = 200;
 /// A game's name is a stranger's text, and a room whose game has a longer one is not shown.
 const MAX_GAME_NAME_BYTES: usize = 128;
@@ -110,8 +108,8 @@ impl Directory {
             entry.expected.take_if(|(_, until)| *until <= now);
             entry.summary().is_some()
         });
-        let seats = search.seats.or(settings.seat_limit()).unwrap_or(DEFAULT_SEATS);
-        let expected = RoomSummary::expecting(search.applicant, search.caller, settings.listed(Listing::new(seats)))?;
+        let settings = settings.listed_for_quick_match(search.seats);
+        let expected = RoomSummary::expecting(search.applicant, search.caller, settings)?;
         let wanted_seats = search.seats.map(|_| expected.seats);
 
         let suitable = under(&mut rooms, search.prefix)

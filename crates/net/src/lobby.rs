@@ -58,6 +58,10 @@ impl Listing {
         self.seats.max(1)
     }
 
+    pub(crate) fn set_seats(&mut self, seats: u32) {
+        self.seats = seats;
+    }
+
     /// What [`with`](Self::with) added. It is a stranger's text.
     pub fn metadata(&self) -> &BTreeMap<String, String> {
         &self.metadata

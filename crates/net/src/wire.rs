@@ -211,8 +211,9 @@ pub(crate) struct Access {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct LobbyState {
     pub(crate) owner: Option<u32>,
-    /// None until this sequencer has been told, as after a restart.
-    pub(crate) access: Option<Access>,
+    pub(crate) access: Access,
+    /// False while `access` is only what the relay starts a room with, as after a restart.
+    pub(crate) is_access_chosen: bool,
     pub(crate) has_authority: bool,
     pub(crate) is_vouched: bool,
     pub(crate) may_moderate: bool,

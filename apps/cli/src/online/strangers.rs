@@ -13,9 +13,9 @@ const MIN_SECRET_BYTES: usize = 32;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Among strangers")]
 pub struct Options {
-    /// Let in only peers with a ticket that this secret has signed (HS256)
+    /// Let in only peers with a ticket that this secret has signed (HS256); may be repeated
     #[arg(long, value_name = "TEXT", env = "LOCKSTEP_TICKET_SECRET", hide_env_values = true)]
-    ticket_secret: Option<String>,
+    ticket_secret: Vec<String>,
     /// The same for a public key in a PEM file (RS256, ES256 or EdDSA); may be repeated
     #[arg(long, value_name = "FILE")]
     ticket_key: Vec<PathBuf>,
@@ -38,11 +38,11 @@ pub struct Options {
 
 impl Options {
     pub fn has_tickets(&self) -> bool {
-        self.ticket_secret.is_some() || !self.ticket_key.is_empty()
+        !self.ticket_secret.is_empty() || !self.ticket_key.is_empty()
     }
 
     pub fn apply(&self, mut relay: Relay) -> Result<Relay, Failure> {
-        if let Some(secret) = &self.ticket_secret {
+        for secret in &self.ticket_secret {
             relay = relay.ticket_key(TicketKey::secret(secret).map_err(Failure::bad_input)?);
             if secret.len() < MIN_SECRET_BYTES {
                 tracing::warn!(

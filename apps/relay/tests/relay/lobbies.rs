@@ -119,6 +119,19 @@ fn a_matched_player_comes_back_to_the_same_room_which_is_listed_again() {
 }
 
 #[test]
+fn quick_match_keeps_to_the_relays_own_listing() {
+    let listing = Listing::new(3).with("mode", "duel").unwrap();
+    let relay =
+        start(Relay::new().limits(patient_limits()).rooms(move |_| RoomSettings::new().listed(listing.clone())));
+    let mut players = [seeker(&relay, "/many-?seats=100"), seeker(&relay, "/few-?seats=2")];
+    play_until(&mut players, |players| players.iter().all(|player| player.lobby().is_some()));
+    assert_eq!(
+        players.each_ref().map(|player| player.lobby().unwrap().listing),
+        [3, 2].map(|seats| Listing::new(seats).with("mode", "duel").ok())
+    );
+}
+
+#[test]
 fn a_player_whose_room_fills_on_the_way_is_matched_again() {
     let relay = open_relay();
     let mut first = [seeker(&relay, "?seats=2")];

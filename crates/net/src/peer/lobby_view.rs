@@ -36,7 +36,7 @@ impl LobbyView {
 
     pub(super) fn lobby(&self) -> Option<Lobby> {
         let state = self.state.as_ref()?;
-        let Access { is_locked, listing } = state.access.clone().unwrap_or_default();
+        let Access { is_locked, listing } = state.access.clone();
         let LobbyState { owner, may_moderate, has_authority, is_vouched, .. } = *state;
         Some(Lobby { owner: owner.map(PlayerId::new), may_moderate, is_locked, listing, has_authority, is_vouched })
     }
@@ -63,13 +63,13 @@ impl LobbyView {
     }
 
     pub(super) fn on_state(&mut self, state: LobbyState, connection: &mut Connection) {
-        match (&state.access, &self.access) {
-            (Some(access), _) => self.access = Some(access.clone()),
-            (None, Some(Access { is_locked, listing })) if state.may_moderate => {
-                connection.send(&Up::Lobby(LobbyRequest::Lock(*is_locked)));
-                connection.send(&Up::Lobby(LobbyRequest::List(listing.clone())));
+        match self.access.as_ref().filter(|_| !state.is_access_chosen) {
+            None => self.access = Some(state.access.clone()),
+            Some(known) if state.may_moderate && *known != state.access => {
+                connection.send(&Up::Lobby(LobbyRequest::Lock(known.is_locked)));
+                connection.send(&Up::Lobby(LobbyRequest::List(known.listing.clone())));
             }
-            (None, _) => {}
+            Some(_) => {}
         }
         self.state = Some(state);
     }

@@ -95,7 +95,8 @@ impl PeerSettings {
         self.password(ticket)
     }
 
-    /// Lists the room, if this peer comes to own it before anyone has listed or locked it.
+    /// Lists the room, if this peer comes to own it before anyone has listed or locked it. This takes the place of
+    /// a listing that the relay or quick match gave the room.
     #[must_use]
     pub fn listing(self, listing: Listing) -> Self {
         Self { listing: Some(listing), ..self }

@@ -6,6 +6,9 @@ use lockstep_core::limits::{MAX_JOIN_PAYLOAD, MAX_SUBJECT_BYTES};
 use crate::wire::{self, Hello};
 use crate::{Caller, Limits, Listing, Reason, Role, TicketFault, TicketRole};
 
+/// The seats of a room that quick match makes, if neither the player nor the relay says.
+const QUICK_MATCH_SEATS: u32 = 8;
+
 /// Who may enter a room, and what they may do there.
 ///
 /// The game, its setup and rate, and the length of a turn come from the peer that creates the room.
@@ -65,10 +68,14 @@ impl RoomSettings {
         self.listing.as_ref()
     }
 
-    /// The most players, if that has been set.
+    /// Lists a room that quick match makes. A player may ask for fewer seats than these settings give, but not more.
     #[doc(hidden)]
-    pub fn seat_limit(&self) -> Option<u32> {
-        self.seats.into_iter().chain(self.listing().map(Listing::seats)).min()
+    #[must_use]
+    pub fn listed_for_quick_match(mut self, wanted_seats: Option<u32>) -> Self {
+        let limits = [wanted_seats, self.seats, self.listing().map(Listing::seats)];
+        let seats = limits.into_iter().flatten().min().unwrap_or(QUICK_MATCH_SEATS);
+        self.listing.get_or_insert_with(|| Listing::new(seats)).set_seats(seats);
+        self
     }
 
     pub(super) fn seat_count(&self, listing: Option<&Listing>) -> usize {

@@ -12,7 +12,9 @@ const MAX_BANS: usize = 1_024;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Door {
-    access: Option<Access>,
+    access: Access,
+    /// Whether anyone has set `access` since the room opened.
+    is_access_chosen: bool,
     bans: VecDeque<Ban>,
 }
 
@@ -25,24 +27,28 @@ enum Ban {
 
 impl Door {
     pub(super) fn new(listing: Option<Listing>) -> Self {
-        let access = listing.map(|listing| Access { is_locked: false, listing: Some(listing) });
-        Self { access, bans: VecDeque::new() }
+        Self { access: Access { is_locked: false, listing }, ..Self::default() }
     }
 
-    pub(super) fn access(&self) -> Option<&Access> {
-        self.access.as_ref()
+    pub(super) fn access(&self) -> &Access {
+        &self.access
     }
 
-    pub(super) fn access_mut(&mut self) -> &mut Access {
-        self.access.get_or_insert_default()
+    pub(super) fn is_access_chosen(&self) -> bool {
+        self.is_access_chosen
+    }
+
+    pub(super) fn choose_access(&mut self) -> &mut Access {
+        self.is_access_chosen = true;
+        &mut self.access
     }
 
     pub(super) fn is_locked(&self) -> bool {
-        self.access().is_some_and(|access| access.is_locked)
+        self.access.is_locked
     }
 
     pub(super) fn listing(&self) -> Option<&Listing> {
-        self.access()?.listing.as_ref()
+        self.access.listing.as_ref()
     }
 
     /// Whether strangers are expected or kept out, so that none may put a game of their own in the room's place.

@@ -5,18 +5,19 @@ use std::time::Duration;
 
 use super::connection::Connection;
 use super::connections::Connections;
+use super::door::Door;
 use super::output::ConnectionId;
 use crate::Limits;
 use crate::abilities::Abilities;
 use crate::time::{TokenBucket, time_for};
-use crate::wire::{self, Access, Down, LobbyState};
+use crate::wire::{self, Down, LobbyState};
 
 const ROOM_CHAT_BURST: Duration = Duration::from_secs(4);
 
 /// The part of the lobby that is the same for every peer.
 pub(super) struct Governance<'a> {
     pub(super) owner: Option<u32>,
-    pub(super) access: Option<&'a Access>,
+    pub(super) door: &'a Door,
     pub(super) is_vouched: bool,
 }
 
@@ -31,7 +32,8 @@ impl Governance<'_> {
         let outdated = connections.admitted().filter_map(|(id, connection)| {
             let state = LobbyState {
                 owner: self.owner,
-                access: self.access.cloned(),
+                access: self.door.access().clone(),
+                is_access_chosen: self.door.is_access_chosen(),
                 has_authority,
                 is_vouched: self.is_vouched,
                 may_moderate: self.lets_moderate(connection),

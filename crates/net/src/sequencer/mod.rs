@@ -159,7 +159,7 @@ impl Sequencer {
     /// Sets whether an open room turns newcomers away.
     pub fn set_locked(&mut self, is_locked: bool) {
         if let Some(room) = self.phase.room_mut() {
-            room.door_mut().access_mut().is_locked = is_locked;
+            room.door_mut().choose_access().is_locked = is_locked;
         }
     }
 

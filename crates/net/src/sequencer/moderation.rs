@@ -36,8 +36,8 @@ pub(super) fn handle(
             room.chat().pass_on(now, from, text, connections, limits);
         }
         LobbyRequest::TakesJoins(takes_joins) => sender.set_takes_joins(takes_joins),
-        LobbyRequest::Lock(is_locked) if may_moderate => room.door_mut().access_mut().is_locked = is_locked,
-        LobbyRequest::List(listing) if may_moderate => room.door_mut().access_mut().listing = listing,
+        LobbyRequest::Lock(is_locked) if may_moderate => room.door_mut().choose_access().is_locked = is_locked,
+        LobbyRequest::List(listing) if may_moderate => room.door_mut().choose_access().listing = listing,
         LobbyRequest::Kick(member) if may_moderate && !is_staff(member, connections) => {
             return Ok(Consequence::Expel(room.ban(member, address, connections), Reason::Kicked));
         }

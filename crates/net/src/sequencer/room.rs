@@ -135,7 +135,7 @@ impl Room {
     /// A match that has a result has no owner, who could kick whoever is winning.
     pub(super) fn governance(&self) -> Governance<'_> {
         let owner = self.seats.first().filter(|_| !self.is_vouched());
-        Governance { owner, access: self.door.access(), is_vouched: self.is_vouched() }
+        Governance { owner, door: &self.door, is_vouched: self.is_vouched() }
     }
 
     pub(super) fn frontier(&self) -> Step {

@@ -111,7 +111,8 @@ impl<'a, G: Game> AuthorityServer<'a, G> {
     ///
     /// # Errors
     ///
-    /// It waits out a relay that is down. Under a prefix, the failure of one match is only logged.
+    /// It waits out a relay that is down. Under a prefix, the failure of one match is only logged, and a
+    /// refused ticket is an error once the matches that it has are over.
     pub fn run<B: PhysicsBackend, E: Display>(
         &self,
         hook: impl Fn(&MatchResult<G>) -> Result<(), E> + Sync,
@@ -158,6 +159,8 @@ impl<'a, G: Game> AuthorityServer<'a, G> {
                 seeker.set_ticket((self.ticket)());
             }
             if let Some(reason) = seeker.refusal() {
+                // `run` gives this error only when the matches that it has are over.
+                tracing::error!(%reason, "the relay refuses this authority, which takes no more matches");
                 return Err(reason.clone().into());
             }
             if let Some(room) = link.socket().matched_room() {

@@ -132,6 +132,23 @@ fn a_room_is_unlisted_until_its_owner_asks_and_its_listing_sets_its_seats() {
 }
 
 #[test]
+fn what_an_owner_chose_outweighs_the_relays_own_listing_after_a_restart() {
+    let (relays, owners) = (Listing::new(4), Listing::new(3).with("map", "hill").unwrap());
+    let mut venue = Venue::<Contest>::with(1_000, RoomSettings::new().listed(relays), 1);
+    venue.arrive_with(PeerSettings::new().listing(owners.clone()), from(1));
+    venue.arrive(from(2));
+    assert_eq!(venue.peer(1).lobby().unwrap().listing, Some(owners));
+
+    venue.peer(0).set_locked(true).unwrap();
+    venue.peer(0).set_listing(None).unwrap();
+    venue.run_for(secs(1));
+    venue.network.restart_sequencer(ms(100));
+    venue.run_for(secs(3));
+    let lobby = venue.peer(1).lobby().unwrap();
+    assert_eq!((lobby.is_locked, lobby.listing), (true, None));
+}
+
+#[test]
 fn a_stranger_cannot_put_a_longer_game_in_the_place_of_a_listed_one() {
     for is_listed in [false, true] {
         let mut elsewhere = Venue::<Contest>::with(1_000, RoomSettings::new(), 2);

@@ -57,7 +57,7 @@ fn a_match_outlives_its_authority_and_has_one_result_that_verifies_and_no_ticket
 
 #[test]
 fn a_bad_ticket_ends_the_command_with_its_cause() {
-    let relay = Relay::start(ANY_PORT, &[SECRET]);
+    let relay = Relay::start(ANY_PORT, &[SECRET, "--ticket-secret=a newer secret, which has signed nothing"]);
     let expired = ticket(&["--room=test", "--sub=ann", "--expires-in", "-5"]);
     assert_fails(join(&relay.address, "tabletop", &[]), 2, "needs a ticket");
     assert_fails(join(&relay.address, "tabletop", &["--ticket", &expired]), 2, "has expired");
