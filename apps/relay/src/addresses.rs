@@ -216,7 +216,9 @@ mod tests {
             ("198.51.100.7", &["10.0.0.2"], "198.51.100.7"),
         ] {
             let mut headers = HeaderMap::new();
-            lines.iter().for_each(|line| _ = headers.append("x-forwarded-for", line.parse().unwrap()));
+            for line in lines {
+                headers.append("x-forwarded-for", line.as_bytes().try_into().unwrap());
+            }
             assert_eq!(addresses.client_of(ip(peer), &headers), ip(client), "{lines:?}");
         }
     }
