@@ -1,7 +1,6 @@
 //! Finds or sets up a Rust for another target, or of another version.
 
 use std::env;
-use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -17,7 +16,6 @@ const OLDEST_RUST: &str = concat!(env!("CARGO_PKG_RUST_VERSION"), ".0");
 
 /// Cargo for `target`: the usual one if it has the target or rustup can add it, else conda-forge's.
 pub fn cargo_for(target: &str) -> Result<Command> {
-    let _lock = lock_setup()?;
     let folder = shell::output(shell::program("rustc").args(["--print", "target-libdir", "--target", target]))?;
     let is_usual = Path::new(folder.trim()).exists() || rustup_can(&["target", "add", target])?;
     let mut cargo = if is_usual { shell::cargo() } else { conda_cargo()? };
@@ -28,21 +26,12 @@ pub fn cargo_for(target: &str) -> Result<Command> {
 
 /// Cargo of the workspace's `rust-version`: rustup's if it can install that, else conda-forge's.
 pub fn oldest_cargo() -> Result<Command> {
-    let _lock = lock_setup()?;
     if !rustup_can(&["toolchain", "install", OLDEST_RUST, "--profile", "minimal", "--no-self-update"])? {
         return conda_cargo();
     }
     let mut cargo = shell::program("rustup");
     cargo.args(["run", OLDEST_RUST, "cargo"]);
     Ok(cargo)
-}
-
-/// Tasks may run side by side, and must not set up a Rust at the same time.
-fn lock_setup() -> Result<File> {
-    fs::create_dir_all(cache()?)?;
-    let file = File::create(cache()?.join("setup.lock"))?;
-    file.lock()?;
-    Ok(file)
 }
 
 /// Once conda-forge has had to stand in for rustup, rustup is not asked again.
