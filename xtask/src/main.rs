@@ -22,7 +22,7 @@ enum Task {
     /// Run every test that needs only Rust
     Test {
         suite: Option<suites::Suite>,
-        /// Add f64 to the standard and the parallel build
+        /// Add the parallel build, and f64 on it and on the standard build
         #[arg(long)]
         all: bool,
     },

@@ -48,7 +48,7 @@ impl Suite {
 
 pub fn test(only: Option<Suite>, thorough: bool) -> Result<()> {
     for suite in [Suite::Workspace, Suite::Standard, Suite::Parallel] {
-        if only.is_none_or(|only| only == suite) {
+        if only.map_or(thorough || suite != Suite::Parallel, |only| only == suite) {
             shell::run(&mut suite.cargo_test(thorough))?;
         }
     }

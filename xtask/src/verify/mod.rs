@@ -12,7 +12,7 @@ use reference::Reference;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Add the release, native-cpu and wasm builds; optimise arm64 and wasm-simd; add f64 to those two, parallel
+    /// Add the parallel, release, native-cpu and wasm builds; optimise arm64 and wasm-simd; add f64 to those two
     /// and standard
     #[arg(long)]
     all: bool,
@@ -30,7 +30,8 @@ impl Args {
     }
 
     fn wants(&self, build: Build) -> bool {
-        !self.skip.contains(&build) && (self.all || ![Build::Release, Build::NativeCpu, Build::Wasm].contains(&build))
+        let only_with_all = [Build::Parallel, Build::Release, Build::NativeCpu, Build::Wasm];
+        !self.skip.contains(&build) && (self.all || !only_with_all.contains(&build))
     }
 }
 
