@@ -146,7 +146,7 @@ impl Chain {
     }
 
     /// The chain at turn `end`, after `turns`.
-    fn after<'a>(&self, turns: impl IntoIterator<Item = (u64, &'a [u8])>, end: u64) -> Option<Self> {
+    pub(crate) fn after<'a>(&self, turns: impl IntoIterator<Item = (u64, &'a [u8])>, end: u64) -> Option<Self> {
         let mut chain = self.clone();
         for (number, bytes) in turns {
             chain.apply(number, bytes).ok()?;
@@ -251,6 +251,12 @@ impl Window {
             self.turns.push(number, Arc::clone(bytes));
         }
         Ok(turn)
+    }
+
+    /// Goes past the empty turns before `turn`.
+    pub(crate) fn skip_to(&mut self, turn: u64) -> Result<(), Reason> {
+        self.head = self.head.after([], turn).ok_or(Reason::Malformed)?;
+        Ok(())
     }
 
     /// Forgets all but the last `turns`, and as many more as it takes to hold at most `bytes`.

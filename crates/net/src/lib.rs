@@ -44,6 +44,7 @@ mod peer;
 mod reason;
 mod sequencer;
 mod simulated;
+mod stored;
 #[cfg(test)]
 mod test_support;
 mod time;
@@ -61,12 +62,15 @@ pub use lane::DatagramOffer;
 pub use limits::Limits;
 pub use lobby::{ChatMessage, Listing, Lobby, LobbyError, MAX_CHAT_BYTES, MAX_METADATA_BYTES, Member};
 pub use peer::{
-    InputError, JoinBy, MAX_NICKNAME_BYTES, MAX_SUSPENDED_BYTES, NicknameTooLong, Peer, PeerSettings, PeerStats,
-    RecordError, SessionEvent, Status, Suspended, SuspendedError, Wait,
+    ExportError, ExportedGame, InputError, JoinBy, MAX_NICKNAME_BYTES, MAX_SUSPENDED_BYTES, NicknameTooLong, Peer,
+    PeerSettings, PeerStats, RecordError, SessionEvent, Status, Suspended, SuspendedError, Wait,
 };
 pub use reason::{Reason, TicketFault};
 #[doc(hidden)]
 pub use sequencer::RoomSummary;
 pub use sequencer::{Applicant, ConnectionId, Output, RoomSettings, RoomStats, Sequencer};
 pub use simulated::{LinkModel, SimulatedNetwork, SimulatedSession};
+#[doc(hidden)]
+pub use stored::RoomChanges;
+pub use stored::{GameOverview, StoredGame, StoredGameError};
 pub use wire::PROTOCOL_VERSION;

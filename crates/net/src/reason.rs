@@ -96,6 +96,12 @@ pub enum Reason {
     /// Quick match has chosen the room of this name. The sockets of [`transport`](crate::transport) go there by themselves.
     #[error("matched to the room {}", printable(.0))]
     Matched(String),
+    /// The relay cannot write to its store, so the room is stopped. The peer tries again.
+    #[error("the relay cannot use its store; the game goes on when it can")]
+    StoreUnavailable,
+    /// The room is passing from one relay to another. The peer tries again.
+    #[error("the room is moving to another relay")]
+    RoomMoving,
 }
 
 /// What is wrong with a ticket. None of it quotes the ticket.
@@ -165,8 +171,13 @@ fn printable(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
 }
 
-/// The first release stops for good at a label that it does not know, and tries again at this one.
-const ADDRESS_LIMIT: Farewell = Farewell { label: "handshake_timeout", details: b"address_limit" };
+/// The first release stops for good at a label that it does not know. So a later reason to try again
+/// is sent under a label at which that release does so, with its own as the details.
+const BORROWED_LABELS: [(Reason, &str); 3] = [
+    (Reason::AddressLimit, "handshake_timeout"),
+    (Reason::StoreUnavailable, "shutdown"),
+    (Reason::RoomMoving, "shutdown"),
+];
 
 /// The reasons with no details, which their label alone names on the wire.
 const PLAIN: [Reason; 19] = [
@@ -224,6 +235,8 @@ impl Reason {
             Self::Locked => "locked",
             Self::AddressLimit => "address_limit",
             Self::Matched(_) => "matched",
+            Self::StoreUnavailable => "store_unavailable",
+            Self::RoomMoving => "room_moving",
         }
     }
 
@@ -232,14 +245,23 @@ impl Reason {
         use Reason::*;
         !matches!(
             self,
-            SlowReader | Silent | HandshakeTimeout | Shutdown | Reclaimed | Abandoned | AddressLimit | Matched(_)
+            SlowReader
+                | Silent
+                | HandshakeTimeout
+                | Shutdown
+                | Reclaimed
+                | Abandoned
+                | AddressLimit
+                | Matched(_)
+                | StoreUnavailable
+                | RoomMoving
         )
     }
 
     /// The message that tells a peer this, for a server that turns it away with no sequencer.
     pub fn to_message(&self) -> Vec<u8> {
-        if *self == Self::AddressLimit {
-            return wire::encode(&Down::Farewell(ADDRESS_LIMIT));
+        if let Some((_, label)) = BORROWED_LABELS.iter().find(|(reason, _)| reason == self) {
+            return wire::encode(&Down::Farewell(Farewell { label, details: self.label().as_bytes() }));
         }
         let details = match self {
             Self::Protocol { room, peer } => wire::encode(&(room, peer)),
@@ -262,6 +284,10 @@ impl Reason {
     }
 
     pub(crate) fn from_wire(&Farewell { label, details }: &Farewell) -> Result<Self, Self> {
+        let is_it = |(reason, borrowed): &(Self, &str)| (label, details) == (*borrowed, reason.label().as_bytes());
+        if let Some((reason, _)) = BORROWED_LABELS.into_iter().find(is_it) {
+            return Ok(reason);
+        }
         Ok(match label {
             "protocol" => wire::decode(details).map(|(room, peer)| Self::Protocol { room, peer })?,
             "other_game" => wire::decode(details).map(|(room, peer)| Self::OtherGame { room, peer })?,
@@ -272,7 +298,6 @@ impl Reason {
             "missing_asset" => Self::MissingAsset(wire::decode(details)?),
             "denied" => Self::Denied(wire::decode(details)?),
             "incompatible" => Self::Incompatible(wire::decode(details)?),
-            _ if (label, details) == (ADDRESS_LIMIT.label, ADDRESS_LIMIT.details) => Self::AddressLimit,
             "matched" => Self::Matched(wire::decode(details)?),
             "too_large" => {
                 let (what, limit): (&str, u64) = wire::decode(details)?;

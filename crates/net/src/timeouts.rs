@@ -94,6 +94,19 @@ pub(crate) const PROVIDER_IDLE_TIMEOUT: Duration = seconds(3);
 /// How long a provider may take in all.
 pub(crate) const PROVIDER_TIMEOUT: Duration = seconds(120);
 
+// A sequencer whose room is stored.
+
+/// How often it has the players confirm a snapshot for the store. Each costs them a save, and one of them an upload.
+pub(crate) const STORED_SNAPSHOT_INTERVAL: Duration = seconds(120);
+/// The least time from its opening to the first, so that those who start from the stored one can get its results.
+pub(crate) const FIRST_STORED_SNAPSHOT: Duration = seconds(20);
+/// How often it asks for turns from before the room was stored, while nobody has them.
+pub(crate) const BACKFILL_INTERVAL: Duration = seconds(30);
+/// The most play that it takes from a peer, beyond what the store has.
+pub(crate) const MAX_UNSTORED: Duration = seconds(600);
+/// How long it tries to get that, `GATHERING` included.
+pub(crate) const MAX_WAKING: Duration = seconds(6);
+
 // The bus.
 
 pub(crate) const BEACON_INTERVAL: Duration = millis(250);

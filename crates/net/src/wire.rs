@@ -4,6 +4,7 @@
 //! behind one of the [`Abilities`].
 
 use std::ops::Range;
+use std::time::Duration;
 
 use lockstep_core::{CHECK_INTERVAL, Check, GameId, Presence, Step};
 use lockstep_physics_api::{AssetId, Checksum, Identity, Rate};
@@ -12,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::abilities::Abilities;
 use crate::chain::{Chain, MAX_INPUTS};
 use crate::editions;
+use crate::time::steps_in;
 use crate::{DatagramOffer, Limits, Listing, Member, Reason};
 
 /// The version of the protocol that this release speaks.
@@ -447,6 +449,11 @@ impl RoomConfig {
     /// The steps of `turn`.
     pub(crate) fn steps_of(&self, turn: u64) -> Range<Step> {
         self.step_of(turn)..self.step_of(turn + 1)
+    }
+
+    /// The turns in `time`, rounded up.
+    pub(crate) fn turns_in(&self, time: Duration) -> u64 {
+        steps_in(time, self.rate).div_ceil(self.turn_steps())
     }
 
     /// The steps from one checksum vote to the next.

@@ -11,6 +11,7 @@ mod desyncs;
 mod ending;
 mod entries;
 mod events;
+mod export;
 mod game;
 mod import;
 mod input_delay;
@@ -44,6 +45,7 @@ use std::time::Duration;
 
 use client::Client;
 use ending::Ending;
+pub use export::{ExportError, ExportedGame};
 use game::LocalGame;
 use lockstep_core::{
     Bot, Check, Config, Correction, Forecast, Game, Notice, PlayerId, Prediction, Presence, Record, Refusal,

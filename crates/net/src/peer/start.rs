@@ -1,7 +1,7 @@
 //! Puts a peer together, for a new game or a suspended one.
 
 use lockstep_core::{Check, Config, Game, Record, Refusal, ResumeError, SavedState, Simulation, Step, encode_data};
-use lockstep_physics_api::PhysicsBackend;
+use lockstep_physics_api::{Assets, PhysicsBackend};
 
 use super::checks::Checks;
 use super::client::{Client, Credentials, Progress};
@@ -120,6 +120,12 @@ fn room_config<G: Game, B: PhysicsBackend>(record: &Record<G>, settings: &PeerSe
     Ok(config)
 }
 
+/// Of a peer that can play the editions up to `edition`.
+pub(super) fn build_of<G: Game, B: PhysicsBackend>(assets: &Assets, edition: u32) -> Build {
+    let assets = assets.ids().chain(editions::markers::<B>(edition)).collect();
+    Build { game: G::ID, identity: B::identity().clone(), assets }
+}
+
 fn assemble<G: Game, B: PhysicsBackend>(
     simulation: Simulation<G, B>,
     record: Record<G>,
@@ -128,8 +134,7 @@ fn assemble<G: Game, B: PhysicsBackend>(
     room: Membership,
     progress: Option<Progress>,
 ) -> Started<G, B> {
-    let assets = settings.assets.ids().chain(editions::markers::<B>(simulation.identity().revision)).collect();
-    let build = Build { game: G::ID, identity: B::identity().clone(), assets };
+    let build = build_of::<G, B>(&settings.assets, simulation.identity().revision);
     let credentials = Credentials { build, game_needs: needs_of::<G>(), token };
     let game = LocalGame::new(simulation, record, settings.is_authority);
     (Client::new(settings, credentials, room, progress), game)

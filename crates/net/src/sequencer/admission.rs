@@ -20,6 +20,7 @@ pub struct RoomSettings {
     limits: Limits,
     /// Whether a peer that brings a longer game may always replace the room's with it.
     trusts_peers: bool,
+    is_stored: bool,
 }
 
 impl RoomSettings {
@@ -60,6 +61,14 @@ impl RoomSettings {
         self.trusts_peers
     }
 
+    pub(super) fn stored(self) -> Self {
+        Self { is_stored: true, ..self }
+    }
+
+    pub(super) fn is_stored(&self) -> bool {
+        self.is_stored
+    }
+
     pub(super) fn room_limits(&self) -> &Limits {
         &self.limits
     }
@@ -72,14 +81,17 @@ impl RoomSettings {
     #[doc(hidden)]
     #[must_use]
     pub fn listed_for_quick_match(mut self, wanted_seats: Option<u32>) -> Self {
-        let limits = [wanted_seats, self.seats, self.listing().map(Listing::seats)];
-        let seats = limits.into_iter().flatten().min().unwrap_or(QUICK_MATCH_SEATS);
+        let seats = self.seat_limits(self.listing()).chain(wanted_seats).min().unwrap_or(QUICK_MATCH_SEATS);
         self.listing.get_or_insert_with(|| Listing::new(seats)).set_seats(seats);
         self
     }
 
     pub(super) fn seat_count(&self, listing: Option<&Listing>) -> usize {
-        self.seats.into_iter().chain(listing.map(Listing::seats)).fold(self.limits.peers, u32::min) as usize
+        self.seat_limits(listing).fold(self.limits.peers, u32::min) as usize
+    }
+
+    fn seat_limits(&self, listing: Option<&Listing>) -> impl Iterator<Item = u32> {
+        self.seats.into_iter().chain(listing.map(Listing::seats))
     }
 
     /// What can be judged of a hello without a room.

@@ -27,6 +27,8 @@ pub(super) struct ChecksumVotes {
     is_refereed: bool,
     /// Desyncs announced since this was last taken.
     desyncs: u64,
+    /// Likewise the verdicts that are new or have changed.
+    verdicts: Vec<Hashes>,
 }
 
 struct Desynced {
@@ -180,6 +182,10 @@ impl ChecksumVotes {
         std::mem::take(&mut self.desyncs)
     }
 
+    pub(super) fn take_verdicts(&mut self) -> Vec<Hashes> {
+        std::mem::take(&mut self.verdicts)
+    }
+
     fn announce_undecided(&mut self, connections: &mut Connections, is_due: impl Fn(Step, &Tally) -> bool) {
         let due = self.by_step.iter().filter(|(step, tally)| tally.verdict.is_none() && is_due(**step, tally));
         for step in due.map(|(step, _)| *step).collect::<Vec<_>>() {
@@ -192,6 +198,9 @@ impl ChecksumVotes {
         let Some((hashes, votes)) = tally.result(self.is_refereed) else { return };
         let verdict = Some(Verdict { hashes, has_several_votes: votes > 1 });
         let has_changed = tally.verdict != verdict;
+        if tally.verdict.is_none_or(|earlier| earlier.hashes != hashes) {
+            self.verdicts.push(hashes);
+        }
         tally.verdict = verdict;
 
         let mut losers = Vec::new();

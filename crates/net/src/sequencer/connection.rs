@@ -25,6 +25,10 @@ pub(super) struct Connection {
     is_hidden: bool,
     /// Whether it has no world, and nobody could give it one.
     is_stranded: bool,
+    /// Whether it has voted on a check, and so has had a world.
+    has_voted: bool,
+    /// The turn of the stored snapshot that its turns begin at, until it has asked for that.
+    promised_snapshot: Option<u64>,
     /// The version of the room's absences that it was last sent.
     absences_sent: Option<u64>,
     nickname: Option<String>,
@@ -78,6 +82,8 @@ impl Connection {
             heard_at: now,
             is_hidden: false,
             is_stranded: false,
+            has_voted: false,
+            promised_snapshot: None,
             absences_sent: None,
             nickname: None,
             nicknames_sent: 0,
@@ -287,8 +293,25 @@ impl Connection {
         self.is_stranded
     }
 
-    pub(super) fn set_stranded(&mut self, is_stranded: bool) {
-        self.is_stranded = is_stranded;
+    pub(super) fn on_stranded(&mut self) {
+        self.is_stranded = true;
+    }
+
+    pub(super) fn on_vote(&mut self) {
+        self.is_stranded = false;
+        self.has_voted = true;
+    }
+
+    pub(super) fn has_voted(&self) -> bool {
+        self.has_voted
+    }
+
+    pub(super) fn promise_snapshot(&mut self, turn: Option<u64>) {
+        self.promised_snapshot = turn;
+    }
+
+    pub(super) fn take_promised_snapshot(&mut self) -> Option<u64> {
+        self.promised_snapshot.take()
     }
 
     pub(super) fn on_sent(&mut self, bytes: usize) {

@@ -83,6 +83,15 @@ impl Connections {
         self.admitted().any(|(_, connection)| connection.caller().is_authority())
     }
 
+    /// Whether enough of them have a world to confirm a snapshot.
+    pub(super) fn can_confirm_snapshot(&self, is_refereed: bool) -> bool {
+        let mut voters = self.admitted().map(|(_, connection)| connection).filter(|connection| connection.has_voted());
+        if is_refereed {
+            return voters.any(|voter| voter.caller().is_authority());
+        }
+        voters.filter(|voter| voter.player().is_some()).count() > 1
+    }
+
     /// Whether anyone waits whose ticket asks for a room that an authority has created.
     pub(super) fn is_authority_awaited(&self) -> bool {
         self.waiting().any(|(_, connection)| connection.caller().awaits_authority())

@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::net::IpAddr;
 
+use serde::{Deserialize, Serialize};
+
 use super::claimant::Claimant;
 use crate::wire::{Access, Digest};
 use crate::{Listing, Reason};
@@ -10,15 +12,18 @@ use crate::{Listing, Reason};
 /// Past this the oldest is forgotten. A kick makes up to two.
 const MAX_BANS: usize = 1_024;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+// Stored: its fields, and a ban's variants, are frozen.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Door {
     access: Access,
     /// Whether anyone has set `access` since the room opened.
     is_access_chosen: bool,
+    /// Whether it was a player who locked it, and not an admin or an authority.
+    is_locked_by_owner: bool,
     bans: VecDeque<Ban>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 enum Ban {
     /// A device's, or a subject's.
     Token(Digest),
@@ -38,9 +43,29 @@ impl Door {
         self.is_access_chosen
     }
 
-    pub(super) fn choose_access(&mut self) -> &mut Access {
+    pub(super) fn set_listing(&mut self, listing: Option<Listing>) {
         self.is_access_chosen = true;
-        &mut self.access
+        self.access.listing = listing;
+    }
+
+    pub(super) fn set_locked(&mut self, is_locked: bool, is_by_owner: bool) {
+        self.is_access_chosen = true;
+        self.access.is_locked = is_locked;
+        self.is_locked_by_owner = is_locked && is_by_owner;
+    }
+
+    /// For a stored room with no seat left, which no player could ever unlock.
+    pub(super) fn lift_owners_lock(&mut self) {
+        if self.is_locked_by_owner {
+            self.set_locked(false, false);
+        }
+    }
+
+    pub(super) fn banned_tokens(&self) -> impl Iterator<Item = Digest> {
+        self.bans.iter().filter_map(|ban| match ban {
+            Ban::Token(token) => Some(*token),
+            Ban::Address(_) => None,
+        })
     }
 
     pub(super) fn is_locked(&self) -> bool {

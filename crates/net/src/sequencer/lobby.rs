@@ -28,18 +28,19 @@ impl Governance<'_> {
 
     /// Sends the lobby to each peer that can read it and does not have the latest.
     pub(super) fn publish(&self, connections: &mut Connections, limits: &Limits) {
-        let has_authority = connections.has_authority();
+        let mut state = LobbyState {
+            owner: self.owner,
+            access: self.door.access().clone(),
+            is_access_chosen: self.door.is_access_chosen(),
+            has_authority: connections.has_authority(),
+            is_vouched: self.is_vouched,
+            may_moderate: false,
+            is_authority: false,
+        };
         let outdated = connections.admitted().filter_map(|(id, connection)| {
-            let state = LobbyState {
-                owner: self.owner,
-                access: self.door.access().clone(),
-                is_access_chosen: self.door.is_access_chosen(),
-                has_authority,
-                is_vouched: self.is_vouched,
-                may_moderate: self.lets_moderate(connection),
-                is_authority: connection.caller().is_authority(),
-            };
-            (is_listening(connection, limits) && connection.lobby_sent() != Some(&state)).then_some((id, state))
+            state.may_moderate = self.lets_moderate(connection);
+            state.is_authority = connection.caller().is_authority();
+            (is_listening(connection, limits) && connection.lobby_sent() != Some(&state)).then(|| (id, state.clone()))
         });
         for (id, state) in outdated.collect::<Vec<_>>() {
             connections.send(id, &Down::Lobby(state.clone()));

@@ -2,44 +2,53 @@
 
 mod absences;
 mod admission;
+mod archive;
+mod archivist;
 mod checksum_votes;
 mod claimant;
 mod connection;
 mod connections;
 mod door;
+mod fetch;
 mod gathering;
 mod lobby;
 mod moderation;
 mod nicknames;
+mod offer;
 mod output;
+mod past;
 mod rate_limits;
 mod requests;
 mod room;
 mod seats;
 mod snapshot_vote;
 mod summary;
+mod waking;
 
 use std::net::IpAddr;
 use std::time::Duration;
 
 pub use admission::{Applicant, RoomSettings};
+use archive::Finality;
 use checksum_votes::Ballot;
 use connection::Connection;
 use connections::Connections;
 use gathering::Gathering;
 use lockstep_core::Step;
 use moderation::Consequence;
+use offer::room_from;
 pub use output::{ConnectionId, Output, RoomStats};
 use requests::Request;
 use room::Room;
 use seats::Occupancy;
 pub use summary::RoomSummary;
+use waking::Waking;
 
 use crate::abilities::Abilities;
-use crate::chain::{Chain, Window};
+use crate::stored::{RoomChanges, StoredGame, StoredGameError};
 use crate::time::SteadyClock;
 use crate::timeouts::{MAX_CLOCK_GAP, SWEEP_INTERVAL};
-use crate::wire::{self, ACK_INTERVAL, Down, Hello, Offer, Up};
+use crate::wire::{self, ACK_INTERVAL, Down, Hello, Up};
 use crate::{Caller, DatagramOffer, Member, Reason, TicketFault};
 
 const MAX_CONNECTIONS_OF_SUBJECT: usize = 4;
@@ -61,26 +70,36 @@ pub struct Sequencer {
     connections: Connections,
     next_sweep: Duration,
     totals: RoomStats,
+    /// The last changes of a stored game that has ended, until they are taken.
+    ended_game: Option<RoomChanges>,
 }
 
 enum Phase {
     /// It has no game, and waits for a peer's offer.
     Gathering(Gathering),
+    /// It has a game from a store, and waits for any turns that peers have beyond those.
+    Waking(Box<Room>, Waking),
     /// It closes turns while anyone plays or watches, and is paused while nobody does.
     Open(Box<Room>),
+}
+
+impl Default for Phase {
+    fn default() -> Self {
+        Self::Gathering(Gathering::default())
+    }
 }
 
 impl Phase {
     fn room(&self) -> Option<&Room> {
         match self {
-            Self::Open(room) => Some(room),
+            Self::Waking(room, _) | Self::Open(room) => Some(room),
             Self::Gathering(_) => None,
         }
     }
 
     fn room_mut(&mut self) -> Option<&mut Room> {
         match self {
-            Self::Open(room) => Some(room),
+            Self::Waking(room, _) | Self::Open(room) => Some(room),
             Self::Gathering(_) => None,
         }
     }
@@ -93,11 +112,50 @@ impl Sequencer {
             settings,
             entropy,
             clock: SteadyClock::new(MAX_CLOCK_GAP),
-            phase: Phase::Gathering(Gathering::default()),
+            phase: Phase::default(),
             connections: Connections::default(),
             next_sweep: Duration::ZERO,
             totals: RoomStats::default(),
+            ended_game: None,
         }
+    }
+
+    /// A room that a store keeps. It goes on with `game` unless that is over, and hands out what to write.
+    #[doc(hidden)]
+    pub fn stored(
+        settings: RoomSettings,
+        entropy: [u8; 32],
+        game: Option<StoredGame>,
+    ) -> Result<Self, StoredGameError> {
+        let mut sequencer = Self::new(settings.stored(), entropy);
+        if let Some(game) = game.filter(|game| !game.overview().is_over()) {
+            let room = Room::restore(game, sequencer.settings.room_limits())?;
+            let waking = Waking::new(room.was_complete());
+            sequencer.phase = Phase::Waking(Box::new(room), waking);
+        }
+        Ok(sequencer)
+    }
+
+    /// What has changed for the store since the last call.
+    #[doc(hidden)]
+    pub fn take_changes(&mut self) -> Option<RoomChanges> {
+        self.changes(false)
+    }
+
+    /// The same, from a host that will call nothing more.
+    #[doc(hidden)]
+    pub fn take_last_changes(&mut self) -> Option<RoomChanges> {
+        self.changes(true)
+    }
+
+    fn changes(&mut self, is_last: bool) -> Option<RoomChanges> {
+        let latest = match &mut self.phase {
+            Phase::Gathering(_) => None,
+            Phase::Waking(room, _) => room.take_changes(Finality { is_complete: room.was_complete(), is_over: false }),
+            Phase::Open(room) => room.take_changes(Finality { is_complete: is_last, is_over: false }),
+        };
+        latest.into_iter().for_each(|latest| RoomChanges::merge(&mut self.ended_game, latest));
+        self.ended_game.take()
     }
 
     /// A connection has opened.
@@ -159,7 +217,7 @@ impl Sequencer {
     /// Sets whether an open room turns newcomers away.
     pub fn set_locked(&mut self, is_locked: bool) {
         if let Some(room) = self.phase.room_mut() {
-            room.door_mut().choose_access().is_locked = is_locked;
+            room.door_mut().set_locked(is_locked, false);
         }
     }
 
@@ -243,7 +301,12 @@ impl Sequencer {
 
     /// Whether it has no connections and holds no seats, so that it can be dropped.
     pub fn is_empty(&self) -> bool {
-        self.connections.count() == 0 && !self.phase.room().is_some_and(Room::has_seats)
+        let is_expecting = match &self.phase {
+            Phase::Gathering(_) => false,
+            Phase::Waking(room, _) => room.seats().is_any_leaving(),
+            Phase::Open(room) => room.is_expecting_anyone(self.clock.now(), self.settings.room_limits()),
+        };
+        self.connections.count() == 0 && !is_expecting
     }
 
     /// The first step of the next turn, once the room is open.
@@ -278,13 +341,16 @@ impl Sequencer {
     /// Panics if its state is one that no sequence of calls should lead to.
     pub(crate) fn check_invariants(&self) {
         match &self.phase {
-            Phase::Gathering(_) => assert_eq!(self.connections.admitted().count(), 0, "admitted with no room"),
+            Phase::Gathering(_) | Phase::Waking(..) => {
+                assert_eq!(self.connections.admitted().count(), 0, "admitted with no room")
+            }
             Phase::Open(room) => room.check_invariants(&self.connections),
         }
     }
 
     fn next_turn_at(&self) -> Option<Duration> {
-        self.phase.room().filter(|room| !room.is_paused(&self.connections)).map(Room::next_turn_at)
+        let Phase::Open(room) = &self.phase else { return None };
+        (!room.is_paused(&self.connections)).then(|| room.next_turn_at())
     }
 
     fn handle_stream(&mut self, now: Duration, id: ConnectionId, message: &[u8]) -> Result<(), Reason> {
@@ -348,7 +414,7 @@ impl Sequencer {
             Up::Check(vote) => {
                 let room = room?;
                 connection.rate_limits().allow_check(now, room.config())?;
-                connection.set_stranded(false);
+                connection.on_vote();
                 room.on_ballot(
                     now,
                     Ballot::new(id, token, player, vote).by_authority(is_authority),
@@ -455,8 +521,13 @@ impl Sequencer {
 
     /// A provider has sent blob `id`, or declined to.
     fn handle_blob(&mut self, provider: ConnectionId, id: u32, blob: Option<Vec<u8>>) -> Result<(), Reason> {
+        let limits = self.settings.room_limits();
         match &mut self.phase {
-            Phase::Open(room) => room.requests().on_blob(provider, id, blob, &mut self.connections),
+            Phase::Open(room) => room.on_blob(self.clock.now(), (provider, id), blob, &mut self.connections, limits),
+            Phase::Waking(room, waking) => {
+                waking.on_blob(provider, id, blob, room, limits);
+                self.gather();
+            }
             Phase::Gathering(gathering) if gathering.awaits(provider, id) => self.open_room(provider, blob)?,
             Phase::Gathering(_) => {}
         }
@@ -496,7 +567,7 @@ impl Sequencer {
         self.connections.send_blob_parts(now, limits);
     }
 
-    /// While it is gathering, asks the right peer for its offer.
+    /// Until it is open, asks the right peer for its offer, or for its latest turns.
     fn gather(&mut self) {
         let now = self.clock.now();
         if let Phase::Gathering(gathering) = &self.phase
@@ -504,49 +575,42 @@ impl Sequencer {
         {
             self.remove(creator, Some(Reason::HandshakeTimeout));
         }
-        if let Phase::Gathering(gathering) = &mut self.phase {
-            gathering.advance(now, &mut self.connections, self.settings.room_limits());
+        let limits = self.settings.room_limits();
+        match &mut self.phase {
+            Phase::Gathering(gathering) => gathering.advance(now, &mut self.connections, limits),
+            Phase::Waking(room, waking) => {
+                if waking.advance(now, room, &mut self.connections, limits) {
+                    self.wake_room();
+                }
+            }
+            Phase::Open(_) => {}
         }
     }
 
     /// Gathering to open: creates the room from an offer, and admits all who wait.
     fn open_room(&mut self, creator: ConnectionId, offer: Option<Vec<u8>>) -> Result<(), Reason> {
-        let limits = self.settings.room_limits();
-        let too_large = || Reason::too_large("a compressed setup", limits.setup_bytes);
-        let offer = offer.ok_or_else(too_large)?;
-        let Offer { mut config, setup, recent } = wire::decode(&offer)?;
-        if setup.len() > limits.setup_bytes {
-            return Err(too_large());
-        }
         let connection = self.connections.get(creator).ok_or(Reason::Malformed)?;
-        let (hello, caller) = (connection.hello().ok_or(Reason::Malformed)?, connection.caller());
-        if setup.is_empty() || config.build.admits(&hello.build).is_err() {
-            return Err(Reason::Malformed);
-        }
-        if !Abilities::ALL.contains(config.needs()) {
-            return Err(Reason::needs_newer("relay"));
-        }
-        let is_under_way = recent.is_some();
-        let window = match recent {
-            Some(recent) => Window::from_recent(recent, limits.message_bytes)?,
-            None => {
-                self.entropy = wire::digest(&self.entropy);
-                config.room = blake3::derive_key("lockstep room id", &self.entropy);
-                Window::new(Chain::first(&config))
-            }
-        };
-        if window.head().seats.len() > 2 * limits.peers as usize {
-            return Err(Reason::RoomFull);
-        }
-
-        let mut room = Room::new(self.clock.now(), config, setup.into(), window, caller, &self.settings);
-        room.screen(hello, caller)?;
+        let (now, limits) = (self.clock.now(), self.settings.room_limits());
+        let (mut room, is_under_way) = room_from(offer.as_deref(), connection, now, &mut self.entropy, &self.settings)?;
         tracing::debug!(creator = creator.0, step = room.frontier(), is_under_way, "the room opens");
         if is_under_way {
-            room.begin_epoch(&mut self.connections, limits);
+            room.begin_epoch(now, &mut self.connections, limits);
         }
         self.phase = Phase::Open(Box::new(room));
+        self.admit_waiting();
+        Ok(())
+    }
 
+    /// Waking to open: goes on with the stored game, and admits all who wait.
+    fn wake_room(&mut self) {
+        let Phase::Waking(mut room, _) = std::mem::take(&mut self.phase) else { unreachable!("it is waking") };
+        tracing::debug!(step = room.frontier(), "the stored room opens");
+        room.begin_epoch(self.clock.now(), &mut self.connections, self.settings.room_limits());
+        self.phase = Phase::Open(room);
+        self.admit_waiting();
+    }
+
+    fn admit_waiting(&mut self) {
         let mut waiting: Vec<_> = self.connections.waiting().map(|(id, peer)| (peer.arrival(), id)).collect();
         waiting.sort();
         for (_, id) in waiting {
@@ -554,19 +618,25 @@ impl Sequencer {
                 self.remove(id, Some(reason));
             }
         }
-        Ok(())
     }
 
     /// Open to gathering: sends everyone away, so that the room can be created again.
     fn close_room(&mut self, reason: Reason, gathering: Gathering) {
         tracing::debug!(reason = reason.label(), "the room closes");
+        let ended = Finality { is_complete: true, is_over: true };
+        if let Some(changes) = self.phase.room_mut().and_then(|room| room.take_changes(ended)) {
+            RoomChanges::merge(&mut self.ended_game, changes);
+        }
         self.phase = Phase::Gathering(gathering);
         self.remove_all(self.connections.ids_where(Connection::is_admitted), &reason);
     }
 
     /// Lets a waiting connection in, if the room is open and knows enough of it.
     fn admit(&mut self, id: ConnectionId) -> Result<(), Reason> {
-        let Some(connection) = self.connections.get(id) else { return Ok(()) };
+        let is_waking = matches!(self.phase, Phase::Waking(..));
+        let Some(connection) = self.connections.get(id).filter(|it| it.is_waiting() && !is_waking) else {
+            return Ok(());
+        };
         let awaits_authority = connection.caller().awaits_authority();
         let Some(room) = self.phase.room().filter(|room| room.is_vouched() || !awaits_authority) else {
             if connection.has(Abilities::LOBBY) && self.connections.is_authority_awaited() {
@@ -601,7 +671,13 @@ impl Sequencer {
         tracing::debug!(connection = id.0, reason = reason.as_ref().map(Reason::label), "disconnected");
         let Phase::Open(room) = &mut self.phase else { return };
         room.on_disconnected(self.clock.now(), id, connection.player(), reason.as_ref());
-        if !room.has_seats() && self.connections.iter().all(|(_, other)| other.hello().is_none()) {
+        if connection.is_admitted() && self.connections.admitted().next().is_none() {
+            room.on_deserted(self.clock.now());
+        }
+        if !room.has_seats()
+            && !room.outlives_peers()
+            && self.connections.iter().all(|(_, other)| other.hello().is_none())
+        {
             self.close_room(Reason::Abandoned, Gathering::default());
         }
     }

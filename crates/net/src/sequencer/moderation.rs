@@ -29,15 +29,15 @@ pub(super) fn handle(
     let sender = connections.get_mut(from).filter(|sender| sender.has(Abilities::LOBBY)).ok_or(Reason::Malformed)?;
     sender.rate_limits().allow_control(now)?;
     let (may_moderate, is_authority) = (room.governance().lets_moderate(sender), sender.caller().is_authority());
-    let address = sender.caller().address;
+    let (address, is_player) = (sender.caller().address, !sender.caller().is_staff());
     match request {
         LobbyRequest::Chat(text) => {
             sender.rate_limits().allow_chat(now, text.len())?;
             room.chat().pass_on(now, from, text, connections, limits);
         }
         LobbyRequest::TakesJoins(takes_joins) => sender.set_takes_joins(takes_joins),
-        LobbyRequest::Lock(is_locked) if may_moderate => room.door_mut().choose_access().is_locked = is_locked,
-        LobbyRequest::List(listing) if may_moderate => room.door_mut().choose_access().listing = listing,
+        LobbyRequest::Lock(is_locked) if may_moderate => room.door_mut().set_locked(is_locked, is_player),
+        LobbyRequest::List(listing) if may_moderate => room.door_mut().set_listing(listing),
         LobbyRequest::Kick(member) if may_moderate && !is_staff(member, connections) => {
             return Ok(Consequence::Expel(room.ban(member, address, connections), Reason::Kicked));
         }

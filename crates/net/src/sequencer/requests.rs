@@ -4,18 +4,16 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::connections::{Connections, PendingBlob};
+use super::archive::Archive;
+use super::connections::Connections;
+use super::fetch::{Fetch, MAX_FETCHES, providers_of};
 use super::output::ConnectionId;
-use super::snapshot_vote::SnapshotVote;
+use super::past::Past;
+use super::snapshot_vote::{Confirmed, SnapshotVote};
 use crate::Limits;
 use crate::chain::Window;
-use crate::timeouts::{PROVIDER_QUIET, SNAPSHOT_VOTE_INTERVAL};
+use crate::timeouts::SNAPSHOT_VOTE_INTERVAL;
 use crate::wire::{self, Down, History, ProviderRequest, Span, StateRequest};
-
-/// Blobs on their way from providers, in a room and from one provider.
-const MAX_FETCHES: usize = 4;
-/// What an authority's snapshot is said to have: as many as a peer of any release asks for.
-const AUTHORITY_VOTES: u32 = 2;
 
 #[derive(Default)]
 pub(super) struct Requests {
@@ -25,7 +23,8 @@ pub(super) struct Requests {
     awaiting_snapshot: Vec<Request>,
     vote: Option<SnapshotVote>,
     next_vote_at: Duration,
-    fetches: Vec<Fetch>,
+    /// Each with the requests that its blob answers.
+    fetches: Vec<(Fetch, Vec<Request>)>,
     /// Snapshots passed on since this was last taken.
     snapshots: u64,
 }
@@ -33,23 +32,14 @@ pub(super) struct Requests {
 pub(super) struct Request {
     from: ConnectionId,
     id: u32,
-    /// Each attempt starts with another provider, so that one bad provider cannot block it.
     attempt: u32,
     state: StateRequest,
-}
-
-/// One blob, which is asked of one provider after another.
-struct Fetch {
-    blob: ProviderRequest,
-    requests: Vec<Request>,
-    providers: VecDeque<ConnectionId>,
-    pending: Option<PendingBlob>,
 }
 
 /// What the room can serve by itself.
 pub(super) struct RoomState<'a> {
     pub(super) setup: &'a Arc<[u8]>,
-    pub(super) window: &'a Window,
+    pub(super) past: &'a Past,
     /// Whether only an authority's snapshot will do.
     pub(super) is_refereed: bool,
 }
@@ -63,15 +53,16 @@ impl Requests {
     pub(super) fn cancel(&mut self, from: ConnectionId) {
         self.queued.retain(|request| request.from != from);
         self.awaiting_snapshot.retain(|request| request.from != from);
-        for fetch in &mut self.fetches {
-            fetch.requests.retain(|request| request.from != from);
-        }
-        self.fetches.retain(|fetch| !fetch.requests.is_empty());
+        self.fetches.retain_mut(|(_, requests)| {
+            requests.retain(|request| request.from != from);
+            !requests.is_empty()
+        });
     }
 
     /// Opens a vote on the snapshot of `turn` if one is due, and says whether it did.
-    pub(super) fn open_vote(&mut self, now: Duration, turn: u64) -> bool {
-        let is_due = self.vote.is_none() && !self.awaiting_snapshot.is_empty() && now >= self.next_vote_at;
+    pub(super) fn open_vote(&mut self, now: Duration, turn: u64, is_for_store: bool) -> bool {
+        let is_wanted = is_for_store || !self.awaiting_snapshot.is_empty();
+        let is_due = self.vote.is_none() && is_wanted && now >= self.next_vote_at;
         if is_due {
             self.vote = Some(SnapshotVote::new(now, turn));
             self.next_vote_at = now + SNAPSHOT_VOTE_INTERVAL;
@@ -92,17 +83,13 @@ impl Requests {
         blob: Option<Vec<u8>>,
         connections: &mut Connections,
     ) {
-        let is_for_it = |fetch: &Fetch| fetch.pending.is_some_and(|pending| pending.is(from, id));
-        let Some(index) = self.fetches.iter().position(is_for_it) else { return };
-        let Some(blob) = blob.map(Arc::<[u8]>::from) else {
-            self.fetches[index].pending = None;
-            return;
-        };
-        let fetch = self.fetches.remove(index);
-        if matches!(fetch.blob, ProviderRequest::Snapshot { .. }) {
+        let Some(index) = self.fetches.iter_mut().position(|(fetch, _)| fetch.on_answer(from, id)) else { return };
+        let Some(blob) = blob.map(Arc::<[u8]>::from) else { return };
+        let (fetch, requests) = self.fetches.remove(index);
+        if matches!(fetch.blob(), ProviderRequest::Snapshot { .. }) {
             self.snapshots += 1;
         }
-        for request in &fetch.requests {
+        for request in &requests {
             request.serve(Arc::clone(&blob), connections);
         }
     }
@@ -111,30 +98,83 @@ impl Requests {
         std::mem::take(&mut self.snapshots)
     }
 
-    /// Takes every request as far as it can go now.
-    pub(super) fn advance(&mut self, now: Duration, room: &RoomState, connections: &mut Connections, limits: &Limits) {
+    /// Starts every request that need not wait.
+    pub(super) fn start_queued(
+        &mut self,
+        now: Duration,
+        room: &RoomState,
+        connections: &mut Connections,
+        limits: &Limits,
+    ) {
         for request in std::mem::take(&mut self.queued) {
             let Some(from) = connections.get_mut(request.from) else { continue };
             let may_need_fetch = matches!(request.state, StateRequest::History(_) | StateRequest::Inspection(_));
             let must_wait = from.is_receiving_blob() || (may_need_fetch && self.fetches.len() >= MAX_FETCHES);
             if !must_wait && from.rate_limits().allow_request(now, &request.state) {
-                self.start(now, request, room, connections);
+                self.start(now, request, room, connections, limits);
             } else {
                 self.queued.push_back(request);
             }
         }
-        let players = connections.admitted().filter_map(|(_, connection)| connection.player());
-        let is_over =
-            |vote: &mut SnapshotVote| if room.is_refereed { vote.is_ruled(now) } else { vote.is_over(now, players) };
-        if let Some(vote) = self.vote.take_if(is_over) {
-            self.close_vote(&vote, room.is_refereed, connections);
-        }
-        self.fetches.retain_mut(|fetch| fetch.advance(now, connections, limits));
     }
 
-    fn start(&mut self, now: Duration, request: Request, room: &RoomState, connections: &mut Connections) {
-        let kept = room.window.base().turn..=room.window.head().turn;
-        let blob = match &request.state {
+    /// Asks the next provider wherever one has failed, and refuses the requests that have none left.
+    pub(super) fn advance_fetches(&mut self, now: Duration, connections: &mut Connections) {
+        self.fetches.retain_mut(|(fetch, requests)| {
+            let has_provider = fetch.advance(now, connections);
+            requests.iter().filter(|_| !has_provider).for_each(|request| request.refuse(connections));
+            has_provider
+        });
+    }
+
+    /// Takes out the vote on a snapshot, if it is over.
+    pub(super) fn take_ended_vote(
+        &mut self,
+        now: Duration,
+        is_refereed: bool,
+        connections: &Connections,
+    ) -> Option<SnapshotVote> {
+        let players = connections.admitted().filter_map(|(_, connection)| connection.player());
+        self.vote.take_if(|vote| if is_refereed { vote.is_ruled(now) } else { vote.is_over(now, players) })
+    }
+
+    /// Answers those who were waiting for a vote, which has ended with a `winner` or without.
+    pub(super) fn on_vote(&mut self, winner: Option<Confirmed>, connections: &mut Connections, limits: &Limits) {
+        let votes = winner.as_ref().map_or(0, |winner| winner.votes);
+        let accepts_it = |request: &Request| {
+            let takes_one_vote = request.state == StateRequest::Snapshot { unconfirmed: true };
+            votes > 1 || (votes == 1 && takes_one_vote)
+        };
+        let (served, refused): (Vec<_>, Vec<_>) = self.awaiting_snapshot.drain(..).partition(accepts_it);
+        for request in &refused {
+            request.refuse(connections);
+        }
+        let (Some(Confirmed { turn, digest, voters, .. }), Some(attempt)) =
+            (winner, served.iter().map(|request| request.attempt).max())
+        else {
+            return;
+        };
+        for request in &served {
+            connections.send(request.from, &Down::SnapshotChosen { id: request.id, turn, digest, votes });
+        }
+        self.fetches
+            .push((Fetch::new(ProviderRequest::Snapshot { turn }, limits.snapshot_bytes, voters, attempt), served));
+    }
+
+    fn start(
+        &mut self,
+        now: Duration,
+        request: Request,
+        room: &RoomState,
+        connections: &mut Connections,
+        limits: &Limits,
+    ) {
+        let Past { window, archive } = room.past;
+        if archive.as_ref().is_some_and(|archive| request.serve_from(archive, window, connections)) {
+            return;
+        }
+        let kept = window.base().turn..=window.head().turn;
+        let (blob, limit) = match &request.state {
             StateRequest::Setup => {
                 request.serve(Arc::clone(room.setup), connections);
                 return;
@@ -148,45 +188,15 @@ impl Requests {
                 return;
             }
             StateRequest::History(Span { turns, steps }) if steps.is_empty() && kept.contains(&turns.start) => {
-                let history = History { turns: room.window.turns().range(turns.clone()).collect(), results: &[] };
+                let history = History { turns: window.turns().range(turns.clone()).collect(), results: &[] };
                 request.serve(wire::compress(&wire::encode(&history)).into(), connections);
                 return;
             }
-            StateRequest::History(span) => ProviderRequest::History(span.clone()),
-            StateRequest::Inspection(step) => ProviderRequest::Inspection(*step),
+            StateRequest::History(span) => (ProviderRequest::History(span.clone()), limits.record_bytes),
+            StateRequest::Inspection(step) => (ProviderRequest::Inspection(*step), limits.snapshot_bytes),
         };
-        let mut providers: Vec<_> = connections.admitted().filter(|(id, _)| *id != request.from).collect();
-        // Turns prove themselves by their hash. For all else an authority's word is the only one taken.
-        let is_only_turns = matches!(&blob, ProviderRequest::History(span) if span.steps.is_empty());
-        if !is_only_turns && providers.iter().any(|(_, provider)| provider.caller().is_authority()) {
-            providers.retain(|(_, provider)| provider.caller().is_authority());
-        }
-        providers.sort_by_key(|(_, provider)| {
-            let is_quiet = now - provider.heard_at() > PROVIDER_QUIET;
-            (is_quiet, !provider.caller().is_authority(), provider.player().is_none(), provider.player())
-        });
-        let providers = providers.into_iter().map(|(id, _)| id).collect();
-        self.fetches.push(Fetch::new(blob, vec![request], providers));
-    }
-
-    fn close_vote(&mut self, vote: &SnapshotVote, is_refereed: bool, connections: &mut Connections) {
-        let winner = if is_refereed { vote.ruling() } else { vote.winner() };
-        let votes =
-            winner.as_ref().map_or(0, |winner| if is_refereed { AUTHORITY_VOTES } else { winner.voters.len() as u32 });
-        let accepts_it = |request: &Request| {
-            let takes_one_vote = request.state == StateRequest::Snapshot { unconfirmed: true };
-            votes > 1 || (votes == 1 && takes_one_vote)
-        };
-        let (served, refused): (Vec<_>, Vec<_>) = self.awaiting_snapshot.drain(..).partition(accepts_it);
-        for request in &refused {
-            request.refuse(connections);
-        }
-        let Some(winner) = winner.filter(|_| !served.is_empty()) else { return };
-        let (turn, digest) = (vote.turn(), winner.digest);
-        for request in &served {
-            connections.send(request.from, &Down::SnapshotChosen { id: request.id, turn, digest, votes });
-        }
-        self.fetches.push(Fetch::new(ProviderRequest::Snapshot { turn }, served, winner.voters.into()));
+        let providers = providers_of(&blob, now, Some(request.from), connections);
+        self.fetches.push((Fetch::new(blob, limit, providers, request.attempt), vec![request]));
     }
 }
 
@@ -201,43 +211,37 @@ impl Request {
         }
     }
 
+    /// Answers it from the archive, and says whether it did. Peers compress a history so that the relay
+    /// need not, so they are asked first if any has a world.
+    fn serve_from(&self, archive: &Archive, window: &Window, connections: &mut Connections) -> bool {
+        let blob = match &self.state {
+            StateRequest::Snapshot { .. } => {
+                let promised = connections.get_mut(self.from).and_then(|from| from.take_promised_snapshot());
+                let Some(snapshot) = archive.snapshot().filter(|it| Some(it.chain.turn) == promised) else {
+                    return false;
+                };
+                let (turn, digest, votes) = (snapshot.chain.turn, snapshot.digest, snapshot.votes);
+                connections.send(self.from, &Down::SnapshotChosen { id: self.id, turn, digest, votes });
+                Some(snapshot.bytes.clone())
+            }
+            StateRequest::History(span) => {
+                let has_provider = connections.admitted().any(|(id, other)| id != self.from && other.has_voted());
+                if has_provider && self.attempt == 0 { None } else { archive.history(span, window.head().turn) }
+            }
+            StateRequest::Setup | StateRequest::Inspection(_) => None,
+        };
+        blob.map(|blob| self.serve(blob.into(), connections)).is_some()
+    }
+
     fn refuse(&self, connections: &mut Connections) {
         if let Some(connection) = connections.get_mut(self.from) {
             connection.rate_limits().refund_request(&self.state);
             // Turns alone are what a peer asks for last, when it could get no snapshot.
             if matches!(&self.state, StateRequest::History(span) if span.steps.is_empty()) {
-                connection.set_stranded(true);
+                connection.on_stranded();
             }
         }
         connections.send(self.from, &Down::Unavailable { id: self.id });
-    }
-}
-
-impl Fetch {
-    fn new(blob: ProviderRequest, requests: Vec<Request>, mut providers: VecDeque<ConnectionId>) -> Self {
-        let attempt = requests.iter().map(|request| request.attempt).max().unwrap_or(0);
-        providers.rotate_left((attempt as usize).checked_rem(providers.len()).unwrap_or(0));
-        Self { blob, requests, providers, pending: None }
-    }
-
-    /// Goes on to the next provider if this one has failed. With none left, it refuses its requests
-    /// and gives false.
-    fn advance(&mut self, now: Duration, connections: &mut Connections, limits: &Limits) -> bool {
-        if self.pending.is_some_and(|pending| pending.is_coming(now, connections)) {
-            return true;
-        }
-        let is_history = matches!(self.blob, ProviderRequest::History(_));
-        let limit = if is_history { limits.record_bytes } else { limits.snapshot_bytes };
-        while let Some(provider) = self.providers.pop_front() {
-            if connections.get(provider).is_some_and(|provider| provider.blobs_owed() < MAX_FETCHES) {
-                self.pending = connections.request_blob(now, provider, self.blob.clone(), limit);
-                return true;
-            }
-        }
-        for request in &self.requests {
-            request.refuse(connections);
-        }
-        false
     }
 }
 
@@ -258,12 +262,13 @@ mod tests {
             connections.get_mut(id).unwrap().on_hello(hello(None));
             connections.get_mut(id).unwrap().on_admitted(Some(player), 0);
         }
-        let window = Window::new(Chain::first(&config_at(60)));
-        let room = RoomState { setup: &Arc::from(*b"setup"), window: &window, is_refereed: false };
+        let past = Past { window: Window::new(Chain::first(&config_at(60))), archive: None };
+        let room = RoomState { setup: &Arc::from(*b"setup"), past: &past, is_refereed: false };
         let mut requests = Requests::default();
         requests.on_request(Request::new(ConnectionId(1), 7, 0, StateRequest::Inspection(60)));
         let mut advance = |requests: &mut Requests, now| {
-            requests.advance(now, &room, &mut connections, &Limits::default());
+            requests.start_queued(now, &room, &mut connections, &Limits::default());
+            requests.advance_fetches(now, &mut connections);
             match connections.poll_output()? {
                 Output::Send { to, message } => Some((to.0, format!("{:?}", wire::decode::<Down>(&message).unwrap()))),
                 Output::Close { .. } => panic!("nobody should be closed"),

@@ -5,9 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use lockstep_core::Step;
+use serde::{Deserialize, Serialize};
 
 use super::absences::{Absences, presence_of};
 use super::admission::RoomSettings;
+use super::archive::{Archive, Finality};
+use super::archivist::Archivist;
 use super::checksum_votes::{Ballot, ChecksumVotes};
 use super::claimant::{Claimant, token_of};
 use super::connection::Connection;
@@ -16,12 +19,14 @@ use super::door::Door;
 use super::lobby::{Chat, Governance};
 use super::nicknames::Nicknames;
 use super::output::{ConnectionId, RoomStats};
+use super::past::Past;
 use super::requests::{Requests, RoomState};
 use super::seats::{Occupancy, Seats};
 use crate::chain::{Chain, Change, Window};
+use crate::stored::{self, RoomChanges, StoredGame, StoredGameError};
 use crate::time::{steps_in, time_for};
 use crate::timeouts::{MAX_INPUT_LEAD, OVERLAP, YOUNG_GAME};
-use crate::wire::{self, CHECKS_KEPT, Down, Hello, PeerLimits, Position, RoomConfig, SeatGrant, Welcome};
+use crate::wire::{self, CHECKS_KEPT, Down, Hello, PeerLimits, Position, RoomConfig, SeatGrant, Turns, Welcome};
 use crate::{Caller, Limits, Member, Reason, TicketFault};
 
 /// What a turn's message needs beside its entries.
@@ -33,7 +38,7 @@ pub(super) struct Room {
     config: RoomConfig,
     /// Compressed.
     setup: Arc<[u8]>,
-    window: Window,
+    past: Past,
     seats: Seats,
     door: Door,
     chat: Chat,
@@ -42,6 +47,7 @@ pub(super) struct Room {
     nicknames: Nicknames,
     votes: ChecksumVotes,
     requests: Requests,
+    archivist: Option<Archivist>,
     /// The first turn that this sequencer closed.
     opening_turn: u64,
     opened_at: Duration,
@@ -51,7 +57,8 @@ pub(super) struct Room {
 }
 
 /// Whether a room's game can have a result.
-#[derive(Clone, Copy, PartialEq)]
+// Stored: its variants are frozen.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum Standing {
     /// A player created it, and may have made up its seed, its setup and its past.
     Unvouched,
@@ -62,6 +69,7 @@ enum Standing {
 }
 
 impl Room {
+    /// For the game that `creator` has offered.
     pub(super) fn new(
         now: Duration,
         config: RoomConfig,
@@ -70,23 +78,95 @@ impl Room {
         creator: &Caller,
         settings: &RoomSettings,
     ) -> Self {
+        let archive = settings.is_stored().then(|| Archive::new(&config, &setup, &window));
+        let standing = if creator.is_authority() { Standing::Vouched } else { Standing::Unvouched };
+        Self::assemble(now, config, setup, Past { window, archive }, Door::new(settings.listing().cloned()), standing)
+    }
+
+    /// For a game that a store has kept, at the start of a sequencer's time.
+    pub(super) fn restore(game: StoredGame, limits: &Limits) -> Result<Self, StoredGameError> {
+        let (config, setup) = (game.overview.config.clone(), Arc::clone(&game.setup));
+        let window = game.window(config.turns_in(limits.history), limits.history_bytes)?;
+        let (door, standing) = stored::decode(&game.lobby, "lobby")?;
+        let past = Past { window, archive: Some(Archive::of(game)) };
+        let mut room = Self::assemble(Duration::ZERO, config, setup, past, door, standing);
+        room.hold_stored_seats();
+        Ok(room)
+    }
+
+    fn assemble(
+        now: Duration,
+        config: RoomConfig,
+        setup: Arc<[u8]>,
+        past: Past,
+        door: Door,
+        standing: Standing,
+    ) -> Self {
+        let head = past.head();
         Self {
-            seats: Seats::new(now, window.head(), config.needs()),
-            door: Door::new(settings.listing().cloned()),
+            seats: Seats::new(now, head, config.needs()),
+            door,
             chat: Chat::default(),
-            standing: if creator.is_authority() { Standing::Vouched } else { Standing::Unvouched },
+            standing,
             absences: Absences::default(),
             nicknames: Nicknames::default(),
             votes: ChecksumVotes::default(),
             requests: Requests::default(),
-            opening_turn: window.head().turn,
+            archivist: past.archive.as_ref().map(|archive| Archivist::new(now, archive, &config, head.turn)),
+            opening_turn: head.turn,
             opened_at: now,
-            origin_turn: window.head().turn,
+            origin_turn: head.turn,
             origin_time: now,
             config,
             setup,
-            window,
+            past,
         }
+    }
+
+    /// Adds turns that lead on from the head to turn `end`, before any peer is admitted.
+    pub(super) fn extend(&mut self, turns: &Turns, end: u64) {
+        for (number, bytes) in turns {
+            self.past.push(*number, &Arc::from(*bytes));
+        }
+        self.past.window.skip_to(end).expect("the turns end before it");
+        self.hold_stored_seats();
+    }
+
+    /// A kick may have been stored before the turn in which its player leaves.
+    fn hold_stored_seats(&mut self) {
+        self.seats = Seats::new(Duration::ZERO, self.past.head(), self.config.needs());
+        self.door.banned_tokens().for_each(|token| self.seats.release_by_token(token));
+        self.seats.stop_holds(Duration::ZERO);
+    }
+
+    /// What has changed for the store, if it has one.
+    pub(super) fn take_changes(&mut self, finality: Finality) -> Option<RoomChanges> {
+        let Past { window, archive } = &mut self.past;
+        archive.as_mut()?.take_changes(window.head(), wire::encode(&(&self.door, self.standing)), finality)
+    }
+
+    /// Whether it was stored with all the turns that had been closed.
+    pub(super) fn was_complete(&self) -> bool {
+        self.past.archive.as_ref().is_some_and(Archive::was_complete)
+    }
+
+    /// Whether its game goes on from the store after every peer has gone.
+    pub(super) fn outlives_peers(&self) -> bool {
+        !self.is_settled() && self.past.archive.as_ref().is_some_and(|archive| archive.is_playable(self.head()))
+    }
+
+    /// Whether a host should keep it running while it has no connections. A stored room stays for one hold,
+    /// so that quick match can send a player back to their seat, or an authority to their game.
+    pub(super) fn is_expecting_anyone(&self, now: Duration, limits: &Limits) -> bool {
+        match self.seats.holds_stopped_at() {
+            _ if self.past.archive.is_some() && self.seats.is_any_leaving() => true,
+            Some(since) => (self.has_seats() || self.is_vouched()) && now - since < limits.seat_hold,
+            None => self.has_seats(),
+        }
+    }
+
+    pub(super) fn head(&self) -> &Chain {
+        self.past.head()
     }
 
     pub(super) fn config(&self) -> &RoomConfig {
@@ -139,17 +219,18 @@ impl Room {
     }
 
     pub(super) fn frontier(&self) -> Step {
-        self.config.step_of(self.window.head().turn)
+        self.config.step_of(self.head().turn)
     }
 
     pub(super) fn next_turn_at(&self) -> Duration {
-        let steps = self.config.step_of(self.window.head().turn - self.origin_turn);
+        let steps = self.config.step_of(self.head().turn - self.origin_turn);
         self.origin_time + time_for(steps, self.config.rate.get())
     }
 
-    /// Turns close while anyone plays or watches. An authority alone needs only to see the last player leave.
+    /// Turns close while anyone plays or watches. An authority or a store needs only to see the last player leave.
     pub(super) fn is_paused(&self, connections: &Connections) -> bool {
-        connections.audience() == 0 && !(connections.has_authority() && self.seats.is_any_leaving())
+        let is_recorded = connections.has_authority() || self.past.archive.is_some();
+        connections.audience() == 0 && !(is_recorded && self.seats.is_any_leaving())
     }
 
     pub(super) fn has_seats(&self) -> bool {
@@ -157,17 +238,18 @@ impl Room {
     }
 
     pub(super) fn history_bytes(&self) -> usize {
-        self.window.turns().bytes()
+        self.past.window.turns().bytes() + self.past.archive.as_ref().map_or(0, Archive::bytes)
     }
 
     /// Whether the next turn that `connection` needs has been forgotten.
     pub(super) fn has_left_behind(&self, connection: &Connection) -> bool {
-        connection.next_turn().is_some_and(|turn| turn < self.window.base().turn)
+        connection.next_turn().is_some_and(|turn| turn < self.past.first_turn())
     }
 
     /// Whether nobody in it has its world, and nobody who might have it can come back.
     pub(super) fn is_abandoned(&self, connections: &Connections) -> bool {
-        self.seats.held() == 0 && connections.admitted().all(|(_, connection)| connection.is_stranded())
+        let is_anyone_left = self.seats.held() > 0 || connections.admitted().any(|(_, peer)| !peer.is_stranded());
+        !is_anyone_left && !self.outlives_peers()
     }
 
     /// Whether it should be created again by the authority that is in it: a player has created it, and its
@@ -186,17 +268,18 @@ impl Room {
     }
 
     /// Whether it should be created again from what `hello` brings: a longer game, or much more of this one.
+    /// A stored game never is.
     pub(super) fn yields_to(&self, hello: &Hello, caller: &Caller, settings: &RoomSettings) -> bool {
         let Some(other) = hello.position.filter(|other| other.has_world) else { return false };
-        let (head, young) = (self.window.head().turn, self.turns_in(YOUNG_GAME));
+        let (head, young) = (self.head().turn, self.config.turns_in(YOUNG_GAME));
         let is_closed_to_players = self.is_vouched() || self.door.is_guarded();
         let has_standing = !caller.needs_authority && caller.expired_for.is_none() && !is_closed_to_players;
-        if !has_standing && !caller.is_authority() {
+        if (!has_standing && !caller.is_authority()) || self.past.archive.is_some() {
             return false;
         }
         // Age is counted in play, so that no number of restarts can make a new game an old one.
         let yields = if other.room == self.config.room {
-            head - self.opening_turn < young && other.turn > head + self.turns_in(OVERLAP)
+            head - self.opening_turn < young && other.turn > head + self.config.turns_in(OVERLAP)
         } else {
             (head < young || settings.trusts_peers()) && other.turn > head
         };
@@ -282,6 +365,7 @@ impl Room {
         let limits = settings.room_limits();
         let (present, claimant) = (connections.audience(), self.claimant(hello, caller));
         let own_seat = self.seat_of(hello, caller);
+        self.seats.restart_holds(now);
         let player = match own_seat {
             Some((player, _)) => {
                 self.seats.on_reconnected(now, player, id, claimant);
@@ -305,14 +389,21 @@ impl Room {
             self.unpause(now);
         }
 
-        let (base, head) = (self.base_for(hello.position), self.window.head());
+        let is_refereed = self.is_refereed(connections);
+        // Only an authority's snapshot is passed on in its room, and only a room that it created stores no other.
+        let needs_stored = !connections.can_confirm_snapshot(is_refereed) && is_refereed == self.is_vouched();
+        let at_snapshot = self.past.snapshot_base_for(hello.position, &self.config).filter(|_| needs_stored);
+        let snapshot_turn = at_snapshot.as_ref().map(|chain| chain.turn);
+        let (base, head) =
+            (at_snapshot.unwrap_or_else(|| self.past.base_for(hello.position, &self.config)), self.head());
         tracing::debug!(connection = id.0, player, from_turn = base.turn, "admitted");
         if let Some(connection) = connections.get_mut(id) {
             connection.on_admitted(player, base.turn);
+            connection.promise_snapshot(snapshot_turn);
         }
         let welcome = Welcome {
             config: self.config.clone(),
-            limits: PeerLimits::new(limits, self.turns_in(limits.history)),
+            limits: PeerLimits::new(limits, self.config.turns_in(limits.history)),
             base,
             head: head.turn,
             seat: player.map(|player| SeatGrant { player, inputs: head.inputs_of(player), is_new: own_seat.is_none() }),
@@ -326,28 +417,7 @@ impl Room {
     /// The turns that fell due while nobody was connected are not made up.
     fn unpause(&mut self, now: Duration) {
         self.origin_time = now.max(self.next_turn_at());
-        self.origin_turn = self.window.head().turn;
-    }
-
-    fn turns_in(&self, time: Duration) -> u64 {
-        steps_in(time, self.config.rate).div_ceil(self.config.turn_steps())
-    }
-
-    /// Where the turns for a peer at `position` should start.
-    fn base_for(&self, position: Option<Position>) -> Chain {
-        let (window, head) = (&self.window, self.window.head());
-        if let Some(position) = position.filter(|position| position.room == self.config.room) {
-            if let Some(chain) = window.chain_at(position.turn).filter(|chain| chain.hash == position.hash) {
-                return chain;
-            }
-            // Chains fork only where a new sequencer took over.
-            let fork = window.start_of(position.epoch.saturating_add(1).min(head.epoch));
-            if let Some(chain) = fork.filter(|fork| *fork <= position.turn).and_then(|fork| window.chain_at(fork)) {
-                return chain;
-            }
-        }
-        let overlap = window.chain_at(head.turn.saturating_sub(self.turns_in(OVERLAP)));
-        overlap.unwrap_or_else(|| window.base().clone())
+        self.origin_turn = self.head().turn;
     }
 
     pub(super) fn on_input(&mut self, player: u32, step: Step, bytes: &[u8], limits: &Limits) -> Result<(), Reason> {
@@ -360,6 +430,14 @@ impl Room {
         let oldest = frontier.saturating_sub(CHECKS_KEPT * self.config.vote_interval());
         self.votes.set_refereed(self.is_refereed(connections));
         self.votes.on_ballot(now, ballot, oldest..=frontier, self.seats.count(), connections);
+        self.store_verdicts();
+    }
+
+    fn store_verdicts(&mut self) {
+        let verdicts = self.votes.take_verdicts();
+        if let Some(archive) = &mut self.past.archive {
+            verdicts.into_iter().for_each(|verdict| archive.push_verdict(verdict));
+        }
     }
 
     /// A connection has closed, for `reason` if the sequencer closed it.
@@ -377,18 +455,59 @@ impl Room {
         }
     }
 
+    /// The last peer that was admitted has gone.
+    pub(super) fn on_deserted(&mut self, now: Duration) {
+        if self.outlives_peers() {
+            self.seats.stop_holds(now);
+        }
+    }
+
     pub(super) fn on_timeout(&mut self, now: Duration, connections: &mut Connections, limits: &Limits) {
         self.seats.expire_held(now, limits.seat_hold);
         self.votes.set_refereed(self.is_refereed(connections));
         self.votes.on_timeout(now, connections);
+        self.store_verdicts();
+        if self.outlives_peers() && !self.has_seats() {
+            self.door.lift_owners_lock();
+        }
         self.governance().publish(connections, limits);
         self.absences.update(now, &self.seats, connections, limits);
         self.nicknames.update(&self.seats, connections, limits);
     }
 
     pub(super) fn advance_requests(&mut self, now: Duration, connections: &mut Connections, limits: &Limits) {
-        let state = RoomState { setup: &self.setup, window: &self.window, is_refereed: self.is_refereed(connections) };
-        self.requests.advance(now, &state, connections, limits);
+        let is_refereed = self.is_refereed(connections);
+        let state = RoomState { setup: &self.setup, past: &self.past, is_refereed };
+        self.requests.start_queued(now, &state, connections, limits);
+        if let Some(vote) = self.requests.take_ended_vote(now, is_refereed, connections) {
+            let winner = vote.result(is_refereed);
+            if let Some(archivist) = &mut self.archivist {
+                archivist.on_vote(now, winner.clone(), &self.past.window, limits);
+            }
+            self.requests.on_vote(winner, connections, limits);
+        }
+        self.requests.advance_fetches(now, connections);
+        if let (Some(archivist), Some(archive)) = (&mut self.archivist, &mut self.past.archive) {
+            archivist.advance(now, archive, &self.config, connections, limits);
+        }
+    }
+
+    /// A provider has sent blob `id`, or declined to.
+    pub(super) fn on_blob(
+        &mut self,
+        now: Duration,
+        (provider, id): (ConnectionId, u32),
+        blob: Option<Vec<u8>>,
+        connections: &mut Connections,
+        limits: &Limits,
+    ) {
+        if let (Some(archivist), Some(archive)) = (&mut self.archivist, &mut self.past.archive)
+            && archivist.on_answer(provider, id)
+        {
+            blob.into_iter().for_each(|blob| archivist.on_blob(now, blob, archive, &self.config, limits));
+        } else {
+            self.requests.on_blob(provider, id, blob, connections);
+        }
     }
 
     /// Moves what it has counted into `totals`.
@@ -398,22 +517,26 @@ impl Room {
     }
 
     /// Closes the first turn of a new sequencer, before any peer is admitted.
-    pub(super) fn begin_epoch(&mut self, connections: &mut Connections, limits: &Limits) {
+    pub(super) fn begin_epoch(&mut self, now: Duration, connections: &mut Connections, limits: &Limits) {
+        self.origin_turn = self.head().turn;
+        self.origin_time = now;
         self.publish_turn(vec![Change::Epoch], connections, limits);
     }
 
     /// Closes the next turn with what has arrived, and gives the number of inputs in it.
     pub(super) fn close_turn(&mut self, now: Duration, connections: &mut Connections, limits: &Limits) -> u64 {
         self.seats.update_presence(|occupancy| presence_of(now, occupancy, connections));
-        let opens_vote = self.requests.open_vote(now, self.window.head().turn);
+        let is_for_store = self.archivist.as_ref().is_some_and(|archivist| archivist.wants_snapshot(now))
+            && connections.can_confirm_snapshot(self.is_refereed(connections));
+        let opens_vote = self.requests.open_vote(now, self.head().turn, is_for_store);
         self.publish_turn(if opens_vote { vec![Change::Snapshot] } else { Vec::new() }, connections, limits)
     }
 
     fn publish_turn(&mut self, changes: Vec<Change>, connections: &mut Connections, limits: &Limits) -> u64 {
-        let number = self.window.head().turn;
+        let number = self.head().turn;
         let steps = self.config.steps_of(number);
         let bytes: Arc<[u8]> = self.seats.take_turn(steps, changes, limits.message_bytes - TURN_OVERHEAD).into();
-        let turn = self.window.push(number, &bytes).expect("the seats make only turns that fit the chain");
+        let inputs = self.past.push(number, &bytes);
 
         let message: Arc<[u8]> = wire::encode(&Down::Turn { number, bytes: &bytes }).into();
         for id in connections.ids_where(Connection::is_admitted) {
@@ -425,25 +548,16 @@ impl Room {
                 _ => self.send_backlog(id, connections, limits),
             }
         }
-        self.window.trim(self.turns_in(limits.history), limits.history_bytes);
-        turn.inputs.len() as u64
+        self.past.trim(&self.config, limits);
+        inputs
     }
 
-    /// Sends a connection that is behind as many turns as its queue has room for.
     pub(super) fn send_backlog(&self, id: ConnectionId, connections: &mut Connections, limits: &Limits) {
-        let kept = self.window.base().turn..self.window.head().turn;
-        while let Some(connection) = connections.get_mut(id).filter(|connection| connection.can_send(limits))
-            && let Some(next) = connection.next_turn().filter(|next| kept.contains(next))
-        {
-            // The last empty turn stands for all that come before it.
-            let (number, bytes) = self.window.turns().range(next..kept.end).next().unwrap_or((kept.end - 1, &[]));
-            connection.on_turn_sent(number);
-            connections.send(id, &Down::Turn { number, bytes });
-        }
+        self.past.send_backlog(id, connections, limits);
     }
 
     pub(super) fn check_invariants(&self, connections: &Connections) {
-        let head = self.window.head();
+        let head = self.head();
         self.seats.check_invariants(head);
         let mut connected_seats = 0;
         for (player, occupancy) in self.seats.iter() {

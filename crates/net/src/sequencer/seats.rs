@@ -24,6 +24,8 @@ pub(super) struct Seats {
     next_player: u32,
     /// Says whether presence and subjects go into the turns.
     needs: Abilities,
+    /// When the last peer went from a stored room, until another comes.
+    holds_stopped_at: Option<Duration>,
 }
 
 struct Seat {
@@ -123,7 +125,7 @@ impl Seats {
     pub(super) fn new(now: Duration, chain: &Chain, needs: Abilities) -> Self {
         let seats =
             chain.seats.iter().map(|(player, seat)| (*player, Seat::new(seat.token, Occupancy::HeldSince(now))));
-        Self { seats: seats.collect(), next_player: chain.next_player, needs }
+        Self { seats: seats.collect(), next_player: chain.next_player, needs, holds_stopped_at: None }
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (u32, Occupancy)> {
@@ -239,8 +241,27 @@ impl Seats {
         };
     }
 
+    /// Stops the clock of the held seats, but for those on probation.
+    pub(super) fn stop_holds(&mut self, now: Duration) {
+        self.holds_stopped_at.get_or_insert(now);
+    }
+
+    pub(super) fn holds_stopped_at(&self) -> Option<Duration> {
+        self.holds_stopped_at
+    }
+
+    /// If that clock is stopped, each held seat gets a whole hold from now.
+    pub(super) fn restart_holds(&mut self, now: Duration) {
+        if self.holds_stopped_at.take().is_some() {
+            for seat in self.seats.values_mut().filter(|seat| seat.is_held() && seat.on_probation_since.is_none()) {
+                seat.occupancy = Occupancy::HeldSince(now);
+            }
+        }
+    }
+
     pub(super) fn expire_held(&mut self, now: Duration, hold: Duration) {
-        for seat in self.seats.values_mut() {
+        let is_running = self.holds_stopped_at.is_none();
+        for seat in self.seats.values_mut().filter(|seat| is_running || seat.on_probation_since.is_some()) {
             if matches!(seat.occupancy, Occupancy::HeldSince(since) if now - since >= hold) {
                 seat.occupancy = Occupancy::Leaving;
             }

@@ -8,6 +8,9 @@ use super::output::ConnectionId;
 use crate::timeouts::SNAPSHOT_VOTE_TIMEOUT;
 use crate::wire::Digest;
 
+/// What an authority's snapshot is said to have: as many as a peer of any release asks for.
+const AUTHORITY_VOTES: u32 = 2;
+
 pub(super) struct SnapshotVote {
     turn: u64,
     deadline: Duration,
@@ -19,8 +22,17 @@ pub(super) struct SnapshotVote {
 
 /// A digest, and those who voted for it, in ascending id.
 #[derive(Debug, PartialEq)]
-pub(super) struct Candidate {
+struct Candidate {
+    digest: Digest,
+    voters: Vec<ConnectionId>,
+}
+
+/// The snapshot that won a vote.
+#[derive(Clone)]
+pub(super) struct Confirmed {
+    pub(super) turn: u64,
     pub(super) digest: Digest,
+    pub(super) votes: u32,
     pub(super) voters: Vec<ConnectionId>,
 }
 
@@ -46,8 +58,15 @@ impl SnapshotVote {
         self.authority.is_some() || now >= self.deadline
     }
 
-    pub(super) fn ruling(&self) -> Option<Candidate> {
-        self.authority.map(|(authority, digest)| Candidate { digest, voters: vec![authority] })
+    /// The authority's snapshot if the room `is_refereed`, and else the players'.
+    pub(super) fn result(&self, is_refereed: bool) -> Option<Confirmed> {
+        let turn = self.turn;
+        if is_refereed {
+            let (authority, digest) = self.authority?;
+            return Some(Confirmed { turn, digest, votes: AUTHORITY_VOTES, voters: vec![authority] });
+        }
+        let Candidate { digest, voters } = self.winner()?;
+        Some(Confirmed { turn, digest, votes: voters.len() as u32, voters })
     }
 
     /// Whether its time is up, or those of `players` who have yet to vote could change nothing.
@@ -60,7 +79,7 @@ impl SnapshotVote {
     }
 
     /// The digest with more votes than any other.
-    pub(super) fn winner(&self) -> Option<Candidate> {
+    fn winner(&self) -> Option<Candidate> {
         let mut candidates = self.candidates().into_iter();
         let first = candidates.next()?;
         candidates.next().is_none_or(|second| first.voters.len() > second.voters.len()).then_some(first)

@@ -1,6 +1,7 @@
 //! A room as a relay's list and quick match see it.
 
 use lockstep_core::GameId;
+use serde::{Deserialize, Serialize};
 
 use super::admission::{Applicant, RoomSettings};
 use super::claimant::Claimant;
@@ -8,11 +9,12 @@ use super::connections::Connections;
 use super::door::Door;
 use super::lobby::takes_joins;
 use super::room::Room;
-use crate::wire::{Build, Digest};
+use crate::wire::{self, Build, Digest};
 use crate::{Caller, Listing, Reason};
 
 /// A copy of what decides who could join a room. It is for `lockstep-relay`.
-#[derive(Clone, Debug)]
+// Relays pass it to each other through their store.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub struct RoomSummary {
     /// Players who are connected, in their seats or about to be.
@@ -33,9 +35,12 @@ pub struct RoomSummary {
     build: Build,
     /// The builds that it needs an authority of. There are none if it has one, or has had its result.
     unrefereed_builds: Vec<Build>,
+    #[serde(skip)]
     settings: RoomSettings,
     door: Door,
     seat_tokens: Vec<Digest>,
+    /// Of the players who are connected.
+    devices: Vec<Digest>,
 }
 
 impl RoomSummary {
@@ -62,6 +67,7 @@ impl RoomSummary {
             settings,
             door,
             seat_tokens: Vec::new(),
+            devices: Vec::new(),
         }
     }
 
@@ -89,6 +95,7 @@ impl RoomSummary {
                 summary.has_authority = true;
             } else if hello.wants_seat {
                 summary.players += 1;
+                summary.devices.push(wire::digest(&hello.token));
                 summary.seats_taken += u32::from(connection.is_waiting());
             } else {
                 summary.spectators += 1;
@@ -105,6 +112,21 @@ impl RoomSummary {
             };
         }
         Some(summary)
+    }
+
+    /// All of it but its settings.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        wire::encode(self)
+    }
+
+    /// The summary of those bytes, for a room that has `settings`.
+    pub fn from_bytes(bytes: &[u8], settings: RoomSettings) -> Option<Self> {
+        Some(Self { settings, ..wire::decode(bytes).ok()? })
+    }
+
+    /// Whether it counts the player of this [`Applicant::device`].
+    pub fn has_device(&self, device: &Digest) -> bool {
+        self.devices.contains(device)
     }
 
     /// Its game.

@@ -4,6 +4,7 @@ mod link;
 mod network;
 mod path;
 mod session;
+mod store;
 
 pub use link::LinkModel;
 pub use network::SimulatedNetwork;

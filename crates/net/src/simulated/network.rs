@@ -6,7 +6,8 @@ use lockstep_core::{Random, Step};
 
 use super::link::{LinkModel, Pipe};
 use super::path::Path;
-use crate::{Caller, ConnectionId, DatagramOffer, Endpoint, Link, Output, RoomSettings, Sequencer};
+use super::store::SimulatedStore;
+use crate::{Caller, ConnectionId, DatagramOffer, Endpoint, Link, Output, RoomSettings, Sequencer, StoredGame};
 
 /// A link waits from this long to twice as long before it dials again.
 const REDIAL: Duration = Duration::from_millis(150);
@@ -20,6 +21,7 @@ pub struct SimulatedNetwork {
     random: Random,
     settings: RoomSettings,
     sequencer: Sequencer,
+    store: Option<SimulatedStore>,
     /// The sequencer takes no connections before this.
     down_until: Duration,
     last_step: Option<Step>,
@@ -67,6 +69,7 @@ impl SimulatedNetwork {
             random,
             settings,
             sequencer,
+            store: None,
             down_until: Duration::ZERO,
             last_step: None,
             links: Vec::new(),
@@ -141,10 +144,41 @@ impl SimulatedNetwork {
 
     /// Kills the sequencer, with all that is on its way, and starts a new one after `downtime`.
     pub fn restart_sequencer(&mut self, downtime: Duration) {
-        self.sequencer = Sequencer::new(self.settings.clone(), secret(&mut self.random));
+        self.start_sequencer();
         self.down_until = self.now + downtime;
         self.upstream.clear();
         self.links.iter_mut().for_each(|link| link.stream = None);
+    }
+
+    /// Gives the room a store, as a relay may. Call it before any peer has connected.
+    #[doc(hidden)]
+    pub fn use_store(&mut self) {
+        self.store = Some(SimulatedStore::default());
+        self.start_sequencer();
+    }
+
+    /// What the store has.
+    #[doc(hidden)]
+    pub fn stored_game(&self) -> Option<StoredGame> {
+        self.store.as_ref()?.read()
+    }
+
+    fn start_sequencer(&mut self) {
+        let (settings, entropy) = (self.settings.clone(), secret(&mut self.random));
+        self.sequencer = match &self.store {
+            Some(store) => Sequencer::stored(settings, entropy, store.read()).expect("the store is undamaged"),
+            None => Sequencer::new(settings, entropy),
+        };
+    }
+
+    /// An empty room goes to sleep, and is read again for the next to come.
+    fn write_to_store(&mut self) {
+        let Some(store) = &mut self.store else { return };
+        store.write_if_due(self.now, &mut self.sequencer);
+        if self.sequencer.is_empty() {
+            store.write(self.sequencer.take_last_changes());
+            self.start_sequencer();
+        }
     }
 
     /// Stops the sequencer's clock once its frontier reaches `step`, or lets it go on.
@@ -164,6 +198,7 @@ impl SimulatedNetwork {
             }
             self.send_outputs();
             self.send_datagrams();
+            self.write_to_store();
         }
         self.now = self.now.max(time);
     }

@@ -162,6 +162,52 @@ fn the_authority_brings_the_room_back_after_a_restart_even_if_the_players_are_qu
     }
 }
 
+#[test]
+fn a_stored_match_has_its_result_though_the_relay_and_the_authority_are_lost_together() {
+    let mut venue = Venue::<Contest>::new(30);
+    venue.network.use_store();
+    venue.add_authority();
+    let [ann, bo] = ["ann", "bo"].map(|name| venue.arrive(ranked(name)));
+    let match_id = venue.peer(ann).match_id().unwrap();
+    venue.play_for(&[ann], 15);
+    venue.kill(0);
+    venue.network.restart_sequencer(ms(100));
+    venue.play_for(&[ann], 18);
+    assert!(venue.peer(ann).simulation().is_finished() && venue.peer(ann).displaced().is_empty());
+    [ann, bo].into_iter().for_each(|player| venue.peer(player).leave());
+    venue.run_for(secs(200));
+
+    let authority = venue.add_authority();
+    venue.run_for(secs(5));
+    let result = venue.authority(authority).result().unwrap();
+    assert_eq!((&result.match_id, subjects(&result)), (&match_id, vec!["ann", "bo"]));
+    assert_verifies(&result);
+
+    // Once that is handed over, the room's name is free for another match.
+    venue.authority(authority).finish();
+    venue.run_for(secs(1));
+    assert!(venue.network.stored_game().unwrap().overview().is_over());
+    let next = venue.add_authority();
+    assert!(venue.peer(next).match_id().is_some_and(|next| next != match_id));
+}
+
+#[test]
+fn no_player_adds_turns_to_a_stored_match_that_has_a_result() {
+    let mut venue = Venue::<Contest>::new(ENDLESS);
+    venue.network.use_store();
+    venue.add_authority();
+    let ann = venue.arrive(ranked("ann"));
+    let stored_steps = |venue: &Venue| venue.network.stored_game().unwrap().overview().steps();
+    while venue.peer(ann).frontier() < stored_steps(&venue) + 15 {
+        venue.run_for(ms(20));
+    }
+    let stored = stored_steps(&venue);
+    venue.kill(0);
+    venue.network.restart_sequencer(ms(100));
+    venue.run_for(secs(4));
+    assert!(venue.events(ann).iter().any(|event| matches!(event, SessionEvent::Rewound { to, .. } if *to == stored)));
+}
+
 /// A peer that brings a game of 20 s which it has won alone.
 fn forger() -> Peer<Contest, Marbles> {
     let mut solo = Solo::<Contest, Marbles>::new(&Config::new(1)).unwrap();

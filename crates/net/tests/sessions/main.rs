@@ -20,6 +20,7 @@ mod protocol;
 mod random;
 mod recovery;
 mod room;
+mod stored;
 mod suspending;
 mod tabs;
 mod tickets;

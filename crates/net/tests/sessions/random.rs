@@ -19,7 +19,7 @@ use super::pit;
 
 /// What a thousand sessions must each have brought about many times.
 #[allow(dead_code)]
-pub const CASES: [&str; 24] = [
+pub const CASES: [&str; 25] = [
     "reconnections",
     "seats lost",
     "rewinds",
@@ -43,6 +43,7 @@ pub const CASES: [&str; 24] = [
     "rooms on streams",
     "rooms on datagrams",
     "mixed rooms",
+    "stored rooms",
     "datagram paths cut",
 ];
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use lockstep_core::{Action, Game, Presence, Record};
 use lockstep_net::*;
-use lockstep_physics_api::PhysicsBackend;
 use lockstep_physics_api::testing::Marbles;
+use lockstep_physics_api::{Assets, PhysicsBackend};
 
 use super::pit::{Kind, Move, PitGame, moves_of, replay};
 use super::trial::{Trial, User};
@@ -32,6 +32,13 @@ pub fn judge<const HEARS_PRESENCE: bool, B: PhysicsBackend>(trial: &mut Trial<HE
     assert_eq!(last, check, "the peers agree with each other, and not with the record");
 
     let mut counts = Vec::new();
+    if let Some(stored) = trial.session.network().stored_game() {
+        let exported = ExportedGame::<PitGame<HEARS_PRESENCE>>::play::<B>(&stored, &Assets::new()).unwrap();
+        assert!(record.entries.starts_with(&exported.record.entries), "the store has another game");
+        assert!(exported.record.steps + 60 >= record.steps, "the store is behind");
+        assert!(exported.first_mismatch.is_none() || !trial.corrupted.is_empty(), "the store has a wrong verdict");
+        counts.push(("stored rooms", 1));
+    }
     for user in &trial.users {
         judge_user(user, &trial.session, &record, &mut counts);
     }

@@ -98,12 +98,16 @@ impl<const HEARS_PRESENCE: bool, B: PhysicsBackend> Trial<HEARS_PRESENCE, B> {
             [limits.history, limits.silence, limits.seat_hold] = [6, 3, 8].map(Duration::from_secs);
         }
         let config = Config::new(random.below(3) as u32).seed(seed);
+        let mut session = SimulatedSession::new(&config, RoomSettings::new().limits(limits), seed);
+        if seed % 5 == 4 {
+            session.network_mut().use_store();
+        }
         Self {
             seed,
             is_trusting: random.chance(0.2),
             datagram_share: [0.0, 1.0, 0.5][(seed / 3 % 3) as usize],
             random,
-            session: SimulatedSession::new(&config, RoomSettings::new().limits(limits), seed),
+            session,
             users: Vec::new(),
             story: Vec::new(),
             corrupted: Vec::new(),
