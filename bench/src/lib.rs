@@ -5,6 +5,8 @@
 //! [`Target::report`] prints.
 
 mod frames;
+#[cfg(unix)]
+mod postgres;
 
 use std::hint::black_box;
 use std::time::Duration;
@@ -12,6 +14,8 @@ use std::time::Duration;
 use cpu_time::ThreadTime;
 use criterion::{Criterion, SamplingMode};
 pub use frames::Frames;
+#[cfg(unix)]
+pub use postgres::Postgres;
 
 /// What a figure should be.
 #[derive(Clone, Copy, Debug)]

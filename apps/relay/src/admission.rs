@@ -10,6 +10,8 @@ pub(crate) struct UpgradeRequest {
     /// For a quick match, the prefix.
     pub(crate) room: String,
     pub(crate) is_quick_match: bool,
+    /// Whether another relay has let it in, and passed it on.
+    pub(crate) is_forwarded: bool,
     pub(crate) address: SocketAddr,
     pub(crate) client: IpAddr,
     pub(crate) uri: Uri,

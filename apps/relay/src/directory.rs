@@ -11,6 +11,8 @@ use serde_json::{Value, json};
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
+/// How often a room says how it stands, beside when a peer comes.
+pub(crate) const REPORT_INTERVAL: Duration = Duration::from_millis(250);
 /// How long a seat waits for the player who was matched to it.
 const RESERVATION: Duration = Duration::from_secs(5);
 /// How long a new room waits for its first player. A dial and a handshake are given up sooner.
@@ -51,6 +53,14 @@ impl Entry {
         self.reported.as_deref().or(self.expected.as_ref().map(|(summary, _)| summary))
     }
 
+    fn set_report(&mut self, summary: Option<RoomSummary>) {
+        if let Some(summary) = &summary {
+            self.reservations.retain(|device, _| !summary.has_device(device));
+            self.expected = None;
+        }
+        self.reported = summary.map(Arc::new);
+    }
+
     /// If `search` may be sent here, how many players it would meet.
     fn company(&self, search: &Search, seats: Option<u32>) -> Option<u32> {
         let room = self.summary().filter(|room| room.listing().is_some())?;
@@ -72,21 +82,27 @@ impl Directory {
     }
 
     /// Takes a room's latest state, which is none for one that is closed or of no concern to strangers.
-    /// `arrived` is a device that it now counts by itself.
-    pub(crate) fn report(&self, name: &str, summary: Option<RoomSummary>, arrived: Option<[u8; 32]>) {
-        if summary.as_ref().is_some_and(|summary| summary.lacks_authority()) {
-            self.authority_lacking.notify_waiters();
-        }
+    pub(crate) fn report(&self, name: &str, summary: Option<RoomSummary>) {
+        let lacks_authority = summary.as_ref().is_some_and(RoomSummary::lacks_authority);
         let mut rooms = self.lock();
         let entry = rooms.entry(name.to_owned()).or_default();
-        if let Some(device) = arrived {
-            entry.reservations.remove(&device);
-        }
-        entry.expected.take_if(|_| summary.is_some());
-        entry.reported = summary.map(Arc::new);
+        entry.set_report(summary);
         if entry.summary().is_none() {
             rooms.remove(name);
         }
+        if lacks_authority {
+            self.authority_lacking.notify_waiters();
+        }
+    }
+
+    /// Takes the state of every room at once, as a store has it.
+    pub(crate) fn replace_reports(&self, summaries: Vec<(String, RoomSummary)>) {
+        let mut rooms = self.lock();
+        rooms.values_mut().for_each(|entry| entry.reported = None);
+        for (name, summary) in summaries {
+            rooms.entry(name).or_default().set_report(Some(summary));
+        }
+        rooms.retain(|_, entry| entry.summary().is_some());
     }
 
     /// The listing that quick match has promised for a room that is about to open.
@@ -120,7 +136,9 @@ impl Directory {
             None if search.applicant.role() == Role::Spectator => {
                 return Err(Reason::Denied("no open room has this game to watch".into()));
             }
-            None if rooms.len() >= max_rooms => return Err(Reason::TooManyRooms),
+            None if rooms.values().filter(|entry| entry.expected.is_some()).count() >= max_rooms => {
+                return Err(Reason::TooManyRooms);
+            }
             None => {
                 rooms.insert(new_room.clone(), Entry { expected: Some((expected, now + PROMISE)), ..Entry::default() });
                 new_room
@@ -132,19 +150,13 @@ impl Directory {
         Ok(name)
     }
 
-    /// Waits for a room of this authority's game that lacks one.
-    pub(crate) async fn room_for_authority(&self, prefix: &str, applicant: &Applicant) -> String {
-        loop {
-            // Such a room reports itself four times a second.
-            let reported = self.authority_lacking.notified();
-            if let Some(name) = self.assign_authority(prefix, applicant) {
-                return name;
-            }
-            reported.await;
-        }
+    /// Completes when a room next reports that it lacks an authority.
+    pub(crate) fn lack_of_authority(&self) -> impl Future<Output = ()> {
+        self.authority_lacking.notified()
     }
 
-    fn assign_authority(&self, prefix: &str, applicant: &Applicant) -> Option<String> {
+    /// A room of this authority's game that lacks one.
+    pub(crate) fn assign_authority(&self, prefix: &str, applicant: &Applicant) -> Option<String> {
         let (now, mut rooms) = (Instant::now(), self.lock());
         let lacking = under(&mut rooms, prefix).filter(|(_, entry)| {
             entry.reported.as_ref().is_some_and(|room| room.lacks(applicant))

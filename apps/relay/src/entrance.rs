@@ -9,7 +9,7 @@ use serde::Deserialize;
 use tokio::time::timeout;
 
 use crate::admission::{Admission, UpgradeRequest};
-use crate::directory::Search;
+use crate::directory::{REPORT_INTERVAL, Search};
 use crate::inbox::Entrant;
 use crate::settings::{MAX_ROOM_NAME_BYTES, Relay};
 use crate::shared::{Shared, entropy};
@@ -46,7 +46,7 @@ pub(crate) fn screen(request: &UpgradeRequest, settings: &Relay) -> Result<(), R
     require_name(&request.room)
 }
 
-fn require_name(room: &str) -> Result<(), Reason> {
+pub(crate) fn require_name(room: &str) -> Result<(), Reason> {
     if room.len() > MAX_ROOM_NAME_BYTES || room.contains(char::is_control) {
         let rule = format!("a room's name has at most {MAX_ROOM_NAME_BYTES} bytes, and no control characters");
         return Err(Reason::Denied(rule));
@@ -67,7 +67,7 @@ pub(crate) async fn clear(mut request: UpgradeRequest, hello: Bytes, shared: &Sh
     let limit_key = shared.addresses.key_of(request.client).filter(|_| !is_authority);
     let caller = ticket.as_ref().map_or_else(Caller::anonymous, Ticket::to_caller);
     let caller = limit_key.into_iter().fold(caller, Caller::address);
-    if let Some(hook) = &shared.settings.admission {
+    if let Some(hook) = shared.settings.admission.as_ref().filter(|_| !request.is_forwarded) {
         hook(Admission { request, applicant: applicant.clone(), ticket }).await.map_err(Reason::Denied)?;
     }
     Ok(Cleared { entrant: Entrant { hello, applicant, caller, limit_key }, is_authority, goal })
@@ -94,7 +94,7 @@ fn goal_of(request: &UpgradeRequest, ticket: Option<&Ticket>) -> Result<Goal, Re
 }
 
 /// The name of the room for a player or a spectator.
-pub(crate) fn quick_match(
+pub(crate) async fn quick_match(
     prefix: &str,
     seats: Option<u32>,
     entrant: &Entrant,
@@ -107,11 +107,25 @@ pub(crate) fn quick_match(
     require_name(&new_room)?;
     let settings = shared.settings.room_settings(&new_room);
     let search = Search { prefix, seats, applicant, caller };
-    shared.directory.quick_match(&search, (new_room, settings), shared.settings.max_rooms)
+    let directory = shared.current_directory().await?;
+    let room = directory.quick_match(&search, (new_room, settings), shared.settings.max_rooms)?;
+    if let Some((fleet, listing)) = shared.fleet.as_ref().zip(directory.promised_listing(&room)) {
+        fleet.promise(&room, &listing).await?;
+    }
+    Ok(room)
 }
 
 /// The name of a room for an authority, once there is one.
 pub(crate) async fn match_authority(prefix: &str, entrant: &Entrant, shared: &Shared) -> Result<String, Reason> {
-    let room = shared.directory.room_for_authority(prefix, &entrant.applicant);
-    timeout(AUTHORITY_WAIT, room).await.map_err(|_| Reason::HandshakeTimeout)
+    let room = async {
+        loop {
+            let reported = shared.directory.lack_of_authority();
+            if let Some(room) = shared.current_directory().await?.assign_authority(prefix, &entrant.applicant) {
+                return Ok(room);
+            }
+            // Another relay's rooms are heard of only when the directory is read again.
+            let _ = timeout(REPORT_INTERVAL, reported).await;
+        }
+    };
+    timeout(AUTHORITY_WAIT, room).await.unwrap_or(Err(Reason::HandshakeTimeout))
 }

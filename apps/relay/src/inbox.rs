@@ -21,9 +21,18 @@ pub(crate) enum RoomEvent {
     Disconnected(ConnectionId),
     #[cfg(feature = "datagrams")]
     Path(ConnectionId, PathEvent),
-    /// The room answers if it is open.
-    Order(Order, oneshot::Sender<()>),
+    /// The room answers whether it has a game, once any store has the order too.
+    Order(Order, oneshot::Sender<bool>),
     Stop,
+}
+
+impl RoomEvent {
+    /// For a room that has ended.
+    pub(crate) fn turn_away(self, reason: &Reason) {
+        if let Self::Connected(_, outbox, _) = self {
+            outbox.dismiss(reason);
+        }
+    }
 }
 
 /// A peer that the relay has let through to its room.
@@ -65,10 +74,14 @@ impl OpenRooms {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Call it once the relay is marked as stopping.
-    pub(crate) fn stop(&self) {
-        for (_, inbox) in self.lock().drain() {
+    /// Call it once the relay is marked as stopping. It completes when every room has ended.
+    pub(crate) async fn stop(&self) {
+        let inboxes: Vec<_> = self.lock().drain().map(|(_, inbox)| inbox).collect();
+        for inbox in &inboxes {
             let _ = inbox.send(RoomEvent::Stop);
+        }
+        for inbox in &inboxes {
+            inbox.closed().await;
         }
     }
 }

@@ -7,13 +7,15 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::{Metric, Registry};
 
-const LATENESS_BUCKETS_MS: [u32; 16] = [1, 2, 3, 4, 6, 8, 10, 15, 20, 30, 40, 50, 75, 100, 250, 1_000];
+const BUCKETS_MS: [u32; 16] = [1, 2, 3, 4, 6, 8, 10, 15, 20, 30, 40, 50, 75, 100, 250, 1_000];
 
 /// No label comes from a peer, so a peer cannot make the set grow.
 pub(crate) struct Metrics {
     registry: Registry,
     pub(crate) rooms: Gauge,
     pub(crate) connections: Gauge,
+    pub(crate) forwarded: Gauge,
+    pub(crate) ready: Gauge,
     pub(crate) received_bytes: Counter,
     pub(crate) sent_bytes: Counter,
     players: Gauge,
@@ -31,6 +33,18 @@ pub(crate) struct Metrics {
     turn_lateness: Histogram,
 }
 
+#[derive(Clone)]
+pub(crate) struct StoreMetrics {
+    pub(crate) writes: Counter,
+    pub(crate) written_bytes: Counter,
+    pub(crate) write_seconds: Histogram,
+    pub(crate) errors: Counter,
+    pub(crate) fenced: Counter,
+    pub(crate) swept: Counter,
+    pub(crate) rooms: Gauge,
+    pub(crate) bytes: Gauge,
+}
+
 /// A count toward the relay, and one toward the peers.
 struct ByDirection {
     up: Counter,
@@ -44,19 +58,27 @@ impl ByDirection {
     }
 }
 
+fn add<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &str) -> M {
+    let metric = M::default();
+    registry.register(name, help, metric.clone());
+    metric
+}
+
+fn add_times(registry: &mut Registry, name: &str, help: &str) -> Histogram {
+    let histogram = Histogram::new(BUCKETS_MS.map(|ms| f64::from(ms) / 1_000.0));
+    registry.register(name, help, histogram.clone());
+    histogram
+}
+
 impl Metrics {
     pub(crate) fn new() -> Self {
-        fn add<M: Metric + Clone + Default>(registry: &mut Registry, name: &str, help: &str) -> M {
-            let metric = M::default();
-            registry.register(name, help, metric.clone());
-            metric
-        }
         let mut registry = Registry::with_prefix("lockstep_relay");
-        let turn_lateness = Histogram::new(LATENESS_BUCKETS_MS.map(|ms| f64::from(ms) / 1_000.0));
-        registry.register("turn_lateness_seconds", "How long after its time a turn closed", turn_lateness.clone());
+        let turn_lateness = add_times(&mut registry, "turn_lateness_seconds", "How long after its time a turn closed");
         Self {
             rooms: add(&mut registry, "rooms", "Open rooms"),
             connections: add(&mut registry, "connections", "Open WebSockets"),
+            forwarded: add(&mut registry, "forwarded_connections", "Those that are passed on to another relay"),
+            ready: add(&mut registry, "ready", "1 while it should be sent peers"),
             players: add(&mut registry, "players", "Players in all rooms"),
             spectators: add(&mut registry, "spectators", "Spectators in all rooms"),
             authorities: add(&mut registry, "authorities", "Authorities in all rooms"),
@@ -73,6 +95,20 @@ impl Metrics {
             datagrams_lost: ByDirection::new(&add(&mut registry, "datagrams_lost", "Those of them that were lost")),
             turn_lateness,
             registry,
+        }
+    }
+
+    pub(crate) fn add_store(&mut self) -> StoreMetrics {
+        let registry = self.registry.sub_registry_with_prefix("store");
+        StoreMetrics {
+            writes: add(registry, "writes", "Times that a room was written"),
+            written_bytes: add(registry, "written_bytes", "The payload of those writes"),
+            write_seconds: add_times(registry, "transaction_seconds", "How long a batch of writes took"),
+            errors: add(registry, "errors", "Batches and queries that failed"),
+            fenced: add(registry, "fenced", "Writes that were refused, as the room was no longer this relay's"),
+            swept: add(registry, "swept", "Old rooms that this relay deleted"),
+            rooms: add(registry, "rooms", "Rooms in the store, at the last sweep"),
+            bytes: add(registry, "bytes", "Their size, as the store's limit counts it"),
         }
     }
 
@@ -107,7 +143,6 @@ impl Metrics {
 
     /// Takes a room that has ended out of the gauges.
     pub(crate) fn forget_room(&self, last: &RoomStats) {
-        self.rooms.dec();
         self.players.dec_by(last.players.into());
         self.spectators.dec_by(last.spectators.into());
         self.authorities.dec_by(last.authorities.into());

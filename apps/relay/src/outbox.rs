@@ -44,6 +44,12 @@ impl Outbox {
     pub(crate) fn close(self, reason: Reason) {
         let _ = self.closed.send(reason);
     }
+
+    /// The same, for a peer that no sequencer has told the reason.
+    pub(crate) fn dismiss(self, reason: &Reason) {
+        self.send(reason.to_message().into());
+        self.close(reason.clone());
+    }
 }
 
 impl Queue {

@@ -20,11 +20,11 @@ use tracing::Instrument;
 use tracing::field::display;
 
 use crate::admission::UpgradeRequest;
+use crate::forward::{Sender, sender_of};
+use crate::moderation::unavailable;
+use crate::reader::BUFFER_BYTES;
 use crate::shared::Shared;
 use crate::{connection, files, moderation};
-
-/// tungstenite's default of 128 KiB for each buffer would be most of the relay's memory.
-const BUFFER_BYTES: usize = 4 << 10;
 
 /// The TCP connection that a request came on.
 #[derive(Clone)]
@@ -61,6 +61,7 @@ pub(crate) fn router(shared: &Arc<Shared>) -> Router {
         .route("/match/{prefix}", quick_match.clone())
         .route("/match/{prefix}/", quick_match)
         .route("/health", get(health))
+        .route("/ready", get(ready))
         .route("/metrics", get(metrics))
         .with_state(Arc::clone(shared))
         .fallback_service(others)
@@ -81,9 +82,9 @@ async fn room(
     uri: Uri,
     headers: HeaderMap,
     upgrade: WebSocketUpgrade,
-) -> Response {
-    let (address, client) = (info.address, shared.addresses.client_of(info.address.ip(), &headers));
-    accept(shared, info, UpgradeRequest { room, is_quick_match: false, address, client, uri, headers }, upgrade)
+) -> Result<Response, StatusCode> {
+    let request = upgrade_request(&shared, &info, room, uri, headers)?;
+    Ok(accept(shared, info, request, upgrade))
 }
 
 async fn quick_match(
@@ -93,10 +94,25 @@ async fn quick_match(
     uri: Uri,
     headers: HeaderMap,
     upgrade: WebSocketUpgrade,
-) -> Response {
-    let (address, client) = (info.address, shared.addresses.client_of(info.address.ip(), &headers));
-    let room = prefix.map(|Path(prefix)| prefix).unwrap_or_default();
-    accept(shared, info, UpgradeRequest { room, is_quick_match: true, address, client, uri, headers }, upgrade)
+) -> Result<Response, StatusCode> {
+    let prefix = prefix.map(|Path(prefix)| prefix).unwrap_or_default();
+    let request = upgrade_request(&shared, &info, prefix, uri, headers)?;
+    Ok(accept(shared, info, UpgradeRequest { is_quick_match: true, ..request }, upgrade))
+}
+
+fn upgrade_request(
+    shared: &Shared,
+    &ConnectionInfo { address, .. }: &ConnectionInfo,
+    room: String,
+    uri: Uri,
+    headers: HeaderMap,
+) -> Result<UpgradeRequest, StatusCode> {
+    let (is_forwarded, client) = match sender_of(&headers, shared) {
+        Sender::Client => (false, shared.addresses.client_of(address.ip(), &headers)),
+        Sender::Sibling(client) => (true, client.ok_or(StatusCode::BAD_REQUEST)?),
+        Sender::Stranger => return Err(StatusCode::MISDIRECTED_REQUEST),
+    };
+    Ok(UpgradeRequest { room, is_quick_match: false, is_forwarded, address, client, uri, headers })
 }
 
 fn accept(shared: Arc<Shared>, info: ConnectionInfo, request: UpgradeRequest, upgrade: WebSocketUpgrade) -> Response {
@@ -124,8 +140,10 @@ fn accept(shared: Arc<Shared>, info: ConnectionInfo, request: UpgradeRequest, up
 async fn list(State(shared): State<Arc<Shared>>, Query(query): Query<ListQuery>, headers: HeaderMap) -> Response {
     let origin = headers.get(ORIGIN).filter(|origin| shared.settings.allows_origin(origin));
     let cors = AppendHeaders(origin.map(|origin| (ACCESS_CONTROL_ALLOW_ORIGIN, origin.clone())));
-    let rooms = shared.directory.list(query.game.as_deref(), &query.prefix);
-    (cors, [(CACHE_CONTROL, "no-store"), (X_CONTENT_TYPE_OPTIONS, "nosniff")], Json(rooms)).into_response()
+    let rooms =
+        shared.current_directory().await.map(|directory| Json(directory.list(query.game.as_deref(), &query.prefix)));
+    (cors, [(CACHE_CONTROL, "no-store"), (X_CONTENT_TYPE_OPTIONS, "nosniff")], rooms.map_err(unavailable))
+        .into_response()
 }
 
 /// A page polls this during an outage. It may be of another origin, and must tell this answer from a proxy's error.
@@ -133,7 +151,12 @@ async fn health() -> impl IntoResponse {
     ([(ACCESS_CONTROL_ALLOW_ORIGIN, "*")], "ok\n")
 }
 
+async fn ready(State(shared): State<Arc<Shared>>) -> Response {
+    shared.readiness().map(|()| "ok\n").map_err(unavailable).into_response()
+}
+
 async fn metrics(State(shared): State<Arc<Shared>>) -> impl IntoResponse {
+    shared.metrics.ready.set(shared.readiness().is_ok().into());
     shared.metrics.connections.set(shared.open_websockets() as i64);
     ([(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], shared.metrics.encode())
 }

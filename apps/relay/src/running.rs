@@ -1,11 +1,12 @@
 use std::io;
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::thread::{self, JoinHandle};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 
+use crate::addresses::reachable;
 use crate::settings::Relay;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
@@ -44,11 +45,7 @@ impl RunningRelay {
 
     /// The address of a room, as this machine reaches it.
     pub fn room_url(&self, room: &str) -> String {
-        let mut address = self.address;
-        if address.ip().is_unspecified() {
-            address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
-        }
-        format!("ws://{address}/rooms/{}", utf8_percent_encode(room, ESCAPED))
+        format!("ws://{}/rooms/{}", reachable(self.address), utf8_percent_encode(room, ESCAPED))
     }
 }
 

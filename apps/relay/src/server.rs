@@ -1,10 +1,12 @@
 use std::io;
+use std::net::Ipv4Addr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
 use futures_util::FutureExt;
+use futures_util::future::{OptionFuture, join};
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -14,9 +16,10 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 
-use crate::connection::CLOSE_TIMEOUT;
 #[cfg(feature = "datagrams")]
 use crate::datagrams::listener;
+use crate::fleet::Fleet;
+use crate::reader::CLOSE_TIMEOUT;
 use crate::routes::{ConnectionInfo, router};
 use crate::settings::Relay;
 use crate::shared::Shared;
@@ -26,12 +29,14 @@ const SPARE_SOCKETS: usize = 512;
 const MAX_HEADER_BYTES: usize = 32 << 10;
 /// How long a connection that is not a WebSocket may last, however slowly it reads a file.
 const HTTP_LIFETIME: Duration = Duration::from_secs(600);
+const STOP_TIMEOUT: Duration = CLOSE_TIMEOUT.saturating_add(Duration::from_millis(900));
 
 impl Relay {
     /// Serves on `listener` until `stop` completes. Every peer is then told that the relay is
-    /// stopping, and within three seconds this returns.
+    /// stopping, any store is given the rooms, and within three seconds this returns.
     pub async fn serve(self, listener: TcpListener, stop: impl Future<Output = ()>) {
-        let shared = Shared::new(self);
+        let listening = listener.local_addr().unwrap_or((Ipv4Addr::LOCALHOST, 0).into());
+        let shared = Shared::new(self, listening).await;
         let socket_count = shared.settings.max_connections + SPARE_SOCKETS;
         let sockets = Arc::new(Semaphore::new(socket_count));
         #[cfg(feature = "datagrams")]
@@ -41,12 +46,19 @@ impl Relay {
         tokio::select! {
             () = accept(listener, &shared, &sockets) => {}
             () = sweep_addresses(&shared) => {}
+            Some(()) = OptionFuture::from(shared.fleet.as_ref().map(Fleet::sweep_for_ever)) => {}
             () = stop => {}
         }
         tracing::info!(connections = shared.open_websockets(), "stopping");
         shared.stopping.send_replace(true);
-        shared.rooms.stop();
-        let _ = timeout(CLOSE_TIMEOUT + Duration::from_secs(1), sockets.acquire_many(socket_count as u32)).await;
+        let hand_over = async {
+            shared.rooms.stop().await;
+            OptionFuture::from(shared.fleet.as_ref().map(Fleet::leave)).await;
+        };
+        let closing = timeout(STOP_TIMEOUT, sockets.acquire_many(socket_count as u32));
+        if join(timeout(STOP_TIMEOUT, hand_over), closing).await.0.is_err() {
+            tracing::error!("the store has not got the rooms' last turns; their peers will offer them");
+        }
         tracing::info!("stopped");
     }
 }

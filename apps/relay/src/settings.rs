@@ -10,6 +10,7 @@ use crate::admission::Admission;
 #[cfg(feature = "datagrams")]
 use crate::datagrams::socket::DatagramSocket;
 use crate::origin::Origin;
+use crate::store::Store;
 use crate::tickets::TicketKey;
 
 /// Rooms at one time, unless [`Relay::max_rooms`] says otherwise.
@@ -32,6 +33,7 @@ pub struct Relay {
     pub(crate) ticket_keys: Vec<TicketKey>,
     pub(crate) origins: Vec<Origin>,
     pub(crate) static_files: Option<PathBuf>,
+    pub(crate) store: Option<Store>,
     rooms: Box<dyn Fn(&str) -> RoomSettings + Send + Sync>,
     pub(crate) admission: Option<Box<AdmissionHook>>,
     #[cfg(feature = "datagrams")]
@@ -56,6 +58,7 @@ impl Relay {
             ticket_keys: Vec::new(),
             origins: Vec::new(),
             static_files: None,
+            store: None,
             rooms: Box::new(|_| RoomSettings::new()),
             admission: None,
             #[cfg(feature = "datagrams")]
@@ -121,6 +124,11 @@ impl Relay {
         Self { datagrams: Some(socket), ..self }
     }
 
+    /// Keeps rooms in `store`, and shares them with every other relay that has it. Give all of those the same settings.
+    pub fn store(self, store: Store) -> Self {
+        Self { store: Some(store), ..self }
+    }
+
     /// Gives each new room its password, seats and listing, by its name. It must not block.
     pub fn rooms(self, settings: impl Fn(&str) -> RoomSettings + Send + Sync + 'static) -> Self {
         Self { rooms: Box::new(settings), ..self }
@@ -128,7 +136,7 @@ impl Relay {
 
     /// Asks `hook` about every peer, a returning one too, before it reaches a room or creates one.
     /// The text of an error is shown to the peer, which does not try again. A hook that outlasts
-    /// [`Limits::handshake`] is cancelled, and the peer does try again.
+    /// [`Limits::handshake`] is cancelled, and the peer does try again. In a fleet, only the relay that the peer dialled asks.
     #[doc(alias = "auth", alias = "authorize")]
     pub fn admission<F>(self, hook: impl Fn(Admission) -> F + Send + Sync + 'static) -> Self
     where

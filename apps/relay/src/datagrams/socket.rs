@@ -45,6 +45,10 @@ impl DatagramSocket {
         Ok(Self { host: host.to_owned(), port: port.unwrap_or(self.address.port()), ..self })
     }
 
+    pub(crate) fn is_host_left_to_room(&self) -> bool {
+        self.host.is_empty()
+    }
+
     /// Where it listens.
     pub fn address(&self) -> SocketAddr {
         self.address

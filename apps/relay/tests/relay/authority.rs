@@ -12,13 +12,13 @@ use lockstep_relay::{AddressLimits, Relay, TicketRole};
 use crate::party::*;
 use crate::tally::{FINISH_AT, Tally};
 
-fn server<'a>(url: &str, room: &'a str) -> AuthorityServer<'a, Tally> {
+pub fn server<'a>(url: &str, room: &'a str) -> AuthorityServer<'a, Tally> {
     let ticket = move || key().sign(&ticket(room, "server").with_role(TicketRole::Authority)).unwrap();
     AuthorityServer::new(url, ticket, |_, seed| Config::new(()).seed(seed))
 }
 
 /// Stops a server even if the test fails, or the test would wait for it for ever.
-struct Stop<'a>(&'a AtomicBool);
+pub struct Stop<'a>(pub &'a AtomicBool);
 
 impl Drop for Stop<'_> {
     fn drop(&mut self) {

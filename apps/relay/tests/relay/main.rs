@@ -6,6 +6,8 @@ mod authority;
 mod datagrams;
 mod door;
 mod files;
+#[cfg(feature = "sqlite")]
+mod fleet;
 #[cfg(feature = "datagrams")]
 mod forwarder;
 mod http;

@@ -1,0 +1,212 @@
+//! The one task that renews the relay's lease and writes its rooms. It does both in one transaction, so a relay
+//! that cannot write has no lease either.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+use std::time::Duration;
+
+use sqlx::AnyConnection;
+use tokio::sync::{Notify, mpsc, oneshot, watch};
+use tokio::time::{Instant, timeout_at};
+
+use super::batch::{self, RoomWrite};
+use super::lease::{LEASE, Lease, VALIDITY};
+use crate::metrics::StoreMetrics;
+use crate::store::database::Database;
+use crate::store::error::{StoreError, within};
+
+const WRITE_INTERVAL: Duration = Duration::from_millis(500);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
+/// A transaction takes no more rooms once it has this much, so that it ends well within the lease.
+const BATCH_BYTES: usize = 8 << 20;
+
+pub(super) enum Request {
+    Write(RoomWrite),
+    /// It is answered or dropped once nothing of this room is waiting.
+    Flush(String, oneshot::Sender<bool>),
+    /// Write what is waiting, and give the lease up.
+    Resign,
+}
+
+/// The way to the writer.
+#[derive(Clone)]
+pub(super) struct WriterHandle {
+    requests: mpsc::UnboundedSender<Request>,
+    urgency: Arc<Notify>,
+    pub(super) lease: watch::Receiver<Option<Lease>>,
+}
+
+pub(super) struct Writer {
+    database: Database,
+    /// Where other relays reach this one.
+    address: String,
+    metrics: StoreMetrics,
+    requests: mpsc::UnboundedReceiver<Request>,
+    urgency: Arc<Notify>,
+    lease: watch::Sender<Option<Lease>>,
+    connection: Option<AnyConnection>,
+    waiting: HashMap<String, RoomWrite>,
+    is_resigning: bool,
+    /// Why the last write failed.
+    failure: Option<StoreError>,
+}
+
+impl WriterHandle {
+    /// One that `is_urgent` does not wait for the next batch's time.
+    pub(super) fn send(&self, request: Request, is_urgent: bool) {
+        // Once the writer has resigned, the relay owns nothing.
+        let _ = self.requests.send(request);
+        if is_urgent {
+            self.urgency.notify_one();
+        }
+    }
+}
+
+impl Writer {
+    pub(super) fn new(database: Database, address: String, metrics: StoreMetrics) -> (Self, WriterHandle) {
+        let ((sender, requests), lease) = (mpsc::unbounded_channel(), watch::Sender::new(None));
+        let handle = WriterHandle { requests: sender, urgency: Arc::default(), lease: lease.subscribe() };
+        let writer = Self {
+            database,
+            address,
+            metrics,
+            requests,
+            urgency: Arc::clone(&handle.urgency),
+            lease,
+            connection: None,
+            waiting: HashMap::new(),
+            is_resigning: false,
+            failure: None,
+        };
+        (writer, handle)
+    }
+
+    pub(super) async fn run(mut self) {
+        while !(self.is_resigning && self.lease.borrow().is_none()) {
+            let next_at = Instant::now() + WRITE_INTERVAL;
+            self.take_requests();
+            self.write().await;
+            let has_more = !self.waiting.is_empty() || self.is_resigning || self.lease.borrow().is_none();
+            if self.failure.is_some() {
+                tokio::time::sleep_until(next_at).await;
+            } else if !has_more {
+                let _ = timeout_at(next_at, self.urgency.notified()).await;
+            }
+        }
+    }
+
+    fn take_requests(&mut self) {
+        // The relay may have been dropped in place of being stopped.
+        self.is_resigning |= self.requests.is_closed();
+        while let Ok(request) = self.requests.try_recv() {
+            match request {
+                // What follows a write that was refused must not reach the room's next claim.
+                Request::Write(write) if write.claim.is_fenced() => {}
+                Request::Write(write) => match self.waiting.entry(write.claim.room.clone()) {
+                    Entry::Occupied(mut earlier) => earlier.get_mut().merge(write),
+                    Entry::Vacant(place) => _ = place.insert(write),
+                },
+                Request::Flush(room, receipt) => {
+                    if let Some(write) = self.waiting.get_mut(&room) {
+                        write.receipts.push(receipt);
+                    }
+                }
+                Request::Resign => self.is_resigning = true,
+            }
+        }
+    }
+
+    /// Tries one transaction. What it could not write stays waiting.
+    pub(super) async fn write(&mut self) {
+        let started = Instant::now();
+        let failure = within(WRITE_TIMEOUT, self.commit_batch(started)).await.err();
+        self.metrics.write_seconds.observe(started.elapsed().as_secs_f64());
+        match &failure {
+            Some(error) if failure != self.failure => {
+                tracing::error!(%error, "cannot write to the store; rooms stop until that works again");
+            }
+            None if self.failure.is_some() => tracing::info!("the store works again"),
+            _ => {}
+        }
+        self.metrics.errors.inc_by(failure.is_some().into());
+        self.failure = failure;
+    }
+
+    async fn commit_batch(&mut self, started: Instant) -> Result<(), StoreError> {
+        // It is put back only if all goes well.
+        let mut connection = match self.connection.take() {
+            Some(connection) => connection,
+            None => self.database.connect().await?,
+        };
+        let mut transaction = self.database.begin(&mut connection).await?;
+        let Some(mut lease) = self.renew_lease(&mut transaction).await? else {
+            tracing::warn!("the lease ran out, and other relays may have taken its rooms");
+            self.lease.send_replace(None);
+            return Ok(());
+        };
+        let writes = self.next_batch();
+        let owned = batch::write(&self.database, &mut transaction, &writes).await?;
+        let is_last = self.is_resigning && writes.len() == self.waiting.len();
+        if is_last {
+            let resign = self.database.query("DELETE FROM lockstep_leases WHERE id = $1").bind(lease.id);
+            resign.execute(&mut *transaction).await?;
+        }
+        transaction.commit().await?;
+
+        for room in Vec::from_iter(writes.iter().map(|write| write.claim.room.clone())) {
+            self.on_written(&room, owned.contains(&room));
+        }
+        // A relay whose writes fall behind stops too, so that the store never lacks much.
+        lease.valid_until = self.waiting.values().map(|write| write.since).fold(started, Instant::min) + VALIDITY;
+        self.lease.send_replace((!is_last).then_some(lease));
+        self.connection = Some(connection);
+        Ok(())
+    }
+
+    /// With no lease it takes a new one. It gives none if another relay has deleted the one that it had.
+    async fn renew_lease(&mut self, connection: &mut AnyConnection) -> Result<Option<Lease>, StoreError> {
+        let (held, lease_ms) = (self.lease.borrow().clone(), LEASE.as_millis() as i64);
+        if let Some(lease) = held {
+            let renew = self.database.query("UPDATE lockstep_leases SET expires_at = {now} + $1 WHERE id = $2");
+            let renewed = renew.bind(lease_ms).bind(lease.id).execute(connection).await?;
+            return Ok((renewed.rows_affected() > 0).then_some(lease));
+        }
+        let random = || getrandom::u64().map_err(|error| StoreError::Database(format!("no entropy: {error}")));
+        let (id, secret) = (random()?.cast_signed(), format!("{:016x}{:016x}", random()?, random()?));
+        let insert = self.database.query(
+            "INSERT INTO lockstep_leases (id, address, secret, started_at, expires_at) VALUES ($1, $2, $3, {now}, {now} + $4)",
+        );
+        insert.bind(id).bind(&self.address).bind(&secret).bind(lease_ms).execute(connection).await?;
+        Ok(Some(Lease { id, secret, valid_until: Instant::now() }))
+    }
+
+    /// Those that have waited longest.
+    fn next_batch(&self) -> Vec<&RoomWrite> {
+        let mut writes: Vec<_> = self.waiting.values().collect();
+        writes.sort_by_key(|write| write.since);
+        let mut bytes = 0;
+        writes.retain(|write| {
+            let has_space = bytes < BATCH_BYTES;
+            bytes += write.size();
+            has_space
+        });
+        writes
+    }
+
+    fn on_written(&mut self, room: &str, is_owned: bool) {
+        let Some(write) = self.waiting.remove(room) else { return };
+        if !is_owned {
+            tracing::warn!(?room, "the store refuses a write: the room has been deleted, or has another owner");
+            self.metrics.fenced.inc();
+            write.claim.on_fenced();
+            return;
+        }
+        self.metrics.writes.inc();
+        self.metrics.written_bytes.inc_by(write.size() as u64);
+        for receipt in write.receipts {
+            // Whoever asked may have given up.
+            let _ = receipt.send(true);
+        }
+    }
+}
