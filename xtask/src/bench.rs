@@ -14,6 +14,7 @@ pub enum Bench {
     Replay,
     Sessions,
     Load,
+    Store,
     Authority,
     Rollback,
     Rally,
@@ -34,7 +35,8 @@ pub fn run(only: &[Bench]) -> Result<()> {
 /// One of the workspace's own. All are built with the same features, so that they share a Rapier.
 pub fn in_workspace(name: &str) -> Command {
     let mut cargo = shell::cargo();
-    cargo.args(["bench", "--locked", "--workspace", "--features", "lockstep-cli/datagrams", "--bench", name]);
+    let features = "lockstep-cli/datagrams,lockstep-cli/postgres";
+    cargo.args(["bench", "--locked", "--workspace", "--features", features, "--bench", name]);
     cargo
 }
 

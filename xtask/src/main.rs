@@ -26,7 +26,7 @@ enum Task {
         #[arg(long)]
         all: bool,
     },
-    /// Test two relays behind the documented HAProxy configuration
+    /// Test relays as the manual deploys them: behind HAProxy, on SQLite and on PostgreSQL
     ProxyTest,
     /// Lint and test the Bevy plugin
     BevyTest {
@@ -65,7 +65,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Test { suite, all } => suites::test(suite, all),
-        Task::ProxyTest => shell::run(suites::Suite::Workspace.cargo_test(false).args(["--test", "proxy"])),
+        Task::ProxyTest => suites::test_deployments(),
         Task::BevyTest { no_run } => bevy::test(no_run),
         Task::Lint => lint::run(),
         Task::Outside => outside::run(),

@@ -5,11 +5,11 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::{shell, verify};
+use crate::{compat, shell, verify};
 
 /// The features under which the whole workspace is tested and linted.
 pub const WORKSPACE_FEATURES: &str =
-    "lockstep-backend-rapier-det/f64,lockstep-probe/f64,lockstep-cli/bake,lockstep-cli/datagrams";
+    "lockstep-backend-rapier-det/f64,lockstep-probe/f64,lockstep-cli/bake,lockstep-cli/datagrams,lockstep-cli/postgres";
 /// Those of them that the first release has too.
 pub const RELEASED_FEATURES: &str = "lockstep-backend-rapier-det/f64,lockstep-probe/f64";
 
@@ -44,6 +44,13 @@ impl Suite {
     pub fn folder(self) -> PathBuf {
         if self == Self::Workspace { shell::target() } else { shell::target().join("variants") }
     }
+}
+
+pub fn test_deployments() -> Result<()> {
+    let mut cargo = Suite::Workspace.cargo_test(false);
+    cargo.env("LOCKSTEP_RELEASED", compat::released_command()?);
+    // They play in real time, and leave the machine mostly idle.
+    shell::run(cargo.args(["--test", "proxy", "--", "--test-threads=4", "--show-output"]))
 }
 
 pub fn test(only: Option<Suite>, thorough: bool) -> Result<()> {

@@ -22,6 +22,7 @@ pub fn play() -> Result<()> {
     relay
         .args(["relay", "--json", "--listen", address, "--datagrams", "127.0.0.1:0", "--static"])
         .arg(app().join("dist"));
+    relay.arg("--store").arg(format!("sqlite:{}", folder().join("rooms.db").display()));
     let mut relay = relay.stdout(Stdio::piped()).spawn().context("cannot start the relay")?;
 
     let mut stdout = BufReader::new(relay.stdout.take().context("the relay has no output")?);

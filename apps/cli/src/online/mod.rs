@@ -3,6 +3,8 @@
 mod authority;
 mod join;
 mod relay;
+mod rooms;
+mod store;
 mod strangers;
 mod ticket;
 
@@ -26,7 +28,9 @@ const MAX_PEM_BYTES: u64 = 4 << 20;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Serve rooms at ws://ADDR/rooms/NAME
-    Relay(relay::Args),
+    Relay(Box<relay::Args>),
+    /// List, delete and export the rooms of a relay's store
+    Rooms(rooms::Args),
     /// Play in a relay's room, as a bot with no window
     Join(join::Args),
     /// Make a ticket for a relay, to try things out
@@ -37,7 +41,8 @@ pub enum Command {
 
 pub fn run(command: Command, output: Output) -> Outcome {
     match command {
-        Command::Relay(args) => relay::run(args, output),
+        Command::Relay(args) => relay::run(&args, output),
+        Command::Rooms(args) => rooms::run(&args, output),
         Command::Join(args) => join::run(&args, output),
         Command::Ticket(args) => ticket::run(&args, output),
         Command::Authority(args) => authority::run(&args, output),

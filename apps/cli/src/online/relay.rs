@@ -8,7 +8,7 @@ use lockstep_relay::{DEFAULT_MAX_CONNECTIONS, DEFAULT_MAX_ROOMS, Limits, Origin,
 use tokio::net::TcpListener;
 
 use super::at_least_one;
-use super::strangers;
+use super::{store, strangers};
 use crate::failure::{Failure, Finding, Outcome};
 use crate::output::Output;
 
@@ -49,6 +49,8 @@ pub struct Args {
     max_connections: usize,
     #[command(flatten)]
     strangers: strangers::Options,
+    #[command(flatten)]
+    store: store::Options,
 }
 
 #[derive(serde::Serialize)]
@@ -58,10 +60,11 @@ struct Listening {
     datagrams: Option<SocketAddr>,
 }
 
-pub fn run(args: Args, output: Output) -> Outcome {
+pub fn run(args: &Args, output: Output) -> Outcome {
     super::start_logging();
-    let (relay, datagrams) = add_datagrams(configure(&args)?, &args)?;
+    let (relay, datagrams) = add_datagrams(configure(args)?, args)?;
     let (runtime, stop) = super::runtime(tokio::runtime::Builder::new_multi_thread())?;
+    let relay = runtime.block_on(args.store.open())?.into_iter().fold(relay, Relay::store);
     let cannot_listen = |error| {
         Failure::bad_input(format!("cannot listen on {}: {error}; give --listen a free HOST:PORT", args.listen))
     };

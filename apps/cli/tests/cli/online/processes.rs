@@ -46,6 +46,10 @@ impl Process {
         Self::start(Command::new(env!("CARGO_BIN_EXE_lockstep")).env("RUST_LOG", level).args(args).arg("--json"))
     }
 
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     pub fn stderr(&self) -> String {
         self.stderr.lock().unwrap().clone()
     }
@@ -64,7 +68,7 @@ impl Process {
 
     #[cfg(unix)]
     pub fn signal(&self, name: &str) {
-        let kill = format!("kill -{name} {}", self.child.id());
+        let kill = format!("kill -{name} {}", self.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     }
 
@@ -84,7 +88,7 @@ impl Drop for Process {
         let _ = self.child.kill();
         let _ = self.child.wait();
         if std::thread::panicking() {
-            eprintln!("--- process {} ---\n{}", self.child.id(), self.stderr());
+            eprintln!("--- process {} ---\n{}", self.id(), self.stderr());
         }
     }
 }
@@ -111,10 +115,16 @@ impl Relay {
         self.address
     }
 
-    pub fn metric(&self, name: &str) -> u64 {
+    /// The whole response.
+    pub fn get(&self, path: &str) -> String {
         let (mut stream, mut text) = (TcpStream::connect(&self.address).unwrap(), String::new());
-        stream.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").unwrap();
+        write!(stream, "GET {path} HTTP/1.0\r\n\r\n").unwrap();
         stream.read_to_string(&mut text).unwrap();
+        text
+    }
+
+    pub fn metric(&self, name: &str) -> u64 {
+        let text = self.get("/metrics");
         text.lines().find_map(|line| line.strip_prefix(&format!("lockstep_relay_{name} "))).unwrap().parse().unwrap()
     }
 
