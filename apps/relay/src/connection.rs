@@ -16,7 +16,7 @@ use crate::entrance::{self, Cleared, Goal};
 use crate::forward::{self, Upstream};
 use crate::inbox::Entrant;
 use crate::outbox::{Queue, outbox};
-use crate::reader::{CloseReason, Reader, Sink};
+use crate::reader::{CloseReason, Reader, Sink, farewell};
 use crate::room;
 use crate::shared::Shared;
 
@@ -59,7 +59,7 @@ pub(crate) async fn serve(
         Ok(inbox) => inbox,
         Err(end) => {
             log_close(shared, &end);
-            return say_farewell(end, reader, sink).await;
+            return say_farewell(end.as_ref().map(farewell), reader, sink).await;
         }
     };
     tracing::info!("entered");
@@ -77,10 +77,10 @@ pub(crate) async fn serve(
     }
 }
 
-async fn say_farewell(end: CloseReason, reader: Reader<'_>, mut sink: Sink) {
-    let Some(reason) = end else { return };
+async fn say_farewell(farewell: Option<Bytes>, reader: Reader<'_>, mut sink: Sink) {
+    let Some(farewell) = farewell else { return };
     let send_reason = async {
-        let _ = sink.send(Message::binary(reason.to_message())).await;
+        let _ = sink.send(Message::Binary(farewell)).await;
         let _ = sink.close().await;
     };
     reader.close_after(send_reason).await;

@@ -21,7 +21,7 @@ use tungstenite::client::IntoClientRequest;
 use tungstenite::protocol::WebSocketConfig;
 
 use crate::fleet::Sibling;
-use crate::reader::{BUFFER_BYTES, CLOSE_TIMEOUT, CloseReason, Reader, Sink};
+use crate::reader::{BUFFER_BYTES, CLOSE_TIMEOUT, Reader, Sink, farewell};
 use crate::shared::Shared;
 
 /// The headers of a request that one relay passes to another: the receiver's secret, and the peer's address.
@@ -109,14 +109,14 @@ async fn reach<T>(
 }
 
 impl Upstream {
-    /// Passes messages both ways until either end goes, and gives the reason that the peer has yet to be told.
-    pub(crate) async fn pump(self, reader: &mut Reader<'_>, sink: &mut Sink, shared: &Shared) -> CloseReason {
+    /// Passes messages both ways until either end goes, and gives the farewell that the peer has yet to be sent.
+    pub(crate) async fn pump(self, reader: &mut Reader<'_>, sink: &mut Sink, shared: &Shared) -> Option<Bytes> {
         let (mut to_owner, mut from_owner) = self.0.split();
         let up = async {
             loop {
                 let message = match reader.next().await {
                     Ok(message) => message,
-                    Err(end) => return end,
+                    Err(end) => return end.as_ref().map(farewell),
                 };
                 if to_owner.send(Message::Binary(message)).await.is_err() {
                     // The owner's farewell may still be on its way down.
@@ -127,8 +127,8 @@ impl Upstream {
         let patience = shared.settings.limits.silence.saturating_add(EXTRA_SILENCE);
         let down = async {
             while let Ok(Some(Ok(Message::Binary(message)))) = timeout(patience, from_owner.next()).await {
-                if let Some(farewell) = Reason::from_message(&message) {
-                    return Some(farewell);
+                if Reason::from_message(&message).is_some() {
+                    return Some(message);
                 }
                 shared.metrics.sent_bytes.inc_by(message.len() as u64);
                 if !matches!(timeout(patience, sink.send(ws::Message::Binary(message))).await, Ok(Ok(()))) {
@@ -137,12 +137,12 @@ impl Upstream {
                     return None;
                 }
             }
-            Some(Reason::RoomMoving)
+            Some(farewell(&Reason::RoomMoving))
         };
         let end = tokio::select! {
             end = up => end,
             end = down => end,
-            () = shared.stopped() => Some(Reason::Shutdown),
+            () = shared.stopped() => Some(farewell(&Reason::Shutdown)),
         };
         // Closing with bytes unread would reset the connection, and could destroy the peer's last messages.
         tokio::spawn(timeout(CLOSE_TIMEOUT, async move {

@@ -21,16 +21,17 @@ pub(crate) enum RoomEvent {
     Disconnected(ConnectionId),
     #[cfg(feature = "datagrams")]
     Path(ConnectionId, PathEvent),
-    /// The room answers whether it has a game, once any store has the order too.
-    Order(Order, oneshot::Sender<bool>),
+    Order(Order, Receipt),
     Stop,
 }
 
 impl RoomEvent {
     /// For a room that has ended.
     pub(crate) fn turn_away(self, reason: &Reason) {
-        if let Self::Connected(_, outbox, _) = self {
-            outbox.dismiss(reason);
+        match self {
+            Self::Connected(_, outbox, _) => outbox.dismiss(reason),
+            Self::Order(_, receipt) => _ = receipt.send(Err(reason.clone())),
+            _ => {}
         }
     }
 }
@@ -62,6 +63,9 @@ pub(crate) enum PathEvent {
         session: usize,
     },
 }
+
+/// Says whether a room has a game, once it has obeyed an order and any store has that too.
+pub(crate) type Receipt = oneshot::Sender<Result<bool, Reason>>;
 
 pub(crate) type Inbox = mpsc::UnboundedSender<RoomEvent>;
 

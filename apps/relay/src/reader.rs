@@ -29,6 +29,10 @@ pub(crate) type Sink = SplitSink<WebSocket, Message>;
 /// Why a connection ends: a reason to tell the peer, or none if it has gone.
 pub(crate) type CloseReason = Option<Reason>;
 
+pub(crate) fn farewell(reason: &Reason) -> Bytes {
+    reason.to_message().into()
+}
+
 pub(crate) struct Reader<'a> {
     shared: &'a Shared,
     stream: SplitStream<WebSocket>,

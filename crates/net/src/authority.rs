@@ -21,7 +21,7 @@ pub struct Authority<G: Game, B> {
     secret: [u8; 32],
 }
 
-/// How a match ended. Every authority that gives one for a match gives the same.
+/// How a match ended. Keep the first that is given for a match.
 #[non_exhaustive]
 pub struct MatchResult<G: Game> {
     /// The room's [`match_id`](Peer::match_id). A result may be handed over more than once, so key it by this.

@@ -80,8 +80,10 @@ fn start_logging() {
         .with_target(false)
         .log_internal_errors(false)
         .finish()
-        // Its traces print whole messages, and a hello holds a ticket or a password.
-        .with(filter_fn(|event| !event.target().contains("tungstenite")))
+        // The one prints whole messages, and a hello holds a ticket or a password. The other quotes a store's URL.
+        .with(filter_fn(|event| {
+            !["tungstenite", "sqlx_postgres::options"].iter().any(|name| event.target().contains(name))
+        }))
         .init();
 }
 

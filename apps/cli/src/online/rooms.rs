@@ -58,7 +58,10 @@ pub fn run(args: &Args, output: Output) -> Outcome {
             Ok(Finding::Fine)
         }
         Action::Export { room, out, levels } => {
-            destination::require_file(out, url.strip_prefix("sqlite:").map(Path::new))?;
+            destination::require_file(
+                out,
+                ["sqlite://", "sqlite:"].iter().find_map(|scheme| url.strip_prefix(scheme)).map(Path::new),
+            )?;
             let game = runtime.block_on(store.game(room)).map_err(failed)?.ok_or_else(|| missing(room))?;
             let rules = game.overview().game();
             let export = Export { game: &game, assets: levels.assets(rules)?, out, output };

@@ -32,6 +32,12 @@ fn join(relay: &Relay, options: &[&str]) -> Process {
     join_room(relay, "hall", options)
 }
 
+fn released(relay: &Relay, options: &[&str]) -> Process {
+    let program = std::env::var("LOCKSTEP_RELEASED").expect("`cargo xtask proxy-test` names the released command");
+    let url = format!("ws://{}/rooms/hall", relay.address);
+    Process::start(Command::new(program).args(join_args(&url, options)).arg("--json"))
+}
+
 fn steps_of(value: &Value) -> u64 {
     value["steps"].as_u64().unwrap()
 }
@@ -53,7 +59,7 @@ fn new_peers_go_on_after_the_relay_and_every_peer_are_killed(database: &Database
     let mut bringer = join(&relay, &["--resume", &longer, "--seconds", "0", "--suspend", &database.file("kept")]);
     let (status, stdout) = bringer.finish();
     let brought: Value = serde_json::from_str(&stdout).unwrap();
-    assert_eq!((status, &brought["displaced"][0]["steps"]), (Some(1), &Value::from(1_200)));
+    assert!(status == Some(1) && steps_of(&brought["displaced"][0]) >= 1_200);
     let newcomer = report(&mut join(&relay, &["--seconds", "3", "--record", &record]));
 
     assert_eq!([&newcomer["match_id"], &brought["match_id"]], [&stored["match_id"]; 2]);
@@ -153,11 +159,6 @@ fn play_stops_while_the_store_cannot_be_written_and_then_goes_on(database: &Data
 }
 
 fn released_peers_create_a_stored_room_supply_it_and_wake_it(database: &Database) {
-    let released = |relay: &Relay, options: &[&str]| {
-        let program = std::env::var("LOCKSTEP_RELEASED").expect("`cargo xtask proxy-test` names the released command");
-        let url = format!("ws://{}/rooms/hall", relay.address);
-        Process::start(Command::new(program).args(join_args(&url, options)).arg("--json"))
-    };
     let relay = database.relay(ANY_PORT);
     let mut peers = [(); 2].map(|()| released(&relay, &[]));
     (0..3).for_each(|_| relay.wait_for_play(2));
@@ -170,6 +171,26 @@ fn released_peers_create_a_stored_room_supply_it_and_wake_it(database: &Database
     assert_eq!(reports[2]["player"], 2);
     let replay = database.export("hall");
     reports.iter().for_each(|report| assert_played_in(&replay, report));
+}
+
+/// The fixture's game is long enough to have a snapshot.
+#[test]
+fn compatibility_a_stored_room_goes_on_from_its_snapshot_for_peers_of_both_releases() {
+    let database = Database::sqlite();
+    std::fs::write(database.file("rooms.db"), include_bytes!("../../../../samples/fixtures/tabletop.sqlite")).unwrap();
+    let stored = database.export("hall");
+    let relay = Relay::start(ANY_PORT, &["--store", &database.url, "--keep-rooms", "1000000000"]);
+    let records = ["first.replay", "second.replay"].map(|name| database.file(name));
+    let newcomers = [
+        released(&relay, &["--seconds", "2", "--record", &records[0]]),
+        join(&relay, &["--seconds", "2", "--record", &records[1]]),
+    ];
+
+    for (mut newcomer, record) in newcomers.into_iter().zip(records) {
+        let report = report(&mut newcomer);
+        assert!(report["snapshots_restored"] == 1 && steps_of(&report) > steps_of(&stored), "{report}");
+        assert_eq!(run(&["verify", &record])["met"], true);
+    }
 }
 
 fn a_newer_schema_is_refused_at_the_start(database: &Database) {

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use lockstep_net::RoomChanges;
 use sqlx::any::AnyRow;
 use sqlx::{AnyConnection, Row};
-use tokio::sync::oneshot;
+
 use tokio::time::Instant;
 
 use super::lease::Claim;
+use crate::inbox::Receipt;
 use crate::store::database::{Database, Query};
 
 /// A round trip for each room would take too long, and SQLite is slow to prepare many more than this.
@@ -20,11 +21,12 @@ pub(super) struct RoomWrite {
     pub(super) claim: Arc<Claim>,
     pub(super) since: Instant,
     pub(super) changes: Option<RoomChanges>,
+    /// If it has changed. It is empty for a room that is of no concern to strangers.
     pub(super) summary: Option<Vec<u8>>,
     /// Whether the relay then gives the room up.
     pub(super) is_last: bool,
-    /// Each is sent `true` once it is written.
-    pub(super) receipts: Vec<oneshot::Sender<bool>>,
+    /// Each is answered once it is written.
+    pub(super) receipts: Vec<Receipt>,
 }
 
 impl RoomWrite {
@@ -34,7 +36,7 @@ impl RoomWrite {
 
     pub(super) fn merge(&mut self, later: Self) {
         later.changes.into_iter().for_each(|changes| RoomChanges::merge(&mut self.changes, changes));
-        self.summary = later.summary;
+        self.summary = later.summary.or(self.summary.take());
         self.is_last |= later.is_last;
         self.receipts.extend(later.receipts);
     }
@@ -48,7 +50,8 @@ pub(super) async fn write(
 ) -> Result<HashSet<String>, sqlx::Error> {
     let mut statements = Statements { database, connection };
     let heads = "WITH new (room, claimed_lease, claimed_fence, new_summary, new_head, new_bytes) AS (VALUES {rows})
-        UPDATE lockstep_rooms SET summary = new_summary, head = COALESCE(new_head, head), bytes = COALESCE(new_bytes, bytes),
+        UPDATE lockstep_rooms SET summary = COALESCE(new_summary, summary), head = COALESCE(new_head, head),
+            bytes = COALESCE(new_bytes, bytes),
             written_at = CASE WHEN new_head IS NULL THEN written_at ELSE {now} END
         FROM new WHERE name = room AND lease = claimed_lease AND fence = claimed_fence RETURNING name";
     let written = statements.run(heads, 6, writes, |query, RoomWrite { claim, summary, changes, .. }| {
@@ -80,7 +83,7 @@ pub(super) async fn write(
     statements
         .run(store, 3, &stored, |query, (room, number, bytes)| query.bind(*room).bind(number).bind(*bytes))
         .await?;
-    let release = "UPDATE lockstep_rooms SET lease = NULL WHERE name IN (VALUES {rows})";
+    let release = "UPDATE lockstep_rooms SET lease = NULL, summary = NULL WHERE name IN (VALUES {rows})";
     statements.run(release, 1, &released, |query, room| query.bind(*room)).await?;
     Ok(owned)
 }

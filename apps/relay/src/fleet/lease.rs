@@ -26,6 +26,7 @@ pub(super) struct Claim {
     pub(super) lease: i64,
     pub(super) fence: i64,
     is_fenced: AtomicBool,
+    is_behind: AtomicBool,
 }
 
 impl Lease {
@@ -36,12 +37,27 @@ impl Lease {
 
 impl Claim {
     pub(super) fn new(room: &str, lease: i64, fence: i64) -> Arc<Self> {
-        Arc::new(Self { room: room.to_owned(), lease, fence, is_fenced: AtomicBool::new(false) })
+        Arc::new(Self {
+            room: room.to_owned(),
+            lease,
+            fence,
+            is_fenced: AtomicBool::default(),
+            is_behind: AtomicBool::default(),
+        })
     }
 
     /// Whether the store has refused a write of it: the room has been deleted, or has another owner.
     pub(super) fn is_fenced(&self) -> bool {
         self.is_fenced.load(Ordering::Relaxed)
+    }
+
+    /// Whether its writes have had to wait so long that its room must stop.
+    pub(super) fn is_behind(&self) -> bool {
+        self.is_behind.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn on_behind(&self) {
+        self.is_behind.store(true, Ordering::Relaxed);
     }
 
     pub(super) fn on_fenced(&self) {

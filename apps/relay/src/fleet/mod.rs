@@ -15,7 +15,7 @@ use lockstep_net::{Listing, Reason, StoredGame};
 use sqlx::any::AnyRow;
 use sqlx::{AnyPool, Row};
 use tenure::Tenure;
-use tokio::sync::oneshot;
+use tokio::sync::{Semaphore, oneshot};
 use writer::{Request, Writer, WriterHandle};
 
 use crate::addresses::reachable;
@@ -27,10 +27,14 @@ use crate::store::{Store, read_game};
 /// A peer gives up on a connection that has been silent for 5 s, and should be told the cause before that.
 const QUERY_TIMEOUT: Duration = Duration::from_secs(3);
 const READ_GAME_TIMEOUT: Duration = Duration::from_secs(30);
+/// Beside the writer's.
+const CONNECTIONS: u32 = 4;
 
 pub(crate) struct Fleet {
     store: Store,
     pool: AnyPool,
+    /// Games may be large, so they never take all of the pool.
+    game_readers: Semaphore,
     writer: WriterHandle,
     metrics: StoreMetrics,
     is_full: AtomicBool,
@@ -60,7 +64,14 @@ impl Fleet {
         let (mut writer, handle) = Writer::new(store.database.clone(), address, metrics.clone());
         writer.write().await;
         tokio::spawn(writer.run());
-        Self { pool: store.database.pool(), store, writer: handle, metrics, is_full: AtomicBool::new(false) }
+        Self {
+            pool: store.database.pool(CONNECTIONS),
+            game_readers: Semaphore::new(CONNECTIONS as usize / 2),
+            store,
+            writer: handle,
+            metrics,
+            is_full: AtomicBool::new(false),
+        }
     }
 
     /// Completes when all that its rooms handed over is written, and its lease is given up.
@@ -121,14 +132,18 @@ impl Fleet {
         // A room that is deleted and created again starts from the clock, above any fence that it had.
         let take = self.query(
             "INSERT INTO lockstep_rooms AS room (name, lease, fence, written_at) VALUES ($1, $2, {now}, {now})
-             ON CONFLICT (name) DO UPDATE SET lease = $2, fence = room.fence + 1 WHERE room.lease IS NULL OR room.lease = $2
+             ON CONFLICT (name) DO UPDATE SET lease = $2, fence = room.fence + 1, summary = NULL
+             WHERE room.lease IS NULL OR room.lease = $2
              RETURNING fence, listing",
         );
         let taken = self.fetch(take.bind(room).bind(lease), |row| Ok((row.try_get(0)?, row.try_get(1)?))).await?;
         let (fence, listing): (i64, Option<String>) = taken.into_iter().next().ok_or(Reason::RoomMoving)?;
         let tenure = Tenure::new(Claim::new(room, lease, fence), self.writer.clone());
 
-        let read = async { read_game(&self.store.database, &mut *self.pool.acquire().await?, room).await };
+        let read = async {
+            let _permit = self.game_readers.acquire().await;
+            read_game(&self.store.database, &mut *self.pool.acquire().await?, room).await
+        };
         let game = within(READ_GAME_TIMEOUT, read).await.map_err(|error| self.report(&error))?;
         if game.is_none() && self.is_full.load(Ordering::Relaxed) {
             return Err(Reason::Denied("the relay's store is full, so it takes no new room".into()));
@@ -148,7 +163,7 @@ impl Fleet {
     pub(crate) async fn summaries(&self) -> Result<Vec<(String, Vec<u8>)>, Reason> {
         let query = self.query(
             "SELECT name, summary FROM lockstep_leases JOIN lockstep_rooms ON lease = id
-             WHERE expires_at >= {now} AND summary IS NOT NULL",
+             WHERE expires_at >= {now} AND length(summary) > 0",
         );
         self.fetch(query, |row| Ok((row.try_get(0)?, row.try_get(1)?))).await
     }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use sqlx::{AnyPool, Row};
+use tokio::time::{Instant, sleep};
 
 use crate::metrics::StoreMetrics;
 use crate::store::Store;
@@ -10,8 +11,6 @@ use crate::store::Store;
 /// How long a lease that has run out, or a room that never got a game, is left. A relay that
 /// could not reach the store for less than this still writes the turns that it had.
 const GRACE: Duration = Duration::from_secs(60);
-/// On SQLite, each statement holds up every relay's writes.
-const ROOMS_PER_STATEMENT: i64 = 16;
 /// What a room counts as at least, for its rows and their indexes.
 const MIN_ROOM_BYTES: i64 = 4 << 10;
 
@@ -26,20 +25,13 @@ pub(super) async fn sweep(store: &Store, pool: &AnyPool, metrics: &StoreMetrics)
     leases.bind(millis(GRACE)).execute(pool).await?;
 
     let is_old = "lease IS NULL AND written_at < {now} - CASE WHEN head IS NULL THEN $1 ELSE $2 END";
-    // The condition is repeated, as a room may be claimed while PostgreSQL waits for its row.
-    let rooms = format!(
-        "DELETE FROM lockstep_rooms WHERE {is_old} AND name IN (SELECT name FROM lockstep_rooms WHERE {is_old} LIMIT $3)"
-    );
-    loop {
-        let started = tokio::time::Instant::now();
-        let query = store.database.query(&rooms).bind(millis(GRACE)).bind(millis(store.keep_for));
-        let swept = query.bind(ROOMS_PER_STATEMENT).execute(pool).await?.rows_affected();
-        metrics.swept.inc_by(swept);
-        if swept == 0 {
-            break;
-        }
-        // The writers get at least half of the time.
-        tokio::time::sleep(started.elapsed()).await;
+    let query = |sql: String| store.database.query(&sql).bind(millis(GRACE)).bind(millis(store.keep_for));
+    // On SQLite a delete holds up every relay's writes, so each takes one room and scans nothing.
+    for room in query(format!("SELECT name FROM lockstep_rooms WHERE {is_old}")).fetch_all(pool).await? {
+        let started = Instant::now();
+        let delete = query(format!("DELETE FROM lockstep_rooms WHERE {is_old} AND name = $3"));
+        metrics.swept.inc_by(delete.bind(room.try_get::<String, _>(0)?).execute(pool).await?.rows_affected());
+        sleep(started.elapsed()).await;
     }
 
     let totals = store.database.query(

@@ -7,11 +7,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use sqlx::AnyConnection;
-use tokio::sync::{Notify, mpsc, oneshot, watch};
+use tokio::sync::{Notify, mpsc, watch};
 use tokio::time::{Instant, timeout_at};
 
 use super::batch::{self, RoomWrite};
 use super::lease::{LEASE, Lease, VALIDITY};
+use crate::inbox::Receipt;
 use crate::metrics::StoreMetrics;
 use crate::store::database::Database;
 use crate::store::error::{StoreError, within};
@@ -19,12 +20,14 @@ use crate::store::error::{StoreError, within};
 const WRITE_INTERVAL: Duration = Duration::from_millis(500);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
 /// A transaction takes no more rooms once it has this much, so that it ends well within the lease.
-const BATCH_BYTES: usize = 8 << 20;
+const BATCH_BYTES: usize = 4 << 20;
+/// A room whose write is left out of the batches for this long is stopped, so that the store never lacks much.
+const MAX_LAG: Duration = Duration::from_millis(1_500);
 
 pub(super) enum Request {
     Write(RoomWrite),
     /// It is answered or dropped once nothing of this room is waiting.
-    Flush(String, oneshot::Sender<bool>),
+    Flush(String, Receipt),
     /// Write what is waiting, and give the lease up.
     Resign,
 }
@@ -157,8 +160,8 @@ impl Writer {
         for room in Vec::from_iter(writes.iter().map(|write| write.claim.room.clone())) {
             self.on_written(&room, owned.contains(&room));
         }
-        // A relay whose writes fall behind stops too, so that the store never lacks much.
-        lease.valid_until = self.waiting.values().map(|write| write.since).fold(started, Instant::min) + VALIDITY;
+        self.waiting.values().filter(|write| write.since.elapsed() > MAX_LAG).for_each(|write| write.claim.on_behind());
+        lease.valid_until = started + VALIDITY;
         self.lease.send_replace((!is_last).then_some(lease));
         self.connection = Some(connection);
         Ok(())
@@ -181,10 +184,10 @@ impl Writer {
         Ok(Some(Lease { id, secret, valid_until: Instant::now() }))
     }
 
-    /// Those that have waited longest.
+    /// The smallest, so that one client's large rooms hold up nobody else's.
     fn next_batch(&self) -> Vec<&RoomWrite> {
         let mut writes: Vec<_> = self.waiting.values().collect();
-        writes.sort_by_key(|write| write.since);
+        writes.sort_by_cached_key(|write| write.size());
         let mut bytes = 0;
         writes.retain(|write| {
             let has_space = bytes < BATCH_BYTES;
@@ -206,7 +209,7 @@ impl Writer {
         self.metrics.written_bytes.inc_by(write.size() as u64);
         for receipt in write.receipts {
             // Whoever asked may have given up.
-            let _ = receipt.send(true);
+            let _ = receipt.send(Ok(true));
         }
     }
 }

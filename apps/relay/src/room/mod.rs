@@ -30,8 +30,12 @@ pub(crate) fn enter(
     outbox: Outbox,
     entrant: Box<Entrant>,
 ) -> Result<Inbox, Reason> {
-    let limit_key = entrant.limit_key;
-    send(shared, name, RoomEvent::Connected(id, outbox, entrant), limit_key)
+    let (limit_key, is_returning) = (entrant.limit_key, entrant.applicant.is_returning());
+    match send(shared, name, RoomEvent::Connected(id, outbox, entrant), limit_key) {
+        // That would end a game which another relay may have a place for.
+        Err(Reason::TooManyRooms) if is_returning && shared.fleet.is_some() => Err(Reason::RoomMoving),
+        sent => sent,
+    }
 }
 
 /// Has the room of this name obey an admin, and says whether it has a game.
@@ -42,7 +46,7 @@ pub(crate) async fn order(shared: &Arc<Shared>, name: &str, order: Order) -> Res
     let (receipt, answer) = oneshot::channel();
     send(shared, name, RoomEvent::Order(order, receipt), None)?;
     let answer = tokio::time::timeout(ORDER_TIMEOUT, answer).await.map_err(|_| Reason::StoreUnavailable)?;
-    answer.map_err(|_| shared.readiness().err().unwrap_or(Reason::RoomMoving))
+    answer.unwrap_or(Err(Reason::RoomMoving))
 }
 
 /// It starts the room if need be, on the account of the address `limit_key`.
@@ -68,7 +72,11 @@ fn send(shared: &Arc<Shared>, name: &str, event: RoomEvent, limit_key: Option<Ip
 }
 
 async fn run(shared: Arc<Shared>, mut mailbox: Mailbox) {
-    match open(&shared, mailbox.name()).await {
+    let opened = tokio::select! {
+        opened = open(&shared, mailbox.name()) => opened,
+        () = shared.stopped() => Err(Reason::Shutdown),
+    };
+    match opened {
         Ok((sequencer, tenure)) => RoomTask::new(shared, mailbox, sequencer, tenure).run().await,
         Err(reason) => mailbox.close(&reason),
     }

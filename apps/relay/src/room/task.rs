@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use lockstep_net::{ConnectionId, Output, Reason, Role, RoomStats, Sequencer};
-use tokio::sync::oneshot;
+
 use tokio::time::{Instant, sleep_until};
 
 use super::mailbox::Mailbox;
@@ -14,7 +14,7 @@ use super::mailbox::Mailbox;
 use crate::datagrams::paths::Paths;
 use crate::directory::REPORT_INTERVAL;
 use crate::fleet::tenure::Tenure;
-use crate::inbox::{Entrant, Order, RoomEvent};
+use crate::inbox::{Entrant, Order, Receipt, RoomEvent};
 use crate::outbox::Outbox;
 use crate::shared::Shared;
 
@@ -135,7 +135,7 @@ impl RoomTask {
         self.shared.addresses.seats.spend(limit_key.filter(|_| applicant.role() == Role::Player))
     }
 
-    fn on_order(&mut self, now: Duration, order: Order, receipt: oneshot::Sender<bool>) {
+    fn on_order(&mut self, now: Duration, order: Order, receipt: Receipt) {
         match order {
             Order::Kick(member) => self.sequencer.kick(now, member),
             Order::KickSubject(subject) => self.sequencer.kick_subject(now, &subject),
@@ -146,7 +146,7 @@ impl RoomTask {
         match self.tenure.as_ref().filter(|_| has_game) {
             Some(tenure) => tenure.write_now(&mut self.sequencer, receipt),
             // The admin may have hung up.
-            None => _ = receipt.send(has_game),
+            None => _ = receipt.send(Ok(has_game)),
         }
     }
 

@@ -11,7 +11,7 @@ use super::error::StoreError;
 
 /// A migration is never edited once it is released. A change is a new one at the end.
 const MIGRATIONS: [(&str, &str); 1] = [("rooms", include_str!("migrations/1_rooms.sql"))];
-const READERS: u32 = 4;
+const LATEST_SCHEMA: i64 = MIGRATIONS.len() as i64;
 /// Relays that start at once on a new SQLite file all switch it to WAL, which waits for no lock.
 const WAL_ATTEMPTS: u32 = 20;
 const WAL_RETRY: Duration = Duration::from_millis(50);
@@ -83,8 +83,8 @@ impl Database {
         self.options.connect().await
     }
 
-    pub(crate) fn pool(&self) -> AnyPool {
-        AnyPoolOptions::new().max_connections(READERS).connect_lazy_with(self.options.clone())
+    pub(crate) fn pool(&self, connections: u32) -> AnyPool {
+        AnyPoolOptions::new().max_connections(connections).connect_lazy_with(self.options.clone())
     }
 
     /// The statement, in which `{now}` stands for the database's clock.
@@ -97,6 +97,16 @@ impl Database {
         connection: &'a mut AnyConnection,
     ) -> Result<Transaction<'a, Any>, sqlx::Error> {
         connection.begin_with(self.dialect.begin_write).await
+    }
+
+    /// Refuses a schema that this release cannot read, and changes nothing.
+    pub(super) async fn require_schema(&self, connection: &mut AnyConnection) -> Result<(), StoreError> {
+        let latest = sqlx::query_scalar("SELECT MAX(version) FROM lockstep_migrations").fetch_one(connection).await;
+        match latest.map_err(|error| StoreError::Database(format!("no relay seems to have used it: {error}")))? {
+            LATEST_SCHEMA => Ok(()),
+            found if found > LATEST_SCHEMA => Err(StoreError::NewerSchema { found, known: LATEST_SCHEMA }),
+            _ => Err(StoreError::Database("its schema is of an earlier release; start a relay on it first".into())),
+        }
     }
 
     /// Brings the schema up to this release's.
@@ -115,7 +125,7 @@ impl Database {
 
         let mut transaction = connection.begin_with(self.dialect.begin_migration).await?;
         migrator.run_direct(None, &mut *transaction, false).await.map_err(|error| match error {
-            MigrateError::VersionMissing(found) => StoreError::NewerSchema { found, known: MIGRATIONS.len() as i64 },
+            MigrateError::VersionMissing(found) => StoreError::NewerSchema { found, known: LATEST_SCHEMA },
             error => StoreError::Database(error.to_string()),
         })?;
         Ok(transaction.commit().await?)

@@ -57,21 +57,24 @@ impl Store {
     ///
     /// It refuses a schema of a later release, and changes nothing in it.
     pub async fn open(url: &str) -> Result<Self, StoreError> {
-        Self::of(Database::at(url, true)?).await
-    }
-
-    /// The same, but it does not create an SQLite file.
-    pub async fn open_existing(url: &str) -> Result<Self, StoreError> {
-        Self::of(Database::at(url, false)?).await
-    }
-
-    async fn of(database: Database) -> Result<Self, StoreError> {
-        let store =
-            Self { database, keep_for: Self::DEFAULT_KEEP, max_bytes: Self::DEFAULT_MAX_BYTES, private_address: None };
+        let store = Self::of(Database::at(url, true)?);
         let mut connection = store.connect().await?;
         store.database.migrate(&mut connection).await?;
         connection.close().await?;
         Ok(store)
+    }
+
+    /// The same for one that a relay has used. It creates nothing and migrates nothing.
+    pub async fn open_existing(url: &str) -> Result<Self, StoreError> {
+        let store = Self::of(Database::at(url, false)?);
+        let mut connection = store.connect().await?;
+        store.database.require_schema(&mut connection).await?;
+        connection.close().await?;
+        Ok(store)
+    }
+
+    fn of(database: Database) -> Self {
+        Self { database, keep_for: Self::DEFAULT_KEEP, max_bytes: Self::DEFAULT_MAX_BYTES, private_address: None }
     }
 
     /// Sets how long a room waits after its last play before it is deleted. In a fleet the shortest holds.

@@ -9,6 +9,11 @@ use crate::chain::{Chain, Window};
 use crate::stored::{Head, Pages, RoomChanges, Snapshot, Start, StoredGame, part};
 use crate::wire::{self, Hashes, History, RoomConfig, Span, Turns};
 
+/// A long past is handed out so many pages at a time, so that no write of it holds up other rooms.
+const BACKFILLED_PAGES: usize = 128;
+/// A longer history is sent undeflated, as the room would stand still meanwhile.
+const MAX_DEFLATED_BYTES: usize = 4 << 20;
+
 pub(super) struct Archive {
     config: RoomConfig,
     setup_bytes: usize,
@@ -20,6 +25,9 @@ pub(super) struct Archive {
     head: Option<Head>,
     lobby: Vec<u8>,
     changed_parts: BTreeMap<i64, Option<Vec<u8>>>,
+    /// The first turns of pages from before the stored start, which moves back when the last is handed out.
+    backfilled: Vec<u64>,
+    was_read: bool,
 }
 
 /// What a [`Head`] says of the turns to come.
@@ -40,6 +48,8 @@ impl Archive {
             snapshot: None,
             head: None,
             lobby: Vec::new(),
+            backfilled: Vec::new(),
+            was_read: false,
             changed_parts: [(part::CONFIG, Some(wire::encode(config))), (part::SETUP, Some(setup.to_vec()))].into(),
         };
         archive.set_start(archive.start.clone());
@@ -49,7 +59,23 @@ impl Archive {
 
     pub(super) fn of(StoredGame { overview, setup, start, pages, snapshot, lobby }: StoredGame) -> Self {
         let (config, head) = (overview.config, Some(overview.head));
-        Self { config, setup_bytes: setup.len(), start, pages, snapshot, head, lobby, changed_parts: BTreeMap::new() }
+        Self {
+            config,
+            setup_bytes: setup.len(),
+            start,
+            pages,
+            snapshot,
+            head,
+            lobby,
+            changed_parts: BTreeMap::new(),
+            backfilled: Vec::new(),
+            was_read: true,
+        }
+    }
+
+    /// Whether its game came from the store, and not from a peer.
+    pub(super) fn was_read(&self) -> bool {
+        self.was_read
     }
 
     pub(super) fn first_turn(&self) -> u64 {
@@ -66,8 +92,9 @@ impl Archive {
     }
 
     /// Whether a newcomer could reach `head` with no other peer's help.
-    pub(super) fn is_playable(&self, head: &Chain) -> bool {
-        (self.first_turn() == 0 || self.snapshot.is_some()) && self.config.step_of(head.turn) < MAX_STEPS
+    pub(super) fn is_playable(&self, head: &Chain, takes_snapshot: bool) -> bool {
+        (self.first_turn() == 0 || (takes_snapshot && self.snapshot.is_some()))
+            && self.config.step_of(head.turn) < MAX_STEPS
     }
 
     pub(super) fn turns(&self, numbers: Range<u64>) -> impl Iterator<Item = (u64, &[u8])> {
@@ -90,7 +117,9 @@ impl Archive {
         }
         let leads_to_it = |snapshot: &&Snapshot| *steps == (0..self.config.step_of(snapshot.chain.turn));
         let results = if steps.is_empty() { &[] } else { self.snapshot().filter(leads_to_it)?.results.as_deref()? };
-        Some(wire::compress(&wire::encode(&History { turns: self.turns(turns.clone()).collect(), results })))
+        let history = wire::encode(&History { turns: self.turns(turns.clone()).collect(), results });
+        let level = if history.len() > MAX_DEFLATED_BYTES { 0 } else { wire::COMPRESSION_LEVEL };
+        Some(miniz_oxide::deflate::compress_to_vec(&history, level))
     }
 
     pub(super) fn push_turn(&mut self, number: u64, bytes: &[u8]) {
@@ -118,9 +147,8 @@ impl Archive {
         if self.missing_turns().is_none() || !first.leads_to(turns.iter().copied(), &self.start.chain) {
             return false;
         }
-        let added = self.pages.prepend(turns);
-        self.mark_pages(added);
-        self.set_start(Start { chain: first, is_trimmed: false });
+        self.backfilled = self.pages.prepend(turns);
+        self.start = Start { chain: first, is_trimmed: false };
         true
     }
 
@@ -134,6 +162,7 @@ impl Archive {
         if chain.turn <= self.first_turn() {
             return;
         }
+        self.mark_backfilled(usize::MAX);
         for first_turn in self.pages.drop_before(chain.turn) {
             self.changed_parts.insert(first_turn.cast_signed(), None);
         }
@@ -150,6 +179,7 @@ impl Archive {
             self.lobby = lobby;
         }
         let Finality { is_complete, is_over } = finality;
+        self.mark_backfilled(if is_complete { usize::MAX } else { BACKFILLED_PAGES });
         let (seats, open_page) = (chain.seats.len() as u32, self.pages.open_page().clone());
         let head = Head { turn: chain.turn, hash: chain.hash, seats, is_complete, is_over, open_page };
         if self.head.as_ref() == Some(&head) && self.changed_parts.is_empty() {
@@ -168,6 +198,14 @@ impl Archive {
     fn set_start(&mut self, start: Start) {
         self.changed_parts.insert(part::START, Some(wire::encode(&start)));
         self.start = start;
+    }
+
+    fn mark_backfilled(&mut self, most_pages: usize) {
+        let pages = self.backfilled.split_off(self.backfilled.len().saturating_sub(most_pages));
+        if !pages.is_empty() && self.backfilled.is_empty() {
+            self.set_start(self.start.clone());
+        }
+        self.mark_pages(pages);
     }
 
     fn mark_pages(&mut self, first_turns: impl IntoIterator<Item = u64>) {

@@ -3,6 +3,8 @@
 
 use std::time::Duration;
 
+use lockstep_core::SavedState;
+
 use super::archive::Archive;
 use super::connections::Connections;
 use super::fetch::{Fetch, providers_of};
@@ -13,7 +15,7 @@ use crate::chain::Window;
 use crate::stored::Snapshot;
 use crate::time::time_for;
 use crate::timeouts::{BACKFILL_INTERVAL, CHECK_VOTE_TIMEOUT, FIRST_STORED_SNAPSHOT, STORED_SNAPSHOT_INTERVAL};
-use crate::wire::{self, History, ProviderRequest, RoomConfig, Span};
+use crate::wire::{self, Digest, History, ProviderRequest, RoomConfig, Span};
 
 /// The most bytes of a compressed snapshot that are stored, and again of the results that lead to it.
 const MAX_SNAPSHOT_BYTES: usize = 4 << 20;
@@ -28,9 +30,10 @@ pub(super) struct Archivist {
 enum Phase {
     Idle,
     Backfilling(Fetch),
-    FetchingSnapshot(Fetch, Box<Snapshot>),
+    /// With those who voted for it, who alone are asked for its results too.
+    FetchingSnapshot(Fetch, Box<Snapshot>, Vec<ConnectionId>),
     /// A peer gives only results that a later check has confirmed.
-    AwaitingCheck(Duration, Box<Snapshot>),
+    AwaitingCheck(Duration, Box<Snapshot>, Vec<ConnectionId>),
     FetchingResults(Fetch, Box<Snapshot>),
 }
 
@@ -59,8 +62,8 @@ impl Archivist {
         let Some(chain) = window.chain_at(turn) else { return };
         let limit = limits.snapshot_bytes.min(MAX_SNAPSHOT_BYTES);
         let snapshot = Snapshot { chain, digest, votes, bytes: Vec::new(), results: None };
-        let fetch = Fetch::new(ProviderRequest::Snapshot { turn }, limit, voters, 0);
-        self.phase = Phase::FetchingSnapshot(fetch, Box::new(snapshot));
+        let fetch = Fetch::new(ProviderRequest::Snapshot { turn }, limit, voters.clone(), 0);
+        self.phase = Phase::FetchingSnapshot(fetch, Box::new(snapshot), voters);
     }
 
     /// Whether blob `id` of `provider` is the one that it waits for. Any bytes then go to [`on_blob`](Self::on_blob).
@@ -78,16 +81,18 @@ impl Archivist {
     ) {
         match std::mem::replace(&mut self.phase, Phase::Idle) {
             Phase::Backfilling(_) => {
-                // A history has each turn's number and length beside its bytes.
-                let bytes = wire::expand(&blob, limits.record_bytes.saturating_mul(2)).unwrap_or_default();
+                let bytes = wire::expand(&blob, limits.record_bytes).unwrap_or_default();
                 if !wire::decode(&bytes).is_ok_and(|History { turns, .. }| archive.fill(&turns)) {
                     tracing::debug!("a peer gave the wrong turns for the store");
                 }
             }
-            Phase::FetchingSnapshot(_, mut snapshot) => {
+            Phase::FetchingSnapshot(fetch, snapshot, voters) if digest_of(&blob, limits) != Some(snapshot.digest) => {
+                self.phase = Phase::FetchingSnapshot(fetch, snapshot, voters);
+            }
+            Phase::FetchingSnapshot(_, mut snapshot, voters) => {
                 snapshot.bytes = blob;
                 let two_checks = time_for(2 * config.vote_interval(), config.rate.get());
-                self.phase = Phase::AwaitingCheck(now + two_checks + CHECK_VOTE_TIMEOUT, snapshot);
+                self.phase = Phase::AwaitingCheck(now + two_checks + CHECK_VOTE_TIMEOUT, snapshot, voters);
             }
             Phase::FetchingResults(_, mut snapshot) => {
                 let bytes = wire::expand(&blob, MAX_SNAPSHOT_BYTES).unwrap_or_default();
@@ -106,20 +111,19 @@ impl Archivist {
         connections: &mut Connections,
         limits: &Limits,
     ) {
-        let history = |span, limit, attempt| {
-            let blob = ProviderRequest::History(span);
-            Fetch::new(blob.clone(), limit, providers_of(&blob, now, None, connections), attempt)
-        };
         self.phase = match (std::mem::replace(&mut self.phase, Phase::Idle), archive.missing_turns()) {
             (Phase::Idle, Some(turns)) if now >= self.next_backfill_at && connections.admitted().next().is_some() => {
-                let fetch = history(Span { turns, steps: 0..0 }, limits.record_bytes, self.backfills);
+                let blob = ProviderRequest::History(Span { turns, steps: 0..0 });
+                let providers = providers_of(&blob, now, None, connections);
+                let fetch = Fetch::new(blob, limits.record_bytes, providers, self.backfills);
                 self.next_backfill_at = now + BACKFILL_INTERVAL;
                 self.backfills = self.backfills.wrapping_add(1);
                 Phase::Backfilling(fetch)
             }
-            (Phase::AwaitingCheck(until, snapshot), _) if now >= until => {
+            (Phase::AwaitingCheck(until, snapshot, voters), _) if now >= until => {
                 let steps = 0..config.step_of(snapshot.chain.turn);
-                Phase::FetchingResults(history(Span { turns: 0..0, steps }, MAX_SNAPSHOT_BYTES, 0), snapshot)
+                let blob = ProviderRequest::History(Span { turns: 0..0, steps });
+                Phase::FetchingResults(Fetch::new(blob, MAX_SNAPSHOT_BYTES, voters, 0), snapshot)
             }
             (phase, _) => phase,
         };
@@ -132,7 +136,7 @@ impl Archivist {
 
     fn fetch(&mut self) -> Option<&mut Fetch> {
         match &mut self.phase {
-            Phase::Backfilling(fetch) | Phase::FetchingSnapshot(fetch, _) | Phase::FetchingResults(fetch, _) => {
+            Phase::Backfilling(fetch) | Phase::FetchingSnapshot(fetch, ..) | Phase::FetchingResults(fetch, _) => {
                 Some(fetch)
             }
             Phase::Idle | Phase::AwaitingCheck(..) => None,
@@ -140,9 +144,14 @@ impl Archivist {
     }
 }
 
+fn digest_of(snapshot: &[u8], limits: &Limits) -> Option<Digest> {
+    SavedState::from_bytes(wire::expand(snapshot, limits.snapshot_bytes)?).ok().map(|saved| saved.digest())
+}
+
 /// One with no results does not replace one that has them, while newcomers can still get a whole record.
 fn keep(snapshot: Snapshot, archive: &mut Archive) {
     if snapshot.results.is_some() || archive.first_turn() > 0 || archive.snapshot_for_newcomer().is_none() {
+        tracing::debug!(turn = snapshot.chain.turn, bytes = snapshot.size(), "a snapshot is stored");
         archive.set_snapshot(Some(snapshot));
     }
 }

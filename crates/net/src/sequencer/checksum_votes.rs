@@ -27,7 +27,7 @@ pub(super) struct ChecksumVotes {
     is_refereed: bool,
     /// Desyncs announced since this was last taken.
     desyncs: u64,
-    /// Likewise the verdicts that are new or have changed.
+    /// Likewise the verdicts that are new or have changed. In a refereed room those are only the authority's.
     verdicts: Vec<Hashes>,
 }
 
@@ -55,6 +55,8 @@ struct Tally {
     ballots: Vec<Ballot>,
     /// A late vote may change it.
     verdict: Option<Verdict>,
+    /// What has been given to the store.
+    recorded: Option<Hashes>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -153,7 +155,8 @@ impl ChecksumVotes {
             ballot.vote.replayed = false;
         }
         self.by_step = self.by_step.split_off(open.start());
-        let new_tally = || Tally { deadline: now + CHECK_VOTE_TIMEOUT, ballots: Vec::new(), verdict: None };
+        let new_tally =
+            || Tally { deadline: now + CHECK_VOTE_TIMEOUT, ballots: Vec::new(), verdict: None, recorded: None };
         let tally = self.by_step.entry(step).or_insert_with(new_tally);
         tally.ballots.retain(|old| !old.has_same_voter(&ballot));
         if tally.ballots.len() < MAX_PLAYERS || ballot.is_authority {
@@ -198,7 +201,8 @@ impl ChecksumVotes {
         let Some((hashes, votes)) = tally.result(self.is_refereed) else { return };
         let verdict = Some(Verdict { hashes, has_several_votes: votes > 1 });
         let has_changed = tally.verdict != verdict;
-        if tally.verdict.is_none_or(|earlier| earlier.hashes != hashes) {
+        let is_binding = !self.is_refereed || tally.ruling().is_some();
+        if is_binding && tally.recorded.replace(hashes) != Some(hashes) {
             self.verdicts.push(hashes);
         }
         tally.verdict = verdict;
@@ -268,7 +272,9 @@ mod tests {
             let vote = Vote { hashes: check(60, result).into(), generation: 0, replayed };
             Ballot::new(ConnectionId(player.into()), [player as u8; 32], Some(player), vote)
         });
-        let side = Tally { deadline: Duration::ZERO, ballots: ballots.collect(), verdict: None }.winner().unwrap();
+        let side = Tally { deadline: Duration::ZERO, ballots: ballots.collect(), verdict: None, recorded: None }
+            .winner()
+            .unwrap();
         (side.hashes.into(), side.votes)
     }
 

@@ -499,6 +499,13 @@ impl Sequencer {
         if is_crowded && !has_seat && !caller.is_staff() {
             return Err(Reason::RoomFull);
         }
+        // One whom it would refuse must not wake it, and so keep it from being swept.
+        if let Phase::Waking(room, _) = &self.phase
+            && (room.is_vouched() || !caller.needs_authority)
+        {
+            room.config().build.admits(&hello.build)?;
+            room.screen(&hello, &caller)?;
+        }
         if let Some(connection) = self.connections.get_mut(id) {
             connection.on_hello(hello);
         }

@@ -59,7 +59,9 @@ impl Past {
 
     /// The chain at the stored snapshot, unless a peer at `position` can go on from where it is.
     pub(super) fn snapshot_base_for(&self, position: Option<Position>, config: &RoomConfig) -> Option<Chain> {
-        let can_go_on = position.is_some_and(|at| at.room == config.room && at.turn >= self.first_turn());
+        // Where the first turns are gone, a peer may keep no more than its window either.
+        let has_way = |at: Position| self.first_turn() == 0 || (at.has_world && at.turn >= self.window.base().turn);
+        let can_go_on = position.is_some_and(|at| at.room == config.room && has_way(at));
         let snapshot = self.archive.as_ref().filter(|_| !can_go_on)?.snapshot_for_newcomer()?;
         Some(snapshot.chain.clone())
     }

@@ -12,8 +12,12 @@ use super::past::Past;
 use super::snapshot_vote::{Confirmed, SnapshotVote};
 use crate::Limits;
 use crate::chain::Window;
+use crate::time::time_for;
 use crate::timeouts::SNAPSHOT_VOTE_INTERVAL;
 use crate::wire::{self, Down, History, ProviderRequest, Span, StateRequest};
+
+/// How fast an archive serves all of a room's peers together.
+const ARCHIVE_BYTES_PER_SECOND: u32 = 4 << 20;
 
 #[derive(Default)]
 pub(super) struct Requests {
@@ -23,6 +27,8 @@ pub(super) struct Requests {
     awaiting_snapshot: Vec<Request>,
     vote: Option<SnapshotVote>,
     next_vote_at: Duration,
+    /// When the archive may serve another history.
+    next_history_at: Duration,
     /// Each with the requests that its blob answers.
     fetches: Vec<(Fetch, Vec<Request>)>,
     /// Snapshots passed on since this was last taken.
@@ -109,7 +115,9 @@ impl Requests {
         for request in std::mem::take(&mut self.queued) {
             let Some(from) = connections.get_mut(request.from) else { continue };
             let may_need_fetch = matches!(request.state, StateRequest::History(_) | StateRequest::Inspection(_));
-            let must_wait = from.is_receiving_blob() || (may_need_fetch && self.fetches.len() >= MAX_FETCHES);
+            let is_archive_busy = matches!(request.state, StateRequest::History(_)) && now < self.next_history_at;
+            let must_wait =
+                from.is_receiving_blob() || is_archive_busy || (may_need_fetch && self.fetches.len() >= MAX_FETCHES);
             if !must_wait && from.rate_limits().allow_request(now, &request.state) {
                 self.start(now, request, room, connections, limits);
             } else {
@@ -170,7 +178,10 @@ impl Requests {
         limits: &Limits,
     ) {
         let Past { window, archive } = room.past;
-        if archive.as_ref().is_some_and(|archive| request.serve_from(archive, window, connections)) {
+        if let Some(blob) = archive.as_ref().and_then(|archive| request.answer_from(archive, window, connections)) {
+            self.next_history_at =
+                now.max(self.next_history_at) + time_for(blob.len() as u64, ARCHIVE_BYTES_PER_SECOND);
+            request.serve(blob.into(), connections);
             return;
         }
         let kept = window.base().turn..=window.head().turn;
@@ -211,15 +222,13 @@ impl Request {
         }
     }
 
-    /// Answers it from the archive, and says whether it did. Peers compress a history so that the relay
+    /// Its blob, if the archive is to give that. Peers compress a history so that the relay
     /// need not, so they are asked first if any has a world.
-    fn serve_from(&self, archive: &Archive, window: &Window, connections: &mut Connections) -> bool {
-        let blob = match &self.state {
+    fn answer_from(&self, archive: &Archive, window: &Window, connections: &mut Connections) -> Option<Vec<u8>> {
+        match &self.state {
             StateRequest::Snapshot { .. } => {
                 let promised = connections.get_mut(self.from).and_then(|from| from.take_promised_snapshot());
-                let Some(snapshot) = archive.snapshot().filter(|it| Some(it.chain.turn) == promised) else {
-                    return false;
-                };
+                let snapshot = archive.snapshot().filter(|snapshot| Some(snapshot.chain.turn) == promised)?;
                 let (turn, digest, votes) = (snapshot.chain.turn, snapshot.digest, snapshot.votes);
                 connections.send(self.from, &Down::SnapshotChosen { id: self.id, turn, digest, votes });
                 Some(snapshot.bytes.clone())
@@ -229,8 +238,7 @@ impl Request {
                 if has_provider && self.attempt == 0 { None } else { archive.history(span, window.head().turn) }
             }
             StateRequest::Setup | StateRequest::Inspection(_) => None,
-        };
-        blob.map(|blob| self.serve(blob.into(), connections)).is_some()
+        }
     }
 
     fn refuse(&self, connections: &mut Connections) {

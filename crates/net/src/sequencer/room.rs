@@ -25,7 +25,7 @@ use super::seats::{Occupancy, Seats};
 use crate::chain::{Chain, Change, Window};
 use crate::stored::{self, RoomChanges, StoredGame, StoredGameError};
 use crate::time::{steps_in, time_for};
-use crate::timeouts::{MAX_INPUT_LEAD, OVERLAP, YOUNG_GAME};
+use crate::timeouts::{GATHERING, MAX_INPUT_LEAD, OVERLAP, YOUNG_GAME};
 use crate::wire::{self, CHECKS_KEPT, Down, Hello, PeerLimits, Position, RoomConfig, SeatGrant, Turns, Welcome};
 use crate::{Caller, Limits, Member, Reason, TicketFault};
 
@@ -152,7 +152,9 @@ impl Room {
 
     /// Whether its game goes on from the store after every peer has gone.
     pub(super) fn outlives_peers(&self) -> bool {
-        !self.is_settled() && self.past.archive.as_ref().is_some_and(|archive| archive.is_playable(self.head()))
+        // An authority restores no snapshot.
+        let is_playable = |archive: &Archive| archive.is_playable(self.head(), !self.is_vouched());
+        !self.is_settled() && self.past.archive.as_ref().is_some_and(is_playable)
     }
 
     /// Whether a host should keep it running while it has no connections. A stored room stays for one hold,
@@ -255,7 +257,7 @@ impl Room {
     /// Whether it should be created again by the authority that is in it: a player has created it, and its
     /// game is over or a newcomer's ticket will not have that.
     pub(super) fn is_due_to_authority(&self, connections: &Connections) -> bool {
-        let is_deserted = !self.has_seats() && connections.audience() == 0;
+        let is_deserted = !self.has_seats() && connections.audience() == 0 && !self.outlives_peers();
         !self.is_vouched() && connections.has_authority() && (is_deserted || connections.is_authority_demanded())
     }
 
@@ -268,13 +270,18 @@ impl Room {
     }
 
     /// Whether it should be created again from what `hello` brings: a longer game, or much more of this one.
-    /// A stored game never is.
+    /// A game from the store never is. One that is new to it may be only while players of an earlier one redial.
     pub(super) fn yields_to(&self, hello: &Hello, caller: &Caller, settings: &RoomSettings) -> bool {
         let Some(other) = hello.position.filter(|other| other.has_world) else { return false };
-        let (head, young) = (self.head().turn, self.config.turns_in(YOUNG_GAME));
+        let youth = match &self.past.archive {
+            None => YOUNG_GAME,
+            Some(archive) if archive.was_read() => Duration::ZERO,
+            Some(_) => GATHERING,
+        };
+        let (head, young) = (self.head().turn, self.config.turns_in(youth));
         let is_closed_to_players = self.is_vouched() || self.door.is_guarded();
         let has_standing = !caller.needs_authority && caller.expired_for.is_none() && !is_closed_to_players;
-        if (!has_standing && !caller.is_authority()) || self.past.archive.is_some() {
+        if !has_standing && !caller.is_authority() {
             return false;
         }
         // Age is counted in play, so that no number of restarts can make a new game an old one.

@@ -7,6 +7,7 @@ use super::connections::{Connections, PendingBlob};
 use super::output::ConnectionId;
 use super::room::Room;
 use crate::Limits;
+use crate::chain::Chain;
 use crate::timeouts::{GATHERING, MAX_UNSTORED, MAX_WAKING};
 use crate::wire::{self, History, Position, ProviderRequest, Span};
 
@@ -69,9 +70,15 @@ impl Waking {
         let Some((_, position)) = self.pending.take_if(|(pending, _)| pending.is(provider, id)) else { return };
         let bytes = blob.and_then(|blob| wire::expand(&blob, limits.history_bytes)).unwrap_or_default();
         let Ok(History { turns, .. }) = wire::decode(&bytes) else { return };
-        let head = room.head().after(turns.iter().copied(), position.turn);
+        let most_seats = 2 * limits.peers;
+        let is_plausible = |head: Chain| {
+            (head.hash, head.epoch) == (position.hash, position.epoch)
+                && head.validate().is_ok()
+                && head.seats.len() <= most_seats as usize
+                && head.next_player - room.head().next_player <= most_seats
+        };
         self.has_all_turns = turns.iter().all(|(_, bytes)| bytes.len() <= limits.message_bytes)
-            && head.is_some_and(|head| head.hash == position.hash && head.seats.len() <= 2 * limits.peers as usize);
+            && room.head().after(turns.iter().copied(), position.turn).is_some_and(is_plausible);
         if self.has_all_turns {
             tracing::debug!(
                 provider = provider.0,
@@ -84,10 +91,10 @@ impl Waking {
 }
 
 /// Where a peer says that it is in the room's game, if the room would take its turns.
-/// Those of a game that has a result are taken only from an authority.
+/// It takes an authority's, and unless its game will have a result, those of a player whose seat is stored.
 fn position_in(room: &Room, connection: &Connection) -> Option<Position> {
     let (hello, caller) = (connection.hello()?, connection.caller());
-    let is_trusted = (caller.is_authority() || !room.is_vouched()) && room.screen(hello, caller).is_ok();
+    let is_trusted = caller.is_authority() || (!room.is_vouched() && room.seat_of(hello, caller).is_some());
     hello.position.filter(|position| position.room == room.config().room && is_trusted)
 }
 
@@ -98,7 +105,7 @@ fn position_ahead(room: &Room, connection: &Connection) -> Option<Position> {
 }
 
 fn is_everyone_back(room: &Room, connections: &Connections) -> bool {
-    let back: Vec<_> = connections.waiting().filter_map(|(_, connection)| position_in(room, connection)).collect();
-    let Some(seats) = back.iter().map(|position| position.seats as usize).max() else { return false };
-    room.is_vouched() || back.iter().filter(|position| position.is_seated).count() >= seats.max(room.seats().count())
+    let back = connections.waiting().filter(|(_, connection)| position_in(room, connection).is_some());
+    let awaited = if room.is_vouched() { 1 } else { room.seats().count() };
+    back.count() >= awaited
 }

@@ -150,7 +150,7 @@ impl SimulatedNetwork {
         self.links.iter_mut().for_each(|link| link.stream = None);
     }
 
-    /// Gives the room a store, as a relay may. Call it before any peer has connected.
+    /// Gives the room a store, as a relay may. Call it before any peer has connected, or just before a restart.
     #[doc(hidden)]
     pub fn use_store(&mut self) {
         self.store = Some(SimulatedStore::default());

@@ -15,7 +15,7 @@ pub use changes::RoomChanges;
 pub(crate) use pages::Pages;
 pub(crate) use parts::{Head, Snapshot, Start, part};
 
-use crate::chain::Window;
+use crate::chain::{Chain, Window};
 use crate::wire::{self, RoomConfig};
 
 /// The game of a stored room. A relay's store gives it, and an [`ExportedGame`](crate::ExportedGame) is its record.
@@ -97,11 +97,13 @@ impl StoredGame {
         let mut take = |number, name| parts.remove(&number).ok_or(StoredGameError::Damaged(name));
         let overview = GameOverview::read(head, &take(part::CONFIG, "config")?)?;
         let setup = take(part::SETUP, "setup")?.into();
-        let start = decode(&take(part::START, "start")?, "start")?;
+        let start: Start = decode(&take(part::START, "start")?, "start")?;
         let lobby = take(part::LOBBY, "lobby")?;
         let snapshot = parts.remove(&part::SNAPSHOT).map(|bytes| decode(&bytes, "snapshot")).transpose()?;
         let sealed = parts.into_iter().filter_map(|(number, page)| Some((u64::try_from(number).ok()?, page)));
-        let pages = Pages::of(sealed.collect(), overview.head.open_page.clone());
+        let mut pages = Pages::of(sealed.collect(), overview.head.open_page.clone());
+        // Earlier pages may have been written in part.
+        pages.drop_before(start.chain.turn);
         Ok(Self { overview, setup, start, pages, snapshot, lobby })
     }
 
@@ -113,9 +115,12 @@ impl StoredGame {
     /// Its last `turns`, of at most so many `bytes`, if all its turns hash to its head.
     pub(crate) fn window(&self, turns: u64, bytes: usize) -> Result<Window, StoredGameError> {
         let (head, damaged) = (&self.overview.head, StoredGameError::Damaged("turns"));
-        self.start.chain.validate().map_err(|_| damaged)?;
-        let mut window = Window::new(self.start.chain.clone());
-        for (number, turn) in self.pages.turns(self.start.chain.turn..head.turn) {
+        let start = &self.start.chain;
+        if start.validate().is_err() || (start.turn == 0 && *start != Chain::first(&self.overview.config)) {
+            return Err(damaged);
+        }
+        let mut window = Window::new(start.clone());
+        for (number, turn) in self.pages.turns(start.turn..head.turn) {
             window.push(number, &Arc::from(turn)).map_err(|_| damaged)?;
             window.trim(turns, bytes);
         }

@@ -1,4 +1,4 @@
-//! Format 1 of a stored room, which `docs/formats.md` describes. Every type here is frozen.
+//! Format 1 of a stored room, which `docs/store.md` describes. Every type here is frozen.
 
 use serde::{Deserialize, Serialize};
 

@@ -126,6 +126,31 @@ fn a_longer_game_does_not_displace_a_stored_one() {
 }
 
 #[test]
+fn players_take_back_a_room_that_the_store_never_had_from_a_quicker_newcomer() {
+    let mut room = busy_room(2);
+    let game = room.peer(0).match_id();
+    room.network_mut().use_store();
+    room.network_mut().restart_sequencer(ms(0));
+    (0..2).for_each(|peer| room.network_mut().cut(peer, ms(1_200)));
+    let newcomer = join(&mut room, PeerSettings::new());
+    assert_ne!(room.peer(newcomer).match_id(), game);
+    room.run_for(secs(5));
+    assert_eq!(Some(room.network().stored_game().unwrap().overview().match_id()), game);
+}
+
+#[test]
+fn a_spectator_adds_no_turns_to_a_stored_game() {
+    let mut room = stored_room(RoomSettings::new(), 1, 2);
+    let spectator = join(&mut room, PeerSettings::new().role(Role::Spectator));
+    wait_for(&mut room, |room| room.peer(spectator).frontier() > stored_steps(room) + 15);
+    let stored = stored_steps(&room);
+    room.network_mut().restart_sequencer(ms(0));
+    drop(room.peer_mut(0).suspend());
+    room.run_for(secs(4));
+    assert!(events(&room, spectator).any(|event| matches!(event, SessionEvent::Rewound { to, .. } if *to == stored)));
+}
+
+#[test]
 fn seats_wait_with_the_room_and_then_for_one_hold() {
     let mut room = stored_room(RoomSettings::new(), 3, 5);
     let games = Vec::from_iter((0..3).map(|peer| room.peer_mut(peer).suspend()));
@@ -161,7 +186,10 @@ fn kicks_and_locks_are_stored_and_an_owners_lock_ends_with_the_last_seat() {
     room.run_for(secs(1));
     let (_, games) = kill_everything(&mut room);
 
+    let stored = stored_steps(&room);
     assert_eq!(refusal(&mut room), Reason::Locked);
+    room.run_for(secs(5));
+    assert_eq!(stored_steps(&room), stored, "one who was refused has woken the room");
     let again = room.add(Peer::resume(kicked, PeerSettings::new(), [9; 32]).unwrap(), steady());
     wait_for(&mut room, |room| *room.peer(again).status() == Status::Closed(Reason::Kicked));
     resume(&mut room, games[0].clone());
@@ -190,10 +218,13 @@ fn a_game_that_outgrows_a_record_stays_bounded_and_goes_on_from_its_snapshot() {
     let mut room = stored_room(with_limits(|limits| limits.record_bytes = MOST), 2, 900);
     assert!(room.network().sequencer().stats().history_bytes < 2 * MOST);
     assert_eq!(export(&room).err(), Some(ExportError::Incomplete));
+    let early = room.peer(0).to_suspended();
+    room.run_for(secs(70));
     let (reached, _) = kill_everything(&mut room);
 
+    let returned = resume(&mut room, early);
     let newcomer = join(&mut room, PeerSettings::new());
-    assert_eq!(restores(&room, newcomer), [2]);
+    assert_eq!([restores(&room, returned), restores(&room, newcomer)], [[2], [2]]);
     assert!(step(&room, newcomer) > reached - 60);
 }
 
