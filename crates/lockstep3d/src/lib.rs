@@ -88,6 +88,7 @@ struct Readme;
 #[doc = include_str!("../../../docs/hosts.md")]
 #[doc = include_str!("../../../docs/multiplayer.md")]
 #[doc = include_str!("../../../docs/physics.md")]
+#[doc = include_str!("../../../docs/store.md")]
 #[doc = include_str!("../../../docs/vehicles.md")]
 struct Manual;
 

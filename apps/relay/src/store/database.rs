@@ -102,7 +102,9 @@ impl Database {
     /// Refuses a schema that this release cannot read, and changes nothing.
     pub(super) async fn require_schema(&self, connection: &mut AnyConnection) -> Result<(), StoreError> {
         let latest = sqlx::query_scalar("SELECT MAX(version) FROM lockstep_migrations").fetch_one(connection).await;
-        match latest.map_err(|error| StoreError::Database(format!("no relay seems to have used it: {error}")))? {
+        match latest.map_err(|error| {
+            StoreError::Database(format!("no relay seems to have used it: {}", StoreError::from(error)))
+        })? {
             LATEST_SCHEMA => Ok(()),
             found if found > LATEST_SCHEMA => Err(StoreError::NewerSchema { found, known: LATEST_SCHEMA }),
             _ => Err(StoreError::Database("its schema is of an earlier release; start a relay on it first".into())),

@@ -29,7 +29,7 @@ pub enum StoreError {
 
 impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
-        Self::Database(error.to_string())
+        Self::Database(error.as_database_error().map_or_else(|| error.to_string(), |error| error.message().to_owned()))
     }
 }
 

@@ -58,18 +58,14 @@ impl Store {
     /// It refuses a schema of a later release, and changes nothing in it.
     pub async fn open(url: &str) -> Result<Self, StoreError> {
         let store = Self::of(Database::at(url, true)?);
-        let mut connection = store.connect().await?;
-        store.database.migrate(&mut connection).await?;
-        connection.close().await?;
+        store.connected(async |connection| store.database.migrate(connection).await).await?;
         Ok(store)
     }
 
     /// The same for one that a relay has used. It creates nothing and migrates nothing.
     pub async fn open_existing(url: &str) -> Result<Self, StoreError> {
         let store = Self::of(Database::at(url, false)?);
-        let mut connection = store.connect().await?;
-        store.database.require_schema(&mut connection).await?;
-        connection.close().await?;
+        store.connected(async |connection| store.database.require_schema(connection).await).await?;
         Ok(store)
     }
 
@@ -105,7 +101,8 @@ impl Store {
              LEFT JOIN lockstep_leases lease ON lease.id = room.lease AND expires_at >= {now}
              WHERE head IS NOT NULL",
         );
-        let rows = query.bind(GameOverview::PART).fetch_all(&mut self.connect().await?).await?;
+        let rows =
+            self.connected(async |connection| Ok(query.bind(GameOverview::PART).fetch_all(connection).await?)).await?;
         let mut rooms = rows.iter().map(stored_room).collect::<Result<Vec<_>, _>>()?;
         rooms.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(rooms)
@@ -113,17 +110,24 @@ impl Store {
 
     /// A room's game as far as it is stored, if it has one. The room may be in play meanwhile.
     pub async fn game(&self, room: &str) -> Result<Option<StoredGame>, StoreError> {
-        read_game(&self.database, &mut self.connect().await?, room).await
+        self.connected(async |connection| read_game(&self.database, connection, room).await).await
     }
 
     /// Deletes a room, and says whether there was one. Peers that are still in it create it again.
     pub async fn delete(&self, room: &str) -> Result<bool, StoreError> {
         let query = self.database.query("DELETE FROM lockstep_rooms WHERE name = $1 AND head IS NOT NULL").bind(room);
-        Ok(query.execute(&mut self.connect().await?).await?.rows_affected() > 0)
+        self.connected(async |connection| Ok(query.execute(connection).await?.rows_affected() > 0)).await
     }
 
-    async fn connect(&self) -> Result<AnyConnection, StoreError> {
-        within(CONNECT_TIMEOUT, self.database.connect()).await
+    /// The connection is closed and not just dropped, so that SQLite tidies its files before a program exits.
+    async fn connected<T>(
+        &self,
+        work: impl AsyncFnOnce(&mut AnyConnection) -> Result<T, StoreError>,
+    ) -> Result<T, StoreError> {
+        let mut connection = within(CONNECT_TIMEOUT, self.database.connect()).await?;
+        let result = work(&mut connection).await;
+        let closed = connection.close().await;
+        result.and_then(|value| Ok(closed.map(|()| value)?))
     }
 }
 

@@ -168,3 +168,18 @@ fn a_wrong_url_is_refused_with_its_cause_and_without_its_password() {
     assert!(matches!(block_on(Store::open_existing(&in_folder("rooms.db"))), Err(StoreError::Database(_))));
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
 }
+
+#[test]
+fn a_store_can_be_used_from_a_spawned_task() {
+    let folder = TempDir::new().unwrap();
+    let url = format!("sqlite:{}", folder.path().join("rooms.db").display());
+    let work = async move {
+        let store = Store::open(&url).await?;
+        Ok::<_, StoreError>((
+            store.rooms().await?.len(),
+            store.game("hall").await?.is_some(),
+            store.delete("hall").await?,
+        ))
+    };
+    assert_eq!(block_on(async { tokio::spawn(work).await.unwrap() }), Ok((0, false, false)));
+}
