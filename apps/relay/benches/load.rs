@@ -60,6 +60,6 @@ fn measure(load: Load) {
     Target::None.report(&format!("{relay}: cores used"), after.cores_since(&before), &basis);
     for (name, share) in [("median", 0.5), ("99th percentile", 0.99)] {
         let name = format!("{relay}: turn lateness, {name}, ms");
-        Target::None.report(&name, after.lateness_ms_since(&before, share), "the top of its histogram bucket");
+        Target::None.report(&name, after.lateness_ms_since(&before, share), "from the relay's histogram");
     }
 }

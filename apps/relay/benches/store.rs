@@ -11,7 +11,7 @@ use lockstep_bench::{Postgres, Target};
 use lockstep_relay::Store;
 
 const LOAD: Load = Load { peers: 2_000, turn_steps: 3, has_datagrams: false };
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
@@ -69,7 +69,7 @@ fn main() {
         Target::AtMost(5.0).report(
             &name,
             median(lateness) - median(baseline),
-            &format!("{lateness:?} against {baseline:?}"),
+            &format!("{lateness:.1?} against {baseline:.1?}"),
         );
         report("writes a second for a room", |run| run.writes_per_second);
         report("the relay's transactions a second", |run| run.transactions_per_second);

@@ -106,12 +106,16 @@ impl Reading {
         (self.processor_seconds - before.processor_seconds) / self.seconds_since(before)
     }
 
-    /// The top of the histogram's first bucket that has this `share` of the turns.
+    /// The lateness that this `share` of the turns stayed within. As Prometheus does, it interpolates within a bucket.
     pub fn lateness_ms_since(&self, before: &Self, share: f64) -> f64 {
         let [old, new] = [before, self].map(|reading| reading.samples("turn_lateness_seconds_bucket{le=\""));
-        let turns = self.total("turn_lateness_seconds_count") - before.total("turn_lateness_seconds_count");
-        let (_, (bound, _)) = old.iter().zip(&new).find(|(old, new)| new.1 - old.1 >= share * turns).unwrap();
-        bound.trim_end_matches("\"}").parse::<f64>().unwrap() * 1e3
+        let bound_ms = |label: &str| 1e3 * label.trim_end_matches("\"}").parse::<f64>().unwrap();
+        let buckets = old.iter().zip(&new).map(|(old, new)| (bound_ms(new.0), new.1 - old.1));
+        let buckets = Vec::from_iter([(0.0, 0.0)].into_iter().chain(buckets));
+        let wanted = share * buckets[buckets.len() - 1].1;
+        let index = buckets.partition_point(|(_, turns)| *turns < wanted);
+        let [(from_ms, below), (to_ms, within)] = [buckets[index - 1], buckets[index]];
+        from_ms + (to_ms - from_ms) * (wanted - below) / (within - below)
     }
 
     /// The samples whose names begin so, each with the rest of its name.

@@ -61,9 +61,12 @@ impl Fleet {
         if store.private_address.is_none() && listening.ip().is_unspecified() && !store.database.is_embedded() {
             tracing::warn!(address, "relays on other machines cannot reach this one; give it a private address");
         }
-        let (mut writer, handle) = Writer::new(store.database.clone(), address, metrics.clone());
-        writer.write().await;
-        tokio::spawn(writer.run());
+        let (writer, handle) = Writer::new(store.database.clone(), address, metrics.clone());
+        if let Err(error) = writer.spawn() {
+            tracing::error!(%error, "cannot start writing to the store, so no room can open");
+        }
+        // Until it has one, it turns peers away.
+        let _ = tokio::time::timeout(QUERY_TIMEOUT, handle.lease.clone().wait_for(Option::is_some)).await;
         Self {
             pool: store.database.pool(CONNECTIONS),
             game_readers: Semaphore::new(CONNECTIONS as usize / 2),

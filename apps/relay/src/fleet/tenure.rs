@@ -13,7 +13,7 @@ use super::writer::{Request, WriterHandle};
 use crate::inbox::Receipt;
 
 /// With the writer's own interval, this is the most play that a crash takes from the store.
-const HANDOVER_INTERVAL: Duration = Duration::from_millis(100);
+const HANDOVER_INTERVAL: Duration = Duration::from_millis(500);
 
 /// Every relay reads every summary, and a stranger chooses much of one. A room with a larger one is not listed.
 const MAX_SUMMARY_BYTES: usize = 32 << 10;

@@ -1,4 +1,4 @@
-//! The one task that renews the relay's lease and writes its rooms. It does both in one transaction, so a relay
+//! The one thread that renews the relay's lease and writes its rooms. It does both in one transaction, so a relay
 //! that cannot write has no lease either.
 
 use std::collections::HashMap;
@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use sqlx::AnyConnection;
 use tokio::sync::{Notify, mpsc, watch};
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, sleep_until, timeout_at};
 
 use super::batch::{self, RoomWrite};
 use super::lease::{LEASE, Lease, VALIDITY};
@@ -17,7 +17,10 @@ use crate::metrics::StoreMetrics;
 use crate::store::database::Database;
 use crate::store::error::{StoreError, within};
 
-const WRITE_INTERVAL: Duration = Duration::from_millis(500);
+/// Each batch has only the rooms that have come due since the last, so the work is spread out.
+const WRITE_INTERVAL: Duration = Duration::from_millis(100);
+/// With nothing to write, or after a failure.
+const RENEWAL_INTERVAL: Duration = Duration::from_millis(500);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
 /// A transaction takes no more rooms once it has this much, so that it ends well within the lease.
 const BATCH_BYTES: usize = 4 << 20;
@@ -85,18 +88,31 @@ impl Writer {
         (writer, handle)
     }
 
-    pub(super) async fn run(mut self) {
+    /// It has a thread of its own, so that a batch delays no turn, and busy rooms delay no renewal.
+    pub(super) fn spawn(self) -> std::io::Result<()> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        std::thread::Builder::new().name("lockstep-store".into()).spawn(move || runtime.block_on(self.run())).map(drop)
+    }
+
+    async fn run(mut self) {
+        let mut renew_at = Instant::now();
         while !(self.is_resigning && self.lease.borrow().is_none()) {
-            let next_at = Instant::now() + WRITE_INTERVAL;
+            let started = Instant::now();
             self.take_requests();
-            self.write().await;
-            let has_more = !self.waiting.is_empty() || self.is_resigning || self.lease.borrow().is_none();
+            if self.has_work() || started >= renew_at {
+                self.write(started).await;
+                renew_at = started + RENEWAL_INTERVAL;
+            }
             if self.failure.is_some() {
-                tokio::time::sleep_until(next_at).await;
-            } else if !has_more {
-                let _ = timeout_at(next_at, self.urgency.notified()).await;
+                sleep_until(renew_at).await;
+            } else if !self.has_work() {
+                let _ = timeout_at(started + WRITE_INTERVAL, self.urgency.notified()).await;
             }
         }
+    }
+
+    fn has_work(&self) -> bool {
+        !self.waiting.is_empty() || self.is_resigning || self.lease.borrow().is_none() || self.failure.is_some()
     }
 
     fn take_requests(&mut self) {
@@ -121,8 +137,7 @@ impl Writer {
     }
 
     /// Tries one transaction. What it could not write stays waiting.
-    pub(super) async fn write(&mut self) {
-        let started = Instant::now();
+    async fn write(&mut self, started: Instant) {
         let failure = within(WRITE_TIMEOUT, self.commit_batch(started)).await.err();
         self.metrics.write_seconds.observe(started.elapsed().as_secs_f64());
         match &failure {

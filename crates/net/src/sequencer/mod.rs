@@ -12,16 +12,19 @@ mod door;
 mod fetch;
 mod gathering;
 mod lobby;
+mod messages;
 mod moderation;
 mod nicknames;
 mod offer;
 mod output;
 mod past;
+mod phase;
 mod rate_limits;
 mod requests;
 mod room;
 mod seats;
 mod snapshot_vote;
+mod succession;
 mod summary;
 mod waking;
 
@@ -30,15 +33,14 @@ use std::time::Duration;
 
 pub use admission::{Applicant, RoomSettings};
 use archive::Finality;
-use checksum_votes::Ballot;
 use connection::Connection;
 use connections::Connections;
 use gathering::Gathering;
 use lockstep_core::Step;
-use moderation::Consequence;
 use offer::room_from;
+use output::Consequence;
 pub use output::{ConnectionId, Output, RoomStats};
-use requests::Request;
+use phase::Phase;
 use room::Room;
 use seats::Occupancy;
 pub use summary::RoomSummary;
@@ -48,7 +50,7 @@ use crate::abilities::Abilities;
 use crate::stored::{RoomChanges, StoredGame, StoredGameError};
 use crate::time::SteadyClock;
 use crate::timeouts::{MAX_CLOCK_GAP, SWEEP_INTERVAL};
-use crate::wire::{self, ACK_INTERVAL, Down, Hello, Up};
+use crate::wire::{self, Down, Hello};
 use crate::{Caller, DatagramOffer, Member, Reason, TicketFault};
 
 const MAX_CONNECTIONS_OF_SUBJECT: usize = 4;
@@ -72,37 +74,6 @@ pub struct Sequencer {
     totals: RoomStats,
     /// The last changes of a stored game that has ended, until they are taken.
     ended_game: Option<RoomChanges>,
-}
-
-enum Phase {
-    /// It has no game, and waits for a peer's offer.
-    Gathering(Gathering),
-    /// It has a game from a store, and waits for any turns that peers have beyond those.
-    Waking(Box<Room>, Waking),
-    /// It closes turns while anyone plays or watches, and is paused while nobody does.
-    Open(Box<Room>),
-}
-
-impl Default for Phase {
-    fn default() -> Self {
-        Self::Gathering(Gathering::default())
-    }
-}
-
-impl Phase {
-    fn room(&self) -> Option<&Room> {
-        match self {
-            Self::Waking(room, _) | Self::Open(room) => Some(room),
-            Self::Gathering(_) => None,
-        }
-    }
-
-    fn room_mut(&mut self) -> Option<&mut Room> {
-        match self {
-            Self::Waking(room, _) | Self::Open(room) => Some(room),
-            Self::Gathering(_) => None,
-        }
-    }
 }
 
 impl Sequencer {
@@ -149,12 +120,9 @@ impl Sequencer {
     }
 
     fn changes(&mut self, is_last: bool) -> Option<RoomChanges> {
-        let latest = match &mut self.phase {
-            Phase::Gathering(_) => None,
-            Phase::Waking(room, _) => room.take_changes(Finality { is_complete: room.was_complete(), is_over: false }),
-            Phase::Open(room) => room.take_changes(Finality { is_complete: is_last, is_over: false }),
-        };
-        latest.into_iter().for_each(|latest| RoomChanges::merge(&mut self.ended_game, latest));
+        if let Some(latest) = self.phase.take_changes(is_last) {
+            RoomChanges::merge(&mut self.ended_game, latest);
+        }
         self.ended_game.take()
     }
 
@@ -244,7 +212,7 @@ impl Sequencer {
     /// Closes the turns that are due, and acts on timeouts.
     pub fn tick(&mut self, now: Duration) {
         let now = self.clock.read(now);
-        while self.next_turn_at().is_some_and(|due| due <= now) {
+        while self.phase.next_turn_at(&self.connections).is_some_and(|due| due <= now) {
             self.close_turn();
         }
         self.handle_timeouts(now);
@@ -252,7 +220,8 @@ impl Sequencer {
 
     /// When to call [`tick`](Self::tick) next. An empty room needs no ticks.
     pub fn next_deadline(&self) -> Option<Duration> {
-        let deadline = self.next_turn_at().map_or(self.next_sweep, |due| due.min(self.next_sweep));
+        let deadline =
+            self.phase.next_turn_at(&self.connections).map_or(self.next_sweep, |due| due.min(self.next_sweep));
         (!self.is_empty()).then(|| self.clock.to_host(deadline))
     }
 
@@ -301,12 +270,7 @@ impl Sequencer {
 
     /// Whether it has no connections and holds no seats, so that it can be dropped.
     pub fn is_empty(&self) -> bool {
-        let is_expecting = match &self.phase {
-            Phase::Gathering(_) => false,
-            Phase::Waking(room, _) => room.seats().is_any_leaving(),
-            Phase::Open(room) => room.is_expecting_anyone(self.clock.now(), self.settings.room_limits()),
-        };
-        self.connections.count() == 0 && !is_expecting
+        self.connections.count() == 0 && !self.phase.is_busy(self.clock.now(), self.settings.room_limits())
     }
 
     /// The first step of the next turn, once the room is open.
@@ -340,17 +304,7 @@ impl Sequencer {
 
     /// Panics if its state is one that no sequence of calls should lead to.
     pub(crate) fn check_invariants(&self) {
-        match &self.phase {
-            Phase::Gathering(_) | Phase::Waking(..) => {
-                assert_eq!(self.connections.admitted().count(), 0, "admitted with no room")
-            }
-            Phase::Open(room) => room.check_invariants(&self.connections),
-        }
-    }
-
-    fn next_turn_at(&self) -> Option<Duration> {
-        let Phase::Open(room) = &self.phase else { return None };
-        (!room.is_paused(&self.connections)).then(|| room.next_turn_at())
+        self.phase.check_invariants(&self.connections);
     }
 
     fn handle_stream(&mut self, now: Duration, id: ConnectionId, message: &[u8]) -> Result<(), Reason> {
@@ -393,89 +347,20 @@ impl Sequencer {
         let limits = self.settings.room_limits();
         let Some(connection) = self.connections.get_mut(id) else { return Ok(()) };
         connection.on_message(now);
-        let Some(token) = connection.hello().map(|hello| hello.token) else {
+        if connection.hello().is_none() {
             return self.handle_hello(id, Hello::from_message(message)?);
-        };
-        // A message that needs a seat or a room is malformed without one.
-        let (player, is_authority) = (connection.player(), connection.caller().is_authority());
-        let room = self.phase.room_mut().filter(|_| connection.is_admitted()).ok_or(Reason::Malformed);
-        match wire::decode(message)? {
-            Up::Input { step, bytes } => {
-                connection.rate_limits().allow_input(now, bytes.len(), limits)?;
-                return room?.on_input(player.ok_or(Reason::Malformed)?, step, bytes, limits);
-            }
-            Up::Ping { stamp, read } => {
-                connection.rate_limits().allow_control(now)?;
-                connection.on_ack(now, read)?;
-                let (stamp, is_waiting) = (connection.on_ping(stamp), connection.is_waiting());
-                self.connections.send(id, &Down::Pong { stamp });
-                return if is_waiting { self.admit(id) } else { Ok(()) };
-            }
-            Up::Check(vote) => {
-                let room = room?;
-                connection.rate_limits().allow_check(now, room.config())?;
-                connection.on_vote();
-                room.on_ballot(
-                    now,
-                    Ballot::new(id, token, player, vote).by_authority(is_authority),
-                    &mut self.connections,
-                );
-                return Ok(());
-            }
-            Up::Hidden(is_hidden) => {
-                connection.rate_limits().allow_control(now)?;
-                return connection.on_hidden(is_hidden);
-            }
-            Up::Nickname(text) => {
-                connection.rate_limits().allow_control(now)?;
-                return connection.on_nickname(text);
-            }
-            Up::RequestDatagrams => {
-                connection.rate_limits().allow_control(now)?;
-                return connection.on_datagrams_requested();
-            }
-            Up::Lobby(request) => {
-                match moderation::handle(now, id, request, room?, &mut self.connections, limits)? {
-                    Consequence::None => {}
-                    Consequence::Expel(others, reason) => self.remove_all(others, &reason),
-                    Consequence::CloseRoom => self.close_room(Reason::Abandoned, Gathering::default()),
-                }
-                return Ok(());
-            }
-            Up::Leave => return Err(Reason::Left),
-            Up::Ack { read } => {
-                if connection.on_ack(now, read)? < ACK_INTERVAL {
-                    connection.rate_limits().allow_control(now)?;
-                }
-                if let Ok(room) = room {
-                    room.send_backlog(id, &mut self.connections, limits);
-                }
-            }
-            Up::SnapshotVote { turn, digest } => {
-                connection.rate_limits().allow_control(now)?;
-                match (room?.requests().vote_on(turn), player) {
-                    (_, None) if !is_authority => return Err(Reason::Malformed),
-                    (Some(vote), None) => vote.on_authority(id, digest),
-                    (Some(vote), Some(player)) => vote.on_vote(id, player, digest),
-                    (None, _) => {}
-                }
-            }
-            Up::Request { id: request_id, attempt, request } => {
-                connection.rate_limits().allow_control(now)?;
-                room?.requests().on_request(Request::new(id, request_id, attempt, request));
-            }
-            Up::Blob(part) => {
-                if let Some((blob_id, blob)) = connection.on_blob_part(now, part)? {
-                    connection.on_blob_settled(blob_id)?;
-                    self.handle_blob(id, blob_id, Some(blob))?;
-                }
-            }
-            Up::Decline { id: blob_id } => {
-                connection.on_blob_settled(blob_id)?;
-                self.handle_blob(id, blob_id, None)?;
-            }
         }
-        self.advance_transfers(now);
+        match messages::handle(now, id, wire::decode(message)?, self.phase.room_mut(), &mut self.connections, limits)? {
+            Consequence::None => {}
+            Consequence::Admit => self.admit(id)?,
+            Consequence::AdvanceTransfers => self.advance_transfers(now),
+            Consequence::Blob(blob_id, blob) => {
+                self.handle_blob(id, blob_id, blob)?;
+                self.advance_transfers(now);
+            }
+            Consequence::Expel(others, reason) => self.remove_all(others, &reason),
+            Consequence::CloseRoom => self.close_room(Reason::Abandoned, Gathering::default()),
+        }
         Ok(())
     }
 
@@ -488,8 +373,9 @@ impl Sequencer {
             return Err(TicketFault::Expired.into());
         }
         let yields = room.is_some_and(|room| {
-            room.yields_to(&hello, &caller, &self.settings)
-                || (caller.is_authority() && room.yields_to_authority(self.clock.now(), &hello, &self.connections))
+            succession::yields_to(room, &hello, &caller, &self.settings)
+                || (caller.is_authority()
+                    && succession::yields_to_authority(room, self.clock.now(), &hello, &self.connections))
         });
         if yields {
             self.close_room(Reason::Reclaimed, Gathering::reclaimed_by(id));
@@ -557,9 +443,9 @@ impl Sequencer {
             return;
         };
         room.on_timeout(now, &mut self.connections, self.settings.room_limits());
-        if room.is_abandoned(&self.connections) {
+        if succession::is_abandoned(room, &self.connections) {
             self.close_room(Reason::Abandoned, Gathering::default());
-        } else if room.is_due_to_authority(&self.connections) {
+        } else if succession::is_due_to_authority(room, &self.connections) {
             self.close_room(Reason::Reclaimed, Gathering::default());
         }
         self.advance_transfers(now);

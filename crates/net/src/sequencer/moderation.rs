@@ -3,19 +3,11 @@
 use std::time::Duration;
 
 use super::connections::Connections;
-use super::output::ConnectionId;
+use super::output::{ConnectionId, Consequence};
 use super::room::Room;
 use crate::abilities::Abilities;
 use crate::wire::LobbyRequest;
 use crate::{Limits, Member, Reason};
-
-/// What a request leaves for the sequencer to do.
-pub(super) enum Consequence {
-    None,
-    Expel(Vec<ConnectionId>, Reason),
-    /// The match is over, and the next to come start another.
-    CloseRoom,
-}
 
 /// A request that its sender may not make is ignored, as the room's owner may have just changed.
 pub(super) fn handle(

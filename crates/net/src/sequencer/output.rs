@@ -1,4 +1,4 @@
-//! What a sequencer gives its host.
+//! What a sequencer gives its host, and what its parts give it.
 
 use std::sync::Arc;
 
@@ -18,6 +18,19 @@ pub enum Output {
     /// Close a connection, after what was sent on it. The peer has been told the reason.
     #[non_exhaustive]
     Close { connection: ConnectionId, reason: Reason },
+}
+
+/// What a message leaves for the sequencer itself to do.
+pub(super) enum Consequence {
+    None,
+    /// Its sender is waiting, and may now be let in.
+    Admit,
+    AdvanceTransfers,
+    /// Its sender has sent the blob of this id, or declined to.
+    Blob(u32, Option<Vec<u8>>),
+    Expel(Vec<ConnectionId>, Reason),
+    /// The match is over, and the next to come start another.
+    CloseRoom,
 }
 
 /// A room in numbers. Totals count from the making of its sequencer.

@@ -25,8 +25,8 @@ use super::seats::{Occupancy, Seats};
 use crate::chain::{Chain, Change, Window};
 use crate::stored::{self, RoomChanges, StoredGame, StoredGameError};
 use crate::time::{steps_in, time_for};
-use crate::timeouts::{GATHERING, MAX_INPUT_LEAD, OVERLAP, YOUNG_GAME};
-use crate::wire::{self, CHECKS_KEPT, Down, Hello, PeerLimits, Position, RoomConfig, SeatGrant, Turns, Welcome};
+use crate::timeouts::MAX_INPUT_LEAD;
+use crate::wire::{self, CHECKS_KEPT, Down, Hello, PeerLimits, RoomConfig, SeatGrant, Turns, Welcome};
 use crate::{Caller, Limits, Member, Reason, TicketFault};
 
 /// What a turn's message needs beside its entries.
@@ -147,21 +147,21 @@ impl Room {
 
     /// Whether it was stored with all the turns that had been closed.
     pub(super) fn was_complete(&self) -> bool {
-        self.past.archive.as_ref().is_some_and(Archive::was_complete)
+        self.archive().is_some_and(Archive::was_complete)
     }
 
     /// Whether its game goes on from the store after every peer has gone.
     pub(super) fn outlives_peers(&self) -> bool {
         // An authority restores no snapshot.
         let is_playable = |archive: &Archive| archive.is_playable(self.head(), !self.is_vouched());
-        !self.is_settled() && self.past.archive.as_ref().is_some_and(is_playable)
+        !self.is_settled() && self.archive().is_some_and(is_playable)
     }
 
     /// Whether a host should keep it running while it has no connections. A stored room stays for one hold,
     /// so that quick match can send a player back to their seat, or an authority to their game.
     pub(super) fn is_expecting_anyone(&self, now: Duration, limits: &Limits) -> bool {
         match self.seats.holds_stopped_at() {
-            _ if self.past.archive.is_some() && self.seats.is_any_leaving() => true,
+            _ if self.archive().is_some() && self.seats.is_any_leaving() => true,
             Some(since) => (self.has_seats() || self.is_vouched()) && now - since < limits.seat_hold,
             None => self.has_seats(),
         }
@@ -231,7 +231,7 @@ impl Room {
 
     /// Turns close while anyone plays or watches. An authority or a store needs only to see the last player leave.
     pub(super) fn is_paused(&self, connections: &Connections) -> bool {
-        let is_recorded = connections.has_authority() || self.past.archive.is_some();
+        let is_recorded = connections.has_authority() || self.archive().is_some();
         connections.audience() == 0 && !(is_recorded && self.seats.is_any_leaving())
     }
 
@@ -240,7 +240,7 @@ impl Room {
     }
 
     pub(super) fn history_bytes(&self) -> usize {
-        self.past.window.turns().bytes() + self.past.archive.as_ref().map_or(0, Archive::bytes)
+        self.past.window.turns().bytes() + self.archive().map_or(0, Archive::bytes)
     }
 
     /// Whether the next turn that `connection` needs has been forgotten.
@@ -248,49 +248,16 @@ impl Room {
         connection.next_turn().is_some_and(|turn| turn < self.past.first_turn())
     }
 
-    /// Whether nobody in it has its world, and nobody who might have it can come back.
-    pub(super) fn is_abandoned(&self, connections: &Connections) -> bool {
-        let is_anyone_left = self.seats.held() > 0 || connections.admitted().any(|(_, peer)| !peer.is_stranded());
-        !is_anyone_left && !self.outlives_peers()
+    pub(super) fn opening_turn(&self) -> u64 {
+        self.opening_turn
     }
 
-    /// Whether it should be created again by the authority that is in it: a player has created it, and its
-    /// game is over or a newcomer's ticket will not have that.
-    pub(super) fn is_due_to_authority(&self, connections: &Connections) -> bool {
-        let is_deserted = !self.has_seats() && connections.audience() == 0 && !self.outlives_peers();
-        !self.is_vouched() && connections.has_authority() && (is_deserted || connections.is_authority_demanded())
+    pub(super) fn opened_at(&self) -> Duration {
+        self.opened_at
     }
 
-    /// Whether it should be created again by an authority that has just said `hello`, though a player created it.
-    pub(super) fn yields_to_authority(&self, now: Duration, hello: &Hello, connections: &Connections) -> bool {
-        // If the players have gone on without it for long, they are not taken back to where it was.
-        let is_its_own = |game: Position| game.room != self.config.room || now - self.opened_at < YOUNG_GAME;
-        let brings_game = hello.position.is_some_and(|game| game.has_world && is_its_own(game));
-        !self.is_vouched() && (brings_game || connections.is_authority_demanded())
-    }
-
-    /// Whether it should be created again from what `hello` brings: a longer game, or much more of this one.
-    /// A game from the store never is. One that is new to it may be only while players of an earlier one redial.
-    pub(super) fn yields_to(&self, hello: &Hello, caller: &Caller, settings: &RoomSettings) -> bool {
-        let Some(other) = hello.position.filter(|other| other.has_world) else { return false };
-        let youth = match &self.past.archive {
-            None => YOUNG_GAME,
-            Some(archive) if archive.was_read() => Duration::ZERO,
-            Some(_) => GATHERING,
-        };
-        let (head, young) = (self.head().turn, self.config.turns_in(youth));
-        let is_closed_to_players = self.is_vouched() || self.door.is_guarded();
-        let has_standing = !caller.needs_authority && caller.expired_for.is_none() && !is_closed_to_players;
-        if !has_standing && !caller.is_authority() {
-            return false;
-        }
-        // Age is counted in play, so that no number of restarts can make a new game an old one.
-        let yields = if other.room == self.config.room {
-            head - self.opening_turn < young && other.turn > head + self.config.turns_in(OVERLAP)
-        } else {
-            (head < young || settings.trusts_peers()) && other.turn > head
-        };
-        yields && self.config.build.admits(&hello.build).is_ok()
+    pub(super) fn archive(&self) -> Option<&Archive> {
+        self.past.archive.as_ref()
     }
 
     fn claimant(&self, hello: &Hello, caller: &Caller) -> Claimant {
