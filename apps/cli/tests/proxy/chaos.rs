@@ -65,10 +65,14 @@ impl<'a> Fleet<'a> {
         wait_until("every bot is in", || {
             self.total("players") == self.bots.len() && self.total("rooms") == ROOMS.len()
         });
+    }
+
+    /// One that is told to stop while it is still catching up counts that as a failure.
+    fn wait_for_newcomers(&self) {
         self.bots.iter().for_each(|(_, bot)| bot.wait_for("joined", 1));
     }
 
-    /// Strikes a relay that has a room, and gives the time until every bot was back in play.
+    /// Strikes a relay that has a room, and gives the time until every bot was in a running room again.
     fn strike(&mut self, fault: Fault) -> Duration {
         let owners = Vec::from_iter((0..self.relays.len()).filter(|index| self.relays[*index].metric("rooms") > 0));
         let mut victim = self.relays.remove(owners[self.random.below(owners.len() as u64) as usize]);
@@ -100,7 +104,9 @@ impl<'a> Fleet<'a> {
             }
         }
         self.wait_for_play();
-        struck_at.elapsed()
+        let outage = struck_at.elapsed();
+        self.wait_for_newcomers();
+        outage
     }
 }
 
@@ -108,7 +114,7 @@ fn no_room_splits_and_no_input_is_lost(database: &Database) {
     let setting = |name, usual| std::env::var(name).map_or(usual, |value| value.parse().unwrap());
     let mut fleet = Fleet::new(database, setting("LOCKSTEP_SEED", 1));
     ROOMS.iter().chain(&ROOMS).for_each(|room| fleet.join(room));
-    fleet.wait_for_play();
+    fleet.wait_for_newcomers();
 
     for _ in 0..setting("LOCKSTEP_ROUNDS", 1) {
         let mut faults = vec![Fault::Kill, Fault::Freeze, Fault::Restart, Fault::Add];
