@@ -26,7 +26,7 @@ link.addEventListener("focus", () => link.select());
 
 export function offerReplay<T extends Types>({ sample, host, router, signal }: Showing<T>): void {
   attempt(() => {
-    offer("Replay this game", "The whole game is in this link. Nothing is stored on a server.", replayUrl(host), signal);
+    offer("Replay this game", "The whole game is in this link, so it needs no server.", replayUrl(host), signal);
     Object.assign(follow, { textContent: "Watch it", target: "", hidden: host.status().replay !== null });
     onFollow = () => attempt(() => router.watch(link.value));
     save.hidden = false;
