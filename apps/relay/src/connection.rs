@@ -37,8 +37,9 @@ pub(crate) async fn serve(
     let (mut sink, stream) = socket.split();
     let mut reader = Reader::new(shared, stream);
     let mut counted = Some(counted);
+    // This and the pump are boxed, or every connection would keep their space for as long as it lasts.
     let destination = tokio::select! {
-        destination = admit(request, &mut reader, &mut counted, shared) => destination,
+        destination = Box::pin(admit(request, &mut reader, &mut counted, shared)) => destination,
         () = shared.stopped() => Err(Some(Reason::Shutdown)),
     };
     let (outbox, queue, closed) = outbox();
@@ -47,7 +48,7 @@ pub(crate) async fn serve(
         Ok(Destination::Sibling(upstream)) => {
             tracing::info!("forwarded");
             shared.metrics.forwarded.inc();
-            let end = upstream.pump(&mut reader, &mut sink, shared).await;
+            let end = Box::pin(upstream.pump(&mut reader, &mut sink, shared)).await;
             shared.metrics.forwarded.dec();
             // The relay that has the room counts the reason.
             shared.metrics.count_closed("forwarded");
