@@ -1,5 +1,7 @@
 use std::fmt;
 
+use lockstep_core::printable;
+
 /// What is wrong, before it is known at which node.
 pub(crate) type Fallible<T> = Result<T, String>;
 
@@ -38,9 +40,4 @@ impl fmt::Display for BakeError {
             None => f.write_str(&self.cause),
         }
     }
-}
-
-/// A cause may quote the file.
-fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
 }

@@ -23,6 +23,9 @@
 
 mod feed;
 mod host;
+mod instant_replay;
+mod recent;
 mod solo;
 
 pub use host::{Host, ShareError};
+pub use instant_replay::InstantReplay;

@@ -68,6 +68,10 @@ impl<G: Game, B: PhysicsBackend> SoloGame<G, B> {
         self.solo.metadata_mut()
     }
 
+    pub(crate) fn set_tracing(&mut self, max_bytes: Option<usize>) {
+        self.solo.set_tracing(max_bytes);
+    }
+
     fn step(&self) -> Step {
         self.solo.simulation().step()
     }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::check::hash_of;
-use crate::{Check, Game, Simulation};
+use crate::{Check, Game, Simulation, printable};
 
 /// How far into a stranger's JSON to look for a field's name.
 const MAX_DEPTH: u32 = 16;
@@ -20,12 +20,12 @@ const MAX_DEPTH: u32 = 16;
 #[doc(alias = "desync")]
 pub struct Inspection {
     check: Check,
-    bodies: Vec<BodyState>,
+    pub(crate) bodies: Vec<BodyState>,
     /// The game's state as JSON, or empty if it has no such form.
     game: String,
-    game_hash: Checksum,
+    pub(crate) game_hash: Checksum,
     /// The rest of the state, by name.
-    others: BTreeMap<String, String>,
+    pub(crate) others: BTreeMap<String, String>,
 }
 
 /// One way in which two games differ.
@@ -45,6 +45,11 @@ pub struct Difference {
 impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
     /// Lays out the present step.
     pub fn inspect(&self) -> Inspection {
+        Inspection { check: self.check(), bodies: self.world().bodies().collect(), ..self.inspect_all_but_bodies() }
+    }
+
+    /// Its check has no hashes either, so that its cost does not grow with the world.
+    pub(crate) fn inspect_all_but_bodies(&self) -> Inspection {
         let (history, ledger) = (self.world.history(), &self.ledger);
         let players: Vec<u32> = ledger.players.keys().map(|player| player.get()).collect();
         let mut others = vec![
@@ -69,8 +74,8 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
             others.push(("vehicles", hash_of(&vehicles).to_string()));
         }
         Inspection {
-            check: self.check(),
-            bodies: self.world().bodies().collect(),
+            check: Check::new(self.step, Checksum::default(), Checksum::default()),
+            bodies: Vec::new(),
             game: serde_json::to_string(&self.game).unwrap_or_default(),
             game_hash: hash_of(&self.game),
             others: others.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
@@ -192,7 +197,6 @@ impl fmt::Display for Difference {
             write!(f, "body {body}, ")?;
         }
         // The other side may be a stranger's.
-        let text = format!("{}: {} against {}", self.field, self.ours, self.theirs);
-        f.write_str(&text.replace(char::is_control, "\u{fffd}"))
+        f.write_str(&printable(&format!("{}: {} against {}", self.field, self.ours, self.theirs)))
     }
 }

@@ -6,6 +6,7 @@
 //! - [`Solo`] plays a game alone and keeps its [`Record`]. [`Solo::resume`] carries a record on.
 //! - [`Runner`] follows a timeline.
 //! - [`DebugLines`] shows any renderer what the physics sees.
+//! - A [`Trace`] finds the step at which a desync began, and a [`Budget`] bounds what a replay may cost.
 //!
 //! Nothing here reads a clock or a source of entropy: time and seeds are arguments.
 //!
@@ -27,6 +28,7 @@
 //! ```
 
 mod bot;
+mod budget;
 mod check;
 mod clock;
 mod config;
@@ -56,9 +58,11 @@ mod simulation;
 mod solo;
 mod sync_test;
 mod text;
+mod trace;
 mod world;
 
 pub use bot::{Bot, View};
+pub use budget::{Budget, BudgetMeter, OverBudget};
 pub use check::{CHECK_INTERVAL, Check};
 pub use clock::Clock;
 pub use config::Config;
@@ -82,4 +86,5 @@ pub use scene::{Scene, SceneError, SceneGame, SceneInput};
 pub use simulation::{Simulation, Stepped};
 pub use solo::Solo;
 pub use sync_test::{SyncError, SyncTest};
-pub use text::{TextError, decode_text};
+pub use text::{TextError, decode_text, printable};
+pub use trace::{BothSides, FirstDifference, Trace};

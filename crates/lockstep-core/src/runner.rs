@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use lockstep_physics_api::{BodyState, PhysicsBackend};
 
-use crate::{Clock, Entry, Game, Notice, Simulation, Step, Stepped, Timeline};
+use crate::{Budget, BudgetMeter, Clock, Entry, Game, Notice, OverBudget, Simulation, Step, Stepped, Timeline};
 
 /// Takes a game along a timeline, as far as its frontier. Stops cost no frames.
 ///
@@ -12,6 +12,8 @@ pub struct Runner<G: Game, B> {
     timeline: Timeline<Entry<G::Input>>,
     pub(crate) clock: Clock,
     pub(crate) notices: Vec<Notice<G>>,
+    meter: Option<BudgetMeter>,
+    over_budget: Option<OverBudget>,
 }
 
 /// What a run of steps is for.
@@ -29,7 +31,8 @@ impl<G: Game, B: PhysicsBackend> Runner<G, B> {
     /// Goes on from wherever `simulation` is.
     pub fn new(simulation: Simulation<G, B>, mut timeline: Timeline<Entry<G::Input>>) -> Self {
         timeline.seek(simulation.step());
-        Self { clock: Clock::new(simulation.config().rate), simulation, timeline, notices: Vec::new() }
+        let clock = Clock::new(simulation.config().rate);
+        Self { clock, simulation, timeline, notices: Vec::new(), meter: None, over_budget: None }
     }
 
     /// The game.
@@ -59,6 +62,22 @@ impl<G: Game, B: PhysicsBackend> Runner<G, B> {
     /// Sets the most steps that one frame may take; a second's by default.
     pub fn set_frame_cap(&mut self, steps: u32) {
         self.clock.set_frame_cap(steps);
+    }
+
+    /// Holds the steps up to the present frontier to `budget`, by an [estimate](Simulation::estimate_step) that is
+    /// made after each step's entries and before its physics. Past it, the game stops there for good.
+    pub fn set_budget(&mut self, budget: Budget) {
+        self.meter = Some(BudgetMeter::new(budget, self.timeline.frontier()));
+    }
+
+    /// Why it has stopped, if it has passed its budget.
+    pub fn over_budget(&self) -> Option<OverBudget> {
+        self.over_budget
+    }
+
+    /// As [`Simulation::set_tracing`].
+    pub fn set_tracing(&mut self, max_bytes: Option<usize>) {
+        self.simulation.set_tracing(max_bytes);
     }
 
     /// The steps from here to the frontier.
@@ -110,12 +129,19 @@ impl<G: Game, B: PhysicsBackend> Runner<G, B> {
     pub(crate) fn take(&mut self, steps: u64, purpose: Purpose, mut observe: impl FnMut(Stepped<G, B>)) {
         self.notices.clear();
         for left in (0..steps).rev() {
+            if self.over_budget.is_some() {
+                return;
+            }
             // Only a host that has moved the timeline by hand can put it out of reach.
             if self.timeline.reach(self.simulation.step()).is_err() {
                 self.timeline.seek(self.simulation.step());
             }
             let is_drawn = purpose == Purpose::Draw && left == 0;
-            observe(self.simulation.advance_drawn(self.timeline.due(), &mut self.notices, is_drawn));
+            let Self { simulation, timeline, notices, meter, .. } = self;
+            match simulation.advance_within(timeline.due(), notices, is_drawn, meter.as_mut()) {
+                Ok(stepped) => observe(stepped),
+                Err(over_budget) => self.over_budget = Some(over_budget),
+            }
             if purpose == Purpose::Skip {
                 self.notices.clear();
             }

@@ -169,7 +169,7 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
             return Err(SaveError::OtherConfig);
         }
         if header.step == 0 {
-            *self = Self::start_replay(&self.config, self.assets()).map_err(game_state)?;
+            self.replace_with(Self::start_replay(&self.config, self.assets()).map_err(game_state)?);
             return Ok(());
         }
         let (((history, mut ledger, events), game), mut world) = take::<(Progress, &[u8])>(rest)?;

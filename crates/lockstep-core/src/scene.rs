@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::limits::{MAX_BODIES, MAX_JOINTS, MAX_SCENE_BYTES, MAX_SCENE_INPUTS, MAX_STEPS};
 use crate::scene_ids::check_ids;
 use crate::text::without_zero_fractions;
-use crate::{Config, Context, Entry, Game, GameId, PlayerId, Refusal, Step, Timeline, decode_text};
+use crate::{Config, Context, Entry, Game, GameId, PlayerId, Refusal, Step, Timeline, decode_text, printable};
 
 /// A world and its inputs, as a scene file holds them.
 #[derive(Clone, Debug, PartialEq)]
@@ -185,8 +185,7 @@ fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, SceneError> {
 impl SceneError {
     pub(crate) fn new(place: impl ToString, cause: impl ToString) -> Self {
         // Both may quote the file.
-        let printable = |text: String| text.replace(char::is_control, "\u{fffd}");
-        Self { place: printable(place.to_string()), cause: printable(cause.to_string()) }
+        Self { place: printable(&place.to_string()), cause: printable(&cause.to_string()) }
     }
 
     pub(crate) fn at_input(index: usize, step: Step, cause: impl ToString) -> Self {

@@ -1,20 +1,21 @@
 use std::collections::BTreeSet;
 
 use lockstep_physics_api::{
-    Assets, BodyId, BodyState, Checksum, Command, Event, Hasher, Identity, PhysicsBackend, PhysicsError, WorldDesc,
+    Assets, BodyId, BodyState, Checksum, Command, Event, Hasher, Identity, PhysicsBackend, PhysicsError, StepCost, WorldDesc,
 };
 
 use crate::check::hash_into;
 use crate::data::{require_limits, unsupported};
 use crate::ledger::Ledger;
 use crate::limits::MAX_SUBJECT_BYTES;
+use crate::trace::Tracer;
 use crate::world::{Stage, World};
-use crate::{Action, Check, Config, Context, Entry, Game, Notice, NoticeKind, PlayerId, Presence, Refusal, Step, View};
+use crate::{Action, BudgetMeter, OverBudget, Check, Config, Context, Entry, Game, Notice, NoticeKind, PlayerId, Presence, Refusal, Step, Trace, View};
 
 /// A game and its world at one step: a pure function of a [`Config`] and the entries so far.
 ///
 /// Solo play, replays, sessions and prediction all step it by [`advance`](Self::advance). A clone
-/// is an exact copy.
+/// is an exact copy, but is not traced.
 pub struct Simulation<G: Game, B> {
     pub(crate) config: Config<G>,
     pub(crate) world: World<B>,
@@ -27,6 +28,7 @@ pub struct Simulation<G: Game, B> {
     pub(crate) opening: Vec<Notice<G>>,
     /// Whether the game's state could not be written at the last check, which was reported then.
     pub(crate) is_unwritable: bool,
+    tracer: Option<Box<Tracer>>,
 }
 
 /// One step that has just been taken.
@@ -89,6 +91,7 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
             events: Vec::new(),
             opening,
             is_unwritable: false,
+            tracer: None,
         })
     }
 
@@ -111,6 +114,30 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
         drawn: bool,
     ) -> Stepped<'a, G, B> {
         let first = notices.len();
+        self.run_rules(entries, notices);
+        self.run_physics(notices, drawn);
+        Stepped { simulation: self, entries, notices: &notices[first..] }
+    }
+
+    /// The same, unless `meter` refuses the estimate of the physics. The step is then left half taken.
+    pub(crate) fn advance_within<'a>(
+        &'a mut self,
+        entries: &'a [Entry<G::Input>],
+        notices: &'a mut Vec<Notice<G>>,
+        drawn: bool,
+        meter: Option<&mut BudgetMeter>,
+    ) -> Result<Stepped<'a, G, B>, OverBudget> {
+        let first = notices.len();
+        self.run_rules(entries, notices);
+        if let Some(meter) = meter.filter(|_| !self.ledger.resting && !self.world().is_asleep()) {
+            meter.add(self.step, self.estimate_step())?;
+        }
+        self.run_physics(notices, drawn);
+        Ok(Stepped { simulation: self, entries, notices: &notices[first..] })
+    }
+
+    /// The first half of a step.
+    fn run_rules(&mut self, entries: &[Entry<G::Input>], notices: &mut Vec<Notice<G>>) {
         notices.append(&mut self.opening);
         if !self.ledger.resting && !self.ledger.finished {
             let events = std::mem::take(&mut self.events);
@@ -132,6 +159,15 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
                 }
             });
         }
+        if let Some(mut tracer) = self.tracer.take() {
+            let edits = self.world.take_edits(true).expect("a traced world keeps its edits");
+            tracer.record(self, entries, edits);
+            self.tracer = Some(tracer);
+        }
+    }
+
+    /// The second half.
+    fn run_physics(&mut self, notices: &mut Vec<Notice<G>>, drawn: bool) {
         self.step += 1;
         if self.ledger.resting {
             self.world.rest();
@@ -143,7 +179,6 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
         if Check::is_due(self.step) {
             self.report_unwritable_state(notices);
         }
-        Stepped { simulation: self, entries, notices: &notices[first..] }
     }
 
     fn ignores(&self, entry: &Entry<G::Input>) -> bool {
@@ -279,6 +314,38 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
         Check::new(self.step, self.checksum(), state.finish())
     }
 
+    /// What the physics would cost if it stepped now, with no more commands.
+    ///
+    /// It counts the bodies, the joints, the solver's iterations and the colliders that crowd each other. It misses
+    /// the rules, the building of a world, and what makes one pair costly: meshes, large hulls and CCD.
+    pub fn estimate_step(&self) -> StepCost {
+        // Whoever makes a replay cannot choose which colliders are sampled without changing this.
+        let mut seed = self.world.history().commands;
+        seed.bytes(&self.step.to_le_bytes());
+        self.world().estimate_step(seed.finish().to_bits())
+    }
+
+    /// Starts a new [`Trace`] with the next step, or with none stops tracing. It changes no bit of the game.
+    ///
+    /// The trace takes at most `max_bytes`, beside one copy of each body's state. It starts again
+    /// whenever the game jumps to another step.
+    pub fn set_tracing(&mut self, max_bytes: Option<usize>) {
+        self.tracer = max_bytes.map(|max_bytes| Box::new(Tracer::new(G::ID, max_bytes)));
+        self.world.take_edits(max_bytes.is_some());
+    }
+
+    /// The trace so far, while it is tracing.
+    pub fn trace(&self) -> Option<&Trace> {
+        self.tracer.as_deref().map(Tracer::trace)
+    }
+
+    /// Becomes `other`, and goes on tracing if it was.
+    #[doc(hidden)]
+    pub fn replace_with(&mut self, mut other: Self) {
+        other.set_tracing(self.tracer.as_deref().map(Tracer::max_bytes));
+        *self = other;
+    }
+
     /// Becomes like `source` by [`PhysicsBackend::write_back`], or gives `false` if its backend cannot.
     pub(crate) fn write_back(&mut self, source: &Self, changed: &BTreeSet<BodyId>) -> bool {
         let is_written = self.world.write_back(&source.world, changed);
@@ -372,6 +439,7 @@ impl<G: Game, B: Clone> Clone for Simulation<G, B> {
             events: self.events.clone(),
             opening: self.opening.clone(),
             is_unwritable: self.is_unwritable,
+            tracer: None,
         }
     }
 

@@ -164,6 +164,11 @@ impl<G: Game, B: PhysicsBackend> Solo<G, B> {
         self.runner.set_frame_cap(steps);
     }
 
+    /// As [`Simulation::set_tracing`]. The trace is that of [`simulation`](Self::simulation).
+    pub fn set_tracing(&mut self, max_bytes: Option<usize>) {
+        self.runner.set_tracing(max_bytes);
+    }
+
     /// Whether another frame has anything to do or to show.
     pub fn wants_frame(&self) -> bool {
         !self.pending.is_empty() || !self.refusals.is_empty() || !self.simulation().is_idle(self.runner.blend())

@@ -11,6 +11,7 @@ use crate::Step;
 use crate::check::hash_into;
 use crate::earlier_poses::EarlierPoses;
 use crate::opening::Opening;
+use crate::trace::Edits;
 
 /// A backend, and what every host keeps beside it. All stepping goes through here.
 pub(crate) struct World<B> {
@@ -28,6 +29,8 @@ pub(crate) struct World<B> {
     opening: Option<Arc<Opening<B>>>,
     /// Whether the backend is just as that was built.
     is_at_opening: bool,
+    /// Kept while it is traced, which a copy is not.
+    edits: Option<Edits>,
 }
 
 /// What a world has been through, beyond what its backend holds.
@@ -68,6 +71,7 @@ impl<B: PhysicsBackend> World<B> {
             before: EarlierPoses::default(),
             opening: None,
             is_at_opening: false,
+            edits: None,
         })
     }
 
@@ -91,7 +95,13 @@ impl<B: PhysicsBackend> World<B> {
     pub(crate) fn backend_mut(&mut self) -> &mut B {
         self.on_edited();
         self.before.forget();
+        self.edits.iter_mut().for_each(Edits::on_unrecorded_change);
         &mut self.backend
+    }
+
+    /// Gives what has been done to it since the last call, and keeps a list from now on if it `is_traced`.
+    pub(crate) fn take_edits(&mut self, is_traced: bool) -> Option<Edits> {
+        std::mem::replace(&mut self.edits, is_traced.then(Edits::new))
     }
 
     fn on_edited(&mut self) {
@@ -235,6 +245,7 @@ impl<B: PhysicsBackend> Stage for World<B> {
         self.on_edited();
         self.edited = true;
         hash_into(&mut self.history.commands, command);
+        self.edits.iter_mut().for_each(|edits| edits.on_command(command));
         Ok(())
     }
 
@@ -254,6 +265,7 @@ impl<B: PhysicsBackend> Stage for World<B> {
         self.edited = true;
         self.history.run = run;
         hash_into(&mut self.history.commands, desc);
+        self.edits.iter_mut().for_each(|edits| edits.on_new_world(run));
         Ok(())
     }
 }
@@ -276,6 +288,7 @@ impl<B: Clone> Clone for World<B> {
             hashes: self.hashes.clone(),
             before: self.before.clone(),
             opening: self.opening.clone(),
+            edits: None,
             ..*self
         }
     }
@@ -288,6 +301,7 @@ impl<B: Clone> Clone for World<B> {
         self.before.clone_from(&source.before);
         self.opening.clone_from(&source.opening);
         self.is_at_opening = source.is_at_opening;
+        self.edits.iter_mut().for_each(Edits::on_unrecorded_change);
         (self.rate, self.history, self.edited) = (source.rate, source.history, source.edited);
     }
 }

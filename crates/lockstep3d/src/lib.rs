@@ -44,7 +44,7 @@ pub use lockstep_backend_rapier_det::*;
 #[cfg(feature = "bake")]
 pub use lockstep_bake as bake;
 pub use lockstep_core::{limits, *};
-pub use lockstep_host::{Host, ShareError};
+pub use lockstep_host::{Host, InstantReplay, ShareError};
 pub use lockstep_net as net;
 pub use lockstep_physics_api::*;
 pub use lockstep_replay as replay;

@@ -1,12 +1,15 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use lockstep_core::{Check, Difference, GameId, PlayerId, Step, decode_text};
+use lockstep_core::{Check, Difference, FirstDifference, GameId, PlayerId, Step, decode_text, printable};
 use lockstep_physics_api::{BodyId, Identity};
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 const FORMAT: &str = "lockstep-divergence";
 const VERSION: u32 = 1;
+/// Adds the keys that start with `first_`. It is written only for a report that has them.
+const TRACED_VERSION: u32 = 2;
 const MAX_REPORT_BYTES: usize = 16 << 20;
 /// The differences that `Display` lists.
 const SHOWN: usize = 5;
@@ -44,6 +47,10 @@ pub struct Divergence {
     /// Whether replaying the record gave `ours` again, so that the fault was the other side's. In a
     /// [disagreement](crate::SessionEvent::Disagreement) neither side is vindicated.
     pub vindicated: bool,
+    /// Where the desync began, if this peer and another were [tracing](crate::PeerSettings::tracing).
+    /// [`to_json`](Self::to_json) writes it, and serde leaves it out.
+    #[serde(skip)]
+    pub first: Option<FirstDifference>,
 }
 
 /// A file is not a desync report that this release can read.
@@ -58,6 +65,14 @@ struct File<R> {
     report: R,
 }
 
+#[derive(Serialize)]
+struct WithFirst<'a> {
+    #[serde(flatten)]
+    report: &'a Divergence,
+    #[serde(flatten)]
+    first: &'a Option<FirstDifference>,
+}
+
 impl Divergence {
     /// The most differences that a report keeps.
     pub const MAX_DIFFERENCES: usize = 10_000;
@@ -69,7 +84,8 @@ impl Divergence {
 
     /// The report as a file.
     pub fn to_json(&self) -> String {
-        let file = File { format: FORMAT.to_owned(), version: VERSION, report: self };
+        let version = if self.first.is_some() { TRACED_VERSION } else { VERSION };
+        let file = File { format: FORMAT.to_owned(), version, report: WithFirst { report: self, first: &self.first } };
         serde_json::to_string_pretty(&file).expect("a report is plain data") + "\n"
     }
 
@@ -81,22 +97,36 @@ impl Divergence {
         let text = decode_text(bytes).map_err(DivergenceError::new)?;
         let File { format, version, .. } =
             serde_json::from_str::<File<serde::de::IgnoredAny>>(&text).map_err(DivergenceError::new)?;
-        if (format.as_str(), version) != (FORMAT, VERSION) {
-            return Err(DivergenceError::new(format!("its format is {format:?}, version {version}")));
+        match (format.as_str(), version) {
+            (FORMAT, VERSION) => serde_json::from_str::<File<Self>>(&text).map(|file| file.report),
+            (FORMAT, TRACED_VERSION) => Self::read_traced(&text),
+            _ => return Err(DivergenceError::new(format!("its format is {format:?}, version {version}"))),
         }
-        Ok(serde_json::from_str::<File<Self>>(&text).map_err(DivergenceError::new)?.report)
+        .map_err(DivergenceError::new)
+    }
+
+    fn read_traced(text: &str) -> serde_json::Result<Self> {
+        let fields = serde_json::from_str::<File<Map<String, Value>>>(text)?.report;
+        let (first, rest): (Map<_, _>, Map<_, _>) = fields.into_iter().partition(|(key, _)| key.starts_with("first_"));
+        Ok(Self { first: Some(serde_json::from_value(first.into())?), ..serde_json::from_value(rest.into())? })
     }
 }
 
 impl DivergenceError {
     fn new(cause: impl ToString) -> Self {
-        Self(cause.to_string().replace(char::is_control, "\u{fffd}"))
+        Self(printable(&cause.to_string()))
     }
 }
 
 impl fmt::Display for Divergence {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "out of step at the check of step {}", self.step)?;
+        if let Some(first) = &self.first {
+            write!(f, "; {first}")?;
+            if !first.differences.is_empty() {
+                return Ok(());
+            }
+        }
         match self.compared_at {
             None => write!(f, "; no peer could say how")?,
             Some(step) if step != self.step => write!(f, ", compared at step {step}")?,

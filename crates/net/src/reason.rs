@@ -1,3 +1,4 @@
+use lockstep_core::printable;
 use lockstep_core::GameId;
 use lockstep_physics_api::{AssetId, Identity, Incompatible};
 
@@ -164,11 +165,6 @@ impl From<TicketFault> for Reason {
     fn from(fault: TicketFault) -> Self {
         Self::Ticket(fault)
     }
-}
-
-/// These words may be a stranger's.
-fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
 }
 
 /// The first release stops for good at a label that it does not know. So a later reason to try again

@@ -27,6 +27,10 @@ pub(crate) const CHECKS_KEPT: u64 = 30;
 /// Up to this rate a peer votes on every check, and above it on at most four in a second.
 const MAX_RATE_FOR_EVERY_CHECK: u32 = 240;
 
+/// Set in the step of a request for an inspection, it asks for an excerpt of the provider's trace instead. A
+/// sequencer passes the step on unread, and a peer that does not know of this has no such step, and declines.
+pub(crate) const TRACE_REQUEST: Step = 1 << 62;
+
 /// The first bytes of [`Up::Blob`] and of [`Down::Blob`].
 pub(crate) const UP_BLOB_TAG: u8 = 6;
 pub(crate) const DOWN_BLOB_TAG: u8 = 8;

@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use crate::{
     Assets, BodyId, BodyKind, BodyState, Cause, Character, Checksum, ColliderRef, ColliderState, Command, Event,
     Filter, Hit, Identity, Incompatible, JointId, JointState, MassProperties, Movement, PendingSnapshot, PhysicsError,
-    Pose, Quat, Rate, Ray, Shape, Snapshot, SnapshotError, Touching, Vec3, VehicleState, WorldDesc, edition,
+    Pose, Quat, Rate, Ray, Shape, Snapshot, SnapshotError, StepCost, Touching, Vec3, VehicleState, WorldDesc, edition,
 };
 
 /// Reads a world, whichever backend it is on.
@@ -158,6 +158,12 @@ pub trait PhysicsBackend: WorldView + Clone + Send + Sync + 'static {
     #[doc(alias = "partial_rollback")]
     fn write_back(&mut self, _source: &Self, _changed: &BTreeSet<BodyId>) -> bool {
         false
+    }
+
+    /// What the next step would cost, found in a small part of that time. `seed` is for any sampling.
+    /// A backend that cannot say gives a cost of nothing.
+    fn estimate_step(&self, _seed: u64) -> StepCost {
+        StepCost::default()
     }
 
     /// A [`snapshot`](Self::snapshot) of this moment, whose work can be spread over frames.

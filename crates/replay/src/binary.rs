@@ -6,7 +6,7 @@ use lockstep_core::{Action, Check, Entry, GameId, PlayerId, Presence, Step};
 use lockstep_physics_api::{AssetId, Checksum, Identity, Rate};
 use serde::{Deserialize, Serialize};
 
-use crate::chunk::{ChunkReader, ChunkWriter, Next};
+use crate::chunk::{ChunkReader, ChunkWriter, MAGIC, Next};
 use crate::limits::{MAX_BYTES, MAX_ITEMS};
 use crate::meter::Meter;
 use crate::replay::{Body, FIRST_VERSION, Header, LATEST_VERSION, SECOND_VERSION, unknown_action};
@@ -59,7 +59,7 @@ pub(crate) struct Writer {
 impl Writer {
     pub(crate) fn new(header: &Header, version: u32) -> Result<Self, Error> {
         let Header { game, identity, rate, seed, assets, setup } = header.clone();
-        let mut chunks = ChunkWriter::new(version as u8, MAX_BYTES);
+        let mut chunks = ChunkWriter::new(MAGIC, version as u8, MAX_BYTES);
         chunks.push(&plain(&StoredHeader { game, identity, rate, seed, assets, setup: &setup.bytes }), false)?;
         Ok(Self { chunks, metadata: BTreeMap::new() })
     }

@@ -6,7 +6,9 @@ use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};
 
 use crate::Error;
 
-const MAGIC: &[u8; 4] = b"\x89LSR";
+pub(crate) type Magic = [u8; 4];
+
+pub(crate) const MAGIC: &Magic = b"\x89LSR";
 const DEFLATED: u8 = 1;
 const LAST: u8 = 2;
 /// The flags and the length. They have a digest of their own, so that a changed length is not
@@ -19,6 +21,18 @@ const DEFLATE_LEVEL: u8 = 9;
 /// Whether `bytes` start with the magic, or were cut short within it.
 pub(crate) fn has_magic(bytes: &[u8]) -> bool {
     !bytes.is_empty() && bytes.iter().zip(MAGIC).all(|(byte, magic)| byte == magic)
+}
+
+/// The length of the file that `bytes` start with, by its chunks' own lengths, if it has an end marker.
+pub(crate) fn framed_length(bytes: &[u8]) -> Option<usize> {
+    let mut end = MAGIC.len() + 1;
+    loop {
+        let [flags, length @ ..] = *bytes.get(end..)?.first_chunk::<HEAD>()?;
+        end = end.checked_add(u32::from_le_bytes(length) as usize)?.checked_add(HEAD + HEAD_DIGEST + DIGEST)?;
+        if flags & LAST != 0 {
+            return Some(end);
+        }
+    }
 }
 
 /// Each digest is the start of the BLAKE3 hash of every byte of the file before it.
@@ -37,6 +51,7 @@ impl Chain {
 pub(crate) struct ChunkWriter {
     chain: Chain,
     max_bytes: usize,
+    pub(crate) deflate_level: u8,
     /// What the file takes so far, as it is or decompressed, whichever is more.
     size: usize,
     /// What has not been taken away to be written.
@@ -44,10 +59,10 @@ pub(crate) struct ChunkWriter {
 }
 
 impl ChunkWriter {
-    pub(crate) fn new(version: u8, max_bytes: usize) -> Self {
-        let (mut chain, bytes) = (Chain::default(), [MAGIC.as_slice(), &[version]].concat());
+    pub(crate) fn new(magic: &Magic, version: u8, max_bytes: usize) -> Self {
+        let (mut chain, bytes) = (Chain::default(), [magic.as_slice(), &[version]].concat());
         chain.0.update(&bytes);
-        Self { chain, max_bytes, size: bytes.len(), bytes }
+        Self { chain, max_bytes, deflate_level: DEFLATE_LEVEL, size: bytes.len(), bytes }
     }
 
     /// Adds a chunk, or refuses and changes nothing.
@@ -55,7 +70,7 @@ impl ChunkWriter {
         let size = self.size + HEAD + HEAD_DIGEST + content.len() + DIGEST;
         Error::unless_within(size, self.max_bytes, "bytes")?;
         self.size = size;
-        let deflated = miniz_oxide::deflate::compress_to_vec(content, DEFLATE_LEVEL);
+        let deflated = miniz_oxide::deflate::compress_to_vec(content, self.deflate_level);
         let (flags, stored) = if deflated.len() < content.len() { (DEFLATED, &*deflated) } else { (0, content) };
         let mut head = [flags | if is_last { LAST } else { 0 }; HEAD];
         head[1..].copy_from_slice(&(stored.len() as u32).to_le_bytes());

@@ -1,4 +1,4 @@
-use lockstep_core::{GameId, Refusal, SaveError, Step, TextError};
+use lockstep_core::{GameId, OverBudget, Refusal, SaveError, Step, TextError};
 use lockstep_physics_api::{AssetId, Incompatible};
 
 /// Why a replay was not read, written or played.
@@ -48,6 +48,9 @@ pub enum Error {
     /// The record that a [`Recorder`](crate::Recorder) was given does not go on from what it has written.
     #[error("the record no longer starts with what was written of it; save it to a new file")]
     Rewritten,
+    /// It would cost more than its [`Budget`](lockstep_core::Budget) allows.
+    #[error("this replay is over its budget: {0}")]
+    OverBudget(#[from] OverBudget),
     /// The file system.
     #[error(transparent)]
     Io(#[from] std::io::Error),
@@ -71,8 +74,8 @@ impl Error {
 /// A message may quote a stranger's file, so it is kept to one line of bounded length.
 pub(crate) fn printable(text: &str) -> String {
     const LONGEST: usize = 1_000;
-    let mut characters = text.chars().map(|character| if character.is_control() { '\u{fffd}' } else { character });
+    let mut characters = text.chars();
     let mut shown: String = characters.by_ref().take(LONGEST).collect();
     shown.extend(characters.next().map(|_| '…'));
-    shown
+    lockstep_core::printable(&shown)
 }

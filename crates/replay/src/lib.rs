@@ -5,6 +5,7 @@
 //! - [`Playback`] shows it, at any speed and from any step.
 //! - [`verify`] compares it with what this build computes, [`Referee`] works out a stranger's score,
 //!   and [`diff`] finds where two part.
+//! - A [`Ghost`] is the paths of a few bodies, to draw with no physics.
 //!
 //! ```
 //! use lockstep_core::{Config, SceneGame, Solo};
@@ -29,6 +30,7 @@ mod diff;
 mod error;
 #[cfg(not(target_family = "wasm"))]
 mod file;
+mod ghost;
 mod json;
 mod keyframes;
 pub mod limits;
@@ -39,6 +41,8 @@ mod recorder;
 mod referee;
 mod replay;
 mod schedule;
+mod side_file;
+mod trace_file;
 mod value;
 mod verdict;
 
@@ -48,10 +52,13 @@ pub use diff::{Diff, Parting, diff};
 pub use error::Error;
 #[cfg(not(target_family = "wasm"))]
 pub use file::{FileRecorder, load, read_file, save};
+pub use ghost::{Ghost, GhostBody, GhostRecorder};
 pub use playback::{Playback, verify};
 pub use recorder::Recorder;
 pub use referee::{Referee, Ruling};
 pub use replay::{Form, Replay};
+pub use side_file::FileError;
+pub use trace_file::{parse_trace, trace_to_bytes};
 pub use verdict::{FailedCheck, FailedOutcome, Verdict};
 
 /// Reads a record of `G` from either form, a link, or a link's fragment.

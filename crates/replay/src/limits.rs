@@ -15,5 +15,10 @@ pub const KEYFRAME_BUDGET: usize = 256_000_000;
 /// The bytes that a [`Referee`](crate::Referee) takes by default.
 pub const CLAIM_BYTES: usize = 1 << 20;
 
+/// Bytes in a trace file, compressed or not.
+pub const MAX_TRACE_BYTES: usize = 512 << 20;
+/// Bytes in a ghost file, compressed or not: about ten hours of one body.
+pub const MAX_GHOST_BYTES: usize = 16 << 20;
+
 /// What reading may allocate for the items of lists, for each byte that a replay may have.
 pub(crate) const MEMORY_PER_BYTE: usize = lockstep_core::limits::MAX_DATA_MEMORY / MAX_BYTES;

@@ -1,12 +1,16 @@
 //! `#replay=…`: either form in URL-safe base64.
 
+use std::borrow::Cow;
+
 use base64::Engine;
 use base64::alphabet::URL_SAFE;
 use base64::engine::{GeneralPurpose, general_purpose::NO_PAD};
+use lockstep_core::decode_text;
 use percent_encoding::percent_decode_str;
+use serde::de::IgnoredAny;
 
 use crate::limits::MAX_BYTES;
-use crate::{Error, json};
+use crate::{Error, chunk, json};
 
 const KEY: &str = "replay=";
 /// How the binary form's magic and `{` start in base64, for a value that comes with no key.
@@ -19,9 +23,16 @@ pub(crate) fn encode(bytes: &[u8]) -> Result<String, Error> {
     Error::unless_within(link.len(), MAX_BYTES, "bytes").map(|()| link)
 }
 
+/// A link is ASCII, so the words around it may be in any encoding.
+pub(crate) fn text_of(source: &[u8]) -> Result<Cow<'_, str>, Error> {
+    let text = decode_text(source).ok().or_else(|| Some(String::from_utf8_lossy(source)).filter(|text| text.contains(KEY)));
+    text.ok_or(Error::NotAReplay("it has no replay's magic, and is not text"))
+}
+
 /// The bytes in a link or its fragment, after whatever mail and chat programs did to it.
 pub(crate) fn decode(text: &str) -> Result<Vec<u8>, Error> {
-    let mut text = text.replace(is_invisible, "");
+    let unquoted = text.split(['\n', '\r']).map(|line| line.trim_start_matches(|mark| mark == '>' || is_invisible(mark)));
+    let mut text: String = unquoted.flat_map(str::chars).filter(|character| !is_invisible(*character)).collect();
     // A link that went through a redirection is escaped twice.
     for _ in 0..2 {
         text = percent_decode_str(&text).decode_utf8_lossy().replace(is_invisible, "");
@@ -30,9 +41,10 @@ pub(crate) fn decode(text: &str) -> Result<Vec<u8>, Error> {
         return Err(Error::NotAReplay("it is empty"));
     }
     let fragment = text.split_once('#').map_or(text.as_str(), |(_, fragment)| fragment);
-    let value = match fragment.split_once(KEY) {
+    let bare = fragment.trim_start_matches(|mark: char| mark.is_ascii_punctuation());
+    let value = match text.split_once(&format!("#{KEY}")).or(fragment.split_once(KEY)) {
         Some((_, value)) => value,
-        None if BARE_STARTS.iter().any(|start| fragment.starts_with(start)) => fragment,
+        None if BARE_STARTS.iter().any(|start| bare.starts_with(start)) => bare,
         None if text.contains(json::FORMAT) => return Err(Error::NotAReplay("the JSON form must start with `{`")),
         None => return Err(Error::NotAReplay("it is not in the binary or the JSON form, and has no `#replay=`")),
     };
@@ -48,10 +60,21 @@ pub(crate) fn decode(text: &str) -> Result<Vec<u8>, Error> {
     if digits.is_empty() {
         return Err(Error::NotAReplay("there is nothing after `replay=`"));
     }
-    BASE64.decode(digits).map_err(|error| Error::Damaged(error.to_string()))
+    let mut bytes = BASE64.decode(digits).map_err(|error| Error::Damaged(error.to_string()))?;
+    // A link may be wrapped over lines, so what follows it cannot be told from it but by where the replay ends.
+    bytes.truncate(replay_length(&bytes).unwrap_or(bytes.len()));
+    Ok(bytes)
 }
 
-/// White space, and the marks that programs put in a long word so that it can wrap.
+fn replay_length(bytes: &[u8]) -> Option<usize> {
+    if chunk::has_magic(bytes) {
+        return chunk::framed_length(bytes);
+    }
+    let mut values = serde_json::Deserializer::from_slice(bytes).into_iter::<IgnoredAny>();
+    values.next()?.ok().map(|_| values.byte_offset())
+}
+
+/// White space, the marks that programs put in a long word so that it can wrap, and Markdown's escape.
 fn is_invisible(character: char) -> bool {
-    character.is_whitespace() || matches!(character, '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}')
+    character.is_whitespace() || matches!(character, '\\' | '\u{ad}' | '\u{200b}' | '\u{2060}' | '\u{feff}')
 }

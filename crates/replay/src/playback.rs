@@ -1,7 +1,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use lockstep_core::{Game, Notice, Record, Runner, Simulation, Step, Stepped, View};
+use lockstep_core::{Budget, Game, Notice, OverBudget, Record, Runner, Simulation, Step, Stepped, View};
 use lockstep_physics_api::{Assets, BodyState, PhysicsBackend};
 
 use crate::keyframes::Keyframes;
@@ -107,12 +107,17 @@ impl<G: Game, B: PhysicsBackend> Playback<G, B> {
     /// Does at most `max_steps` of a seek, and says whether it has arrived. Called once a frame, it
     /// keeps a window alive on the way to a step that has not been played yet.
     pub fn seek_toward(&mut self, step: Step, max_steps: u64) -> Result<bool, Error> {
+        self.require_budget()?;
         let step = step.min(self.record().steps);
         self.jump_toward(step)?;
         self.stop_blending();
         let goal = step.min(self.step().saturating_add(max_steps));
         self.runner.run_to(goal, |stepped| self.first_pass.on_step(&stepped));
-        Ok(self.step() == step)
+        self.require_budget().map(|()| self.step() == step)
+    }
+
+    pub(crate) fn require_budget(&self) -> Result<(), Error> {
+        self.over_budget().map_or(Ok(()), |over_budget| Err(over_budget.into()))
     }
 
     /// For a ghost, in place of [`frame`](Self::frame): goes to where another game of the same rate
@@ -136,7 +141,7 @@ impl<G: Game, B: PhysicsBackend> Playback<G, B> {
             Some(state) => self.runner.jump(|simulation| simulation.restore(&state))?,
             None => {
                 let start = Simulation::start_replay(&self.record().config, self.simulation().assets())?;
-                self.runner.jump(|simulation| *simulation = start);
+                self.runner.jump(|simulation| simulation.replace_with(start));
             }
         }
         Ok(())
@@ -185,6 +190,22 @@ impl<G: Game, B: PhysicsBackend> Playback<G, B> {
         self.first_pass.keyframes.set_budget(bytes);
     }
 
+    /// Holds a stranger's replay to `budget`, by an [estimate](Simulation::estimate_step) before each step, which says
+    /// what it misses. Past it, the playback stops for good, and a seek gives [`Error::OverBudget`].
+    pub fn set_budget(&mut self, budget: Budget) {
+        self.runner.set_budget(budget);
+    }
+
+    /// Why it has stopped, if it has passed its budget.
+    pub fn over_budget(&self) -> Option<OverBudget> {
+        self.runner.over_budget()
+    }
+
+    /// As [`Simulation::set_tracing`]. The trace is that of [`simulation`](Self::simulation).
+    pub fn set_tracing(&mut self, max_bytes: Option<usize>) {
+        self.runner.set_tracing(max_bytes);
+    }
+
     /// The bytes that keyframes take now.
     pub fn keyframe_bytes(&self) -> usize {
         self.first_pass.keyframes.bytes()
@@ -202,7 +223,8 @@ impl<G: Game, B: PhysicsBackend> Playback<G, B> {
 
     /// Whether another frame has anything to do or to show.
     pub fn wants_frame(&self) -> bool {
-        !self.paused && self.speed > 0.0 && (!self.is_at_end() || self.blend < 1.0)
+        let is_running = !self.paused && self.speed > 0.0 && self.over_budget().is_none();
+        is_running && (!self.is_at_end() || self.blend < 1.0)
     }
 
     /// What the last frame or advance gave, for a caller that reads the game while it handles them.

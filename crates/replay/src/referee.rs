@@ -1,4 +1,4 @@
-use lockstep_core::{Config, Game, NoticeKind, Step};
+use lockstep_core::{Budget, Config, Game, NoticeKind, Step};
 use lockstep_physics_api::{Assets, PhysicsBackend};
 
 use crate::limits::CLAIM_BYTES;
@@ -14,6 +14,7 @@ pub struct Referee<G: Game> {
     max_steps: Step,
     max_bytes: usize,
     assets: Assets,
+    budget: Option<Budget>,
 }
 
 /// What a [`Referee`] found.
@@ -34,13 +35,20 @@ pub struct Ruling<G: Game> {
 impl<G: Game> Referee<G> {
     /// Takes games of at most `max_steps` that start from the `expected` setup, seed and rate.
     pub fn new(expected: &Config<G>, max_steps: Step) -> Self {
-        Self { expected: expected.clone(), max_steps, max_bytes: CLAIM_BYTES, assets: Assets::new() }
+        Self { expected: expected.clone(), max_steps, max_bytes: CLAIM_BYTES, assets: Assets::new(), budget: None }
     }
 
     /// Sets the most bytes that a replay may have, compressed or not; [`CLAIM_BYTES`] by default.
     #[must_use]
     pub fn max_bytes(self, max_bytes: usize) -> Self {
         Self { max_bytes, ..self }
+    }
+
+    /// Holds each replay to `budget`, as [`Playback::set_budget`] does. With none, a few inputs that
+    /// crowd many bodies together can keep it busy for minutes.
+    #[must_use]
+    pub fn budget(self, budget: Budget) -> Self {
+        Self { budget: Some(budget), ..self }
     }
 
     /// Supplies the assets that the game names. A replay plays with only those that it names itself,
@@ -50,7 +58,8 @@ impl<G: Game> Referee<G> {
         Self { assets, ..self }
     }
 
-    /// Replays a file's bytes or a link. What is past a limit is refused before any step is taken.
+    /// Replays a file's bytes or a link. What is past a limit is refused before any step is taken, and
+    /// what is over the budget before the step that would pass it.
     pub fn judge<B: PhysicsBackend>(&self, replay: impl AsRef<[u8]>) -> Result<Ruling<G>, Error> {
         let mut record = Replay::parse_within(replay, self.max_bytes)?.record::<G>()?;
         let (claimed, expected) = (&record.config, &self.expected);
@@ -68,6 +77,9 @@ impl<G: Game> Referee<G> {
         record.config = expected.clone();
         let mut playback = Playback::<G, B>::with_assets(record, &self.assets)?;
         playback.set_keyframe_budget(0);
+        if let Some(budget) = self.budget {
+            playback.set_budget(budget);
+        }
         let (mut outcomes, mut players) = (Vec::new(), 0);
         while !playback.is_at_end() {
             for notice in playback.advance(expected.rate.get().into()) {
@@ -77,6 +89,7 @@ impl<G: Game> Referee<G> {
                     _ => {}
                 }
             }
+            playback.require_budget()?;
         }
         let (end, verdict) = (playback.simulation(), playback.verdict().clone());
         Ok(Ruling { outcomes, finished: end.is_finished(), game: end.game().clone(), players, verdict })

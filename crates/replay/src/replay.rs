@@ -148,6 +148,11 @@ impl Replay {
         }
     }
 
+    /// Whether `source` would be read as a link, and not as a file in either form. It does not say that it is a good one.
+    pub fn is_link(source: impl AsRef<[u8]>) -> bool {
+        !chunk::has_magic(source.as_ref()) && !json::starts_an_object(source.as_ref())
+    }
+
     /// Reads the chunks that are whole, of a binary replay that was cut short or damaged further
     /// on. With them comes what [`parse`](Self::parse) would have said, if anything was wrong.
     pub fn recover(source: impl AsRef<[u8]>) -> Result<(Self, Option<Error>), Error> {
@@ -159,7 +164,7 @@ impl Replay {
         if let Some(result) = Self::read_form(source, max_bytes) {
             return result;
         }
-        let text = decode_text(source).map_err(|_| Error::NotAReplay("it has no replay's magic, and is not text"))?;
+        let text = link::text_of(source)?;
         let unknown = Error::NotAReplay("the start of the link is damaged");
         Self::read_form(&link::decode(&text)?, max_bytes).unwrap_or(Err(unknown))
     }

@@ -6,8 +6,8 @@ use lockstep3d::net::transport::{Transport, TransportError};
 use lockstep3d::net::{Peer, PeerSettings, RecordError, Suspended, Wait};
 use lockstep3d::replay::{self, Playback};
 use lockstep3d::{
-    Assets, Config, DebugLine, DebugLines, DefaultBackend, Game, Host, PhysicsBackend, PlayerId, Presence, Record,
-    Refusal, ResumeError, ShareError, Simulation, Solo, View,
+    Assets, Config, DebugLine, DebugLines, DefaultBackend, Game, Host, InstantReplay, PhysicsBackend, PlayerId, Presence, Record,
+    Refusal, ResumeError, ShareError, Simulation, Solo, Trace, View,
 };
 
 /// A resource must be `Send` and `Sync`.
@@ -181,6 +181,42 @@ impl<G: Game, B: PhysicsBackend> Lockstep<G, B> {
     /// A copy of the record to save as a replay, with a check of its last step.
     pub fn closed_record(&self) -> Result<Record<G>, RecordError> {
         self.host.closed_record()
+    }
+
+    /// Keeps so much of the game from now on, for an [`instant_replay`](Self::instant_replay), as [`Host::keep_recent`] does.
+    pub fn keep_recent(&mut self, length: Duration) {
+        self.host.keep_recent(length);
+    }
+
+    /// The `last` seconds to play again, as [`Host::instant_replay`] gives them.
+    #[doc(alias = "kill_cam")]
+    pub fn instant_replay(&self, last: Duration) -> Option<InstantReplay<G, B>> {
+        self.host.instant_replay(last)
+    }
+
+    /// Makes the entities follow `replay` until it ends, or with none the live game again. That goes on either way.
+    pub fn show_replay(&mut self, replay: Option<InstantReplay<G, B>>) {
+        self.host.show_replay(replay);
+    }
+
+    /// The instant replay that is being shown, for its notices. The messages are always the live game's.
+    pub fn shown_replay(&self) -> Option<&InstantReplay<G, B>> {
+        self.host.shown_replay()
+    }
+
+    /// The same, to set its speed.
+    pub fn shown_replay_mut(&mut self) -> Option<&mut InstantReplay<G, B>> {
+        self.host.shown_replay_mut()
+    }
+
+    /// Keeps a trace of at most `max_bytes`, or with none stops, as [`Host::set_tracing`] does.
+    pub fn set_tracing(&mut self, max_bytes: Option<usize>) {
+        self.host.set_tracing(max_bytes);
+    }
+
+    /// The trace to save, while it is tracing.
+    pub fn trace(&self) -> Option<&Trace> {
+        self.host.trace()
     }
 
     /// In a room: the peer, for its round trip, checks and desync reports.

@@ -4,6 +4,7 @@ mod bodies;
 mod character;
 mod commands;
 mod convert;
+mod estimate;
 mod events;
 mod inertia;
 mod joint_readings;
@@ -222,6 +223,10 @@ impl api::PhysicsBackend for Rapier {
 
     fn write_back(&mut self, source: &Self, changed: &BTreeSet<api::BodyId>) -> bool {
         write_back::write_back(self, source, changed)
+    }
+
+    fn estimate_step(&self, seed: u64) -> api::StepCost {
+        self.state.estimate_step(seed)
     }
 
     fn start_snapshot(&self) -> api::PendingSnapshot {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use lockstep_core::{
-    Bot, DebugLine, DebugLines, Forecast, Game, Notice, PlayerId, Presence, Record, Simulation, Solo, View,
+    Bot, DebugLine, DebugLines, Forecast, Game, Notice, PlayerId, Presence, Record, Simulation, Solo, Trace, View,
 };
 use lockstep_net::transport::{Session, Transport, TransportError};
 use lockstep_net::{InputError, Peer, Reason, RecordError, SessionEvent, Status, Wait};
@@ -12,7 +12,9 @@ use lockstep_physics_api::{BodyState, PhysicsBackend};
 use lockstep_replay::Playback;
 
 pub use self::moves::ShareError;
+use crate::InstantReplay;
 use crate::feed::Feed;
+use crate::recent::RecentPlay;
 use crate::solo::SoloGame;
 
 /// A game that is being played alone, in a room, or as a replay.
@@ -33,6 +35,10 @@ pub struct Host<G: Game, B, T = Box<dyn Transport>> {
     /// Kept for the room that a solo game may be shared in.
     is_hidden: bool,
     is_stepping: bool,
+    trace_bytes: Option<usize>,
+    recent: Option<RecentPlay<G, B>>,
+    /// What is drawn in the live game's place.
+    shown_replay: Option<Box<InstantReplay<G, B>>>,
 }
 
 enum Mode<G: Game, B, T> {
@@ -52,6 +58,9 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
             is_resting: false,
             is_hidden: false,
             is_stepping: true,
+            trace_bytes: None,
+            recent: None,
+            shown_replay: None,
         }
     }
 
@@ -117,6 +126,11 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
             Mode::Solo(solo) => self.feed.add_confirmed(solo.frame(elapsed)),
             Mode::Replay(playback) => self.feed.add_confirmed(playback.frame(elapsed)),
         }
+        self.follow_recent_play();
+        self.shown_replay.take_if(|replay| replay.steps_left() == 0);
+        if let Some(replay) = self.shown_replay.as_mut().filter(|_| self.is_stepping) {
+            replay.frame(elapsed);
+        }
         self.last_frame = Some(now);
         self.is_resting = !self.wants_frame();
         self.feed.notices()
@@ -130,7 +144,8 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
             Mode::Room(session) => session.wants_frame(),
             Mode::Replay(playback) => playback.wants_frame(),
         };
-        (is_moving && self.is_stepping && self.is_playing()) || self.feed.has_held()
+        let has_motion = (is_moving && self.is_playing()) || self.shown_replay.is_some();
+        (has_motion && self.is_stepping) || self.feed.has_held()
     }
 
     /// Sends the local player's input. The rules may still refuse it, in a notice.
@@ -232,9 +247,10 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
         }
     }
 
-    /// The game that is drawn: the predicted one if there is one, or else the confirmed.
+    /// The game that is drawn: an instant replay while one is shown, or else the predicted one, or else the confirmed.
     pub fn drawn_simulation(&self) -> &Simulation<G, B> {
-        self.peer().and_then(Peer::predicted).unwrap_or_else(|| self.simulation())
+        let replayed = self.shown_replay().map(InstantReplay::simulation);
+        replayed.or(self.peer().and_then(Peer::predicted)).unwrap_or_else(|| self.simulation())
     }
 
     /// The step, the game's state and the world, as they are drawn.
@@ -244,10 +260,11 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
 
     /// Every body, in ascending id, posed between the last two steps, with corrections smoothed.
     pub fn drawn_bodies(&self) -> impl Iterator<Item = BodyState> {
-        let bodies: Box<dyn Iterator<Item = BodyState>> = match &self.mode {
-            Mode::Solo(solo) => Box::new(solo.drawn_bodies()),
-            Mode::Room(session) => Box::new(session.drawn_bodies()),
-            Mode::Replay(playback) => Box::new(playback.drawn_bodies()),
+        let bodies: Box<dyn Iterator<Item = BodyState>> = match (&self.shown_replay, &self.mode) {
+            (Some(replay), _) => Box::new(replay.drawn_bodies()),
+            (None, Mode::Solo(solo)) => Box::new(solo.drawn_bodies()),
+            (None, Mode::Room(session)) => Box::new(session.drawn_bodies()),
+            (None, Mode::Replay(playback)) => Box::new(playback.drawn_bodies()),
         };
         bodies
     }
@@ -264,10 +281,11 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
     /// what the game's own state holds.
     #[doc(alias = "alpha", alias = "interpolation")]
     pub fn blend(&self) -> f64 {
-        match &self.mode {
-            Mode::Solo(solo) => solo.blend(),
-            Mode::Room(session) => session.blend(),
-            Mode::Replay(playback) => playback.blend(),
+        match (&self.shown_replay, &self.mode) {
+            (Some(replay), _) => replay.blend(),
+            (None, Mode::Solo(solo)) => solo.blend(),
+            (None, Mode::Room(session)) => session.blend(),
+            (None, Mode::Replay(playback)) => playback.blend(),
         }
     }
 
@@ -352,6 +370,69 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
             Mode::Room(session) => Some(session.metadata_mut()),
             Mode::Replay(_) => None,
         }
+    }
+}
+
+/// Tracing and instant replay.
+impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
+    /// Keeps a [`Trace`] of at most `max_bytes` from the next step on, or with none stops. It starts again if the game is shared.
+    pub fn set_tracing(&mut self, max_bytes: Option<usize>) {
+        self.trace_bytes = max_bytes;
+        match &mut self.mode {
+            Mode::Solo(solo) => solo.set_tracing(max_bytes),
+            Mode::Room(session) => session.set_tracing(max_bytes),
+            Mode::Replay(playback) => playback.set_tracing(max_bytes),
+        }
+    }
+
+    /// The trace to save, while it is tracing. In a room it is [`Peer::trace`].
+    pub fn trace(&self) -> Option<&Trace> {
+        self.peer().map_or(self.simulation().trace(), Peer::trace)
+    }
+
+    /// Keeps so much of the confirmed game from now on, for an [`instant_replay`](Self::instant_replay). Zero keeps none.
+    ///
+    /// It holds two copies of the game for each second, and starts again after a seek or a resync.
+    pub fn keep_recent(&mut self, length: Duration) {
+        self.recent = (!length.is_zero()).then(|| RecentPlay::new(length));
+        self.follow_recent_play();
+    }
+
+    fn follow_recent_play(&mut self) {
+        let Some(recent) = &mut self.recent else { return };
+        match &self.mode {
+            Mode::Solo(solo) => recent.follow(solo.simulation(), &solo.record().entries, 0),
+            Mode::Replay(playback) => recent.follow(playback.simulation(), &playback.record().entries, 0),
+            Mode::Room(session) => {
+                let (entries, world) = session.frame_entries();
+                recent.follow(session.simulation(), entries, world);
+            }
+        }
+    }
+
+    /// The `last` seconds to play again, and up to half a second more, or all that is [kept](Self::keep_recent)
+    /// if that is less. It costs one copy of the game. There is none until a step has been kept.
+    #[doc(alias = "kill_cam", alias = "killcam")]
+    pub fn instant_replay(&self, last: Duration) -> Option<InstantReplay<G, B>> {
+        self.recent.as_ref()?.rewound_by(last).map(InstantReplay::new)
+    }
+
+    /// Draws `replay` in the live game's place until it ends, or with none goes back to the live game now.
+    ///
+    /// The host's frames advance it, and `view`, `drawn_bodies`, `debug_lines` and `blend` are its own. The live game
+    /// goes on, with its inputs and its notices.
+    pub fn show_replay(&mut self, replay: Option<InstantReplay<G, B>>) {
+        self.shown_replay = replay.map(Box::new);
+    }
+
+    /// The instant replay that is being shown, for its notices.
+    pub fn shown_replay(&self) -> Option<&InstantReplay<G, B>> {
+        self.shown_replay.as_deref()
+    }
+
+    /// The same, to set its speed.
+    pub fn shown_replay_mut(&mut self) -> Option<&mut InstantReplay<G, B>> {
+        self.shown_replay.as_deref_mut()
     }
 }
 

@@ -102,7 +102,12 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
             return Err(ShareError::NotSolo);
         }
         let settings = settings.assets(self.simulation().assets().clone());
-        let peer = Peer::resume(self.to_suspended(), settings, secret)?;
+        let mut peer = Peer::resume(self.to_suspended(), settings, secret)?;
+        if self.trace_bytes.is_some() {
+            peer.set_tracing(self.trace_bytes);
+        }
+        // That may have taken a step, whose entries the peer will not have applied.
+        self.follow_recent_play();
         let mut session = Session::new(peer, transport);
         session.set_hidden(self.is_hidden);
         session.set_stepping(self.is_stepping);

@@ -163,6 +163,11 @@ impl Checks {
         self.first_inspection_from(step).filter(|inspection| is_agreed && inspection.check().step == step)
     }
 
+    /// Whether the room agreed with this peer at the first check that covers `step`.
+    pub(super) fn is_agreed_through(&self, step: Step) -> bool {
+        self.kept.iter().find(|kept| kept.check.step >= step).is_some_and(|kept| kept.is_agreed)
+    }
+
     pub(super) fn first_inspection_from(&self, step: Step) -> Option<&Inspection> {
         self.inspections.iter().find(|inspection| inspection.check().step >= step)
     }

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use lockstep_core::{Check, PlayerId, Presence, Step};
+use lockstep_core::{PlayerId, Presence, Step};
 
 use super::chat_box::ChatBox;
-use super::checks::{Checks, INSPECTIONS_KEPT};
+use super::checks::Checks;
 use super::connection::Connection;
 use super::coverage::Coverage;
 use super::desyncs::Desyncs;
@@ -14,7 +14,7 @@ use super::lobby_view::LobbyView;
 use super::membership::{Continuity, Membership};
 use super::nicknames::{NicknameTooLong, Nicknames};
 use super::parts::Parts;
-use super::phase::{Phase, Purpose};
+use super::phase::Phase;
 use super::provider::{Provider, Sources};
 use super::readout::Readout;
 use super::recovery::Recovery;
@@ -24,11 +24,12 @@ use super::settings::PeerSettings;
 use super::status::{InputError, RecordError, SessionEvent, Status};
 use super::stepper::{Frame, Stepper};
 use super::suspended::{SuspendedRoom, SuspendedSession};
+use super::voting;
 use crate::abilities::Abilities;
 use crate::time::SteadyClock;
 use crate::timeouts::MAX_CLOCK_GAP;
 use crate::wire::{
-    self, Build, CHECKS_KEPT, Digest, Down, Hello, LobbyRequest, LobbyState, ProviderRequest, RoomConfig, Up, Welcome,
+    self, Build, Digest, Down, Hello, LobbyRequest, LobbyState, ProviderRequest, RoomConfig, Up, Welcome,
 };
 use crate::{ChatMessage, DatagramOffer, Link, LobbyError, Reason, Role, TicketFault};
 
@@ -252,8 +253,11 @@ impl Client {
             Down::Welcome(_) => return Err(Reason::Malformed),
             _ if !self.connection.is_welcomed() => return Err(Reason::Malformed),
             Down::Turn { number, bytes } => self.handle_turn(number, bytes)?,
-            Down::Verdict { hashes, generation, votes } => self.handle_verdict(hashes.into(), generation, votes),
-            Down::Desync { player, step } => self.handle_desync(PlayerId::new(player), step),
+            Down::Verdict { .. } if !self.recovery.phase().is_stepping() => {}
+            Down::Verdict { hashes, generation, votes } => {
+                voting::on_verdict(hashes.into(), generation, votes, &mut self.split(replica).1);
+            }
+            Down::Desync { player, step } => voting::on_desync(PlayerId::new(player), step, &mut self.split(replica).1),
             Down::SnapshotChosen { id, turn, digest, votes } => {
                 self.recovery.on_snapshot_chosen(id, ChosenSnapshot { turn, digest, votes });
             }
@@ -346,32 +350,6 @@ impl Client {
         Ok(())
     }
 
-    fn handle_verdict(&mut self, theirs: Check, generation: u32, votes: u32) {
-        if !self.recovery.phase().is_stepping() {
-            return;
-        }
-        if let Some(agreement) = self.checks.on_verdict(theirs, generation, votes, self.room.player().is_some()) {
-            self.desyncs.on_agreement(agreement);
-        }
-        // Another replay would change nothing, so only a majority can make it resync. It goes on
-        // voting, so that a third player can make one.
-        if self.desyncs.disagreement().is_some() && self.checks.failure().is_some_and(|failure| failure.votes < 2) {
-            self.checks.take_failure();
-            self.checks.next_generation();
-        }
-    }
-
-    fn handle_desync(&mut self, player: PlayerId, step: Step) {
-        if self.room.player() == Some(player) {
-            return;
-        }
-        self.checks.on_other_desynced(step);
-        self.desyncs.on_other_desynced(step);
-        if self.desyncs.disagreement().is_none() {
-            self.events.push(SessionEvent::PeerDiverged { player, step });
-        }
-    }
-
     fn handle_provide(&mut self, id: u32, limit: usize, request: &ProviderRequest, replica: &dyn Replica) {
         let Self { room, recovery, checks, settings, .. } = self;
         let (new_game_needs, is_authority) = (settings.needs(self.credentials.game_needs), settings.is_authority);
@@ -448,7 +426,8 @@ impl Client {
             }
             self.stepper.take_step(step == target && !self.settings.is_authority, &self.room, replica);
             if step.is_multiple_of(self.room.config().vote_interval()) {
-                self.vote_on_check(replica);
+                let (recovery, mut parts) = self.split(replica);
+                voting::vote_on_check(recovery.phase(), &mut parts);
             }
         }
         self.room.on_stepped(self.clock.now(), replica.step());
@@ -466,27 +445,6 @@ impl Client {
 
     fn votes_on_snapshots(&self) -> bool {
         self.room.player().is_some() || self.settings.is_authority
-    }
-
-    fn vote_on_check(&mut self, replica: &dyn Replica) {
-        let step = replica.step();
-        let is_replayed = self.recovery.phase().purpose() == Some(Purpose::Resync { is_replay: true });
-        if is_replayed
-            && self.desyncs.step_to_replay() == Some(step)
-            && let Some(step) = self.desyncs.on_replayed(replica.check())
-        {
-            self.events.push(SessionEvent::Disagreement { step });
-        }
-        let checks_behind = (self.room.frontier() - step) / self.room.config().vote_interval();
-        if checks_behind < CHECKS_KEPT {
-            let vote = self.checks.push(replica.check(), is_replayed);
-            if self.connection.is_welcomed() {
-                self.connection.send(&vote);
-            }
-        }
-        if checks_behind < INSPECTIONS_KEPT {
-            self.checks.push_inspection(replica.inspect());
-        }
     }
 
     // What the host does and reads.

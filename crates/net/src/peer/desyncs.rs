@@ -1,6 +1,6 @@
 //! The reports of a peer's desyncs, and what their pattern says about who is wrong.
 
-use lockstep_core::{Check, Inspection, PlayerId, Step};
+use lockstep_core::{Check, FirstDifference, Inspection, PlayerId, Step};
 
 use super::checks::{Agreement, Failure};
 use crate::Divergence;
@@ -127,6 +127,7 @@ impl Desyncs {
             differences: Vec::new(),
             healed_at: None,
             vindicated: false,
+            first: None,
         });
     }
 
@@ -136,6 +137,13 @@ impl Desyncs {
             report.compared_at = Some(ours.check().step);
             report.differences = ours.differences(theirs);
             report.differences.truncate(Divergence::MAX_DIFFERENCES);
+        }
+    }
+
+    /// Adds to the last report where the two sides first differed.
+    pub(super) fn on_traced(&mut self, first: FirstDifference) {
+        if let Some(report) = self.reports.last_mut() {
+            report.first = Some(first);
         }
     }
 

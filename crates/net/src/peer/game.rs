@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use lockstep_core::{
     Action, Check, Config, Entry, Game, Inspection, Notice, PendingSave, PlayerId, Record, SaveError, SavedState,
-    Simulation, Step, decode_data,
+    Simulation, Step, Trace, decode_data,
 };
 use lockstep_physics_api::{Assets, PhysicsBackend};
 
@@ -31,7 +31,12 @@ pub(super) struct LocalGame<G: Game, B> {
     loaded: VecDeque<(Step, Entry<G::Input>)>,
     /// The entries of one step, kept for its allocation.
     due: Vec<Entry<G::Input>>,
+    /// The entries of this frame's steps.
+    applied: Vec<(Step, Entry<G::Input>)>,
+    /// How often the world has been replaced.
+    replacements: u32,
     desynced_record: Option<Record<G>>,
+    desynced_trace: Option<Trace>,
     displaced: Vec<Suspended<G>>,
     held: Option<Suspended<G>>,
     /// An authority's.
@@ -50,7 +55,10 @@ impl<G: Game, B: PhysicsBackend> LocalGame<G, B> {
             predictor: Predictor::new(),
             loaded: VecDeque::new(),
             due: Vec::new(),
+            applied: Vec::new(),
+            replacements: 0,
             desynced_record: None,
+            desynced_trace: None,
             displaced: Vec::new(),
             held: None,
             end_watch: is_authority.then(|| Box::new(EndWatch::new())),
@@ -77,6 +85,19 @@ impl<G: Game, B: PhysicsBackend> LocalGame<G, B> {
         self.desynced_record.as_ref()
     }
 
+    pub(super) fn desynced_trace(&self) -> Option<&Trace> {
+        self.desynced_trace.as_ref()
+    }
+
+    pub(super) fn set_tracing(&mut self, max_bytes: Option<usize>) {
+        self.simulation.set_tracing(max_bytes);
+        self.desynced_trace = None;
+    }
+
+    pub(super) fn frame_entries(&self) -> (&[(Step, Entry<G::Input>)], u32) {
+        (&self.applied, self.replacements)
+    }
+
     pub(super) fn displaced(&self) -> &[Suspended<G>] {
         &self.displaced
     }
@@ -95,6 +116,7 @@ impl<G: Game, B: PhysicsBackend> LocalGame<G, B> {
 
     pub(super) fn begin_frame(&mut self) {
         self.notices.clear();
+        self.applied.clear();
     }
 
     /// Brings the prediction up to date, and gives the step that it has reached.
@@ -119,7 +141,8 @@ impl<G: Game, B: PhysicsBackend> LocalGame<G, B> {
     }
 
     fn start(&mut self, config: &Config<G>, assets: &Assets) -> Result<(), Reason> {
-        self.simulation = Simulation::start(config, assets).map_err(|_| Reason::OtherSetup)?;
+        self.simulation.replace_with(Simulation::start(config, assets).map_err(|_| Reason::OtherSetup)?);
+        self.replacements += 1;
         let metadata = std::mem::take(&mut self.record.metadata);
         self.record = Record::of(&self.simulation);
         self.record.metadata = metadata;
@@ -183,7 +206,6 @@ impl<G: Game, B: PhysicsBackend> Replica for LocalGame<G, B> {
 
     fn advance(&mut self, options: StepOptions) {
         let (step, earlier_notices) = (self.step(), self.notices.len());
-        self.due.clear();
         while let Some((_, entry)) = self.loaded.pop_front_if(|(due_at, _)| *due_at == step) {
             self.due.push(entry);
         }
@@ -197,6 +219,7 @@ impl<G: Game, B: PhysicsBackend> Replica for LocalGame<G, B> {
         if options.is_predicted {
             self.predictor.confirm(&stepped);
         }
+        self.applied.extend(self.due.drain(..).map(|entry| (step, entry)));
         if !options.is_notified {
             self.notices.truncate(earlier_notices);
         }
@@ -210,11 +233,16 @@ impl<G: Game, B: PhysicsBackend> Replica for LocalGame<G, B> {
         self.simulation.inspect()
     }
 
+    fn trace(&self) -> Option<&Trace> {
+        self.simulation.trace()
+    }
+
     fn start_save(&self) -> Result<PendingSave, SaveError> {
         self.simulation.start_save()
     }
 
     fn restore(&mut self, saved: &SavedState) -> bool {
+        self.replacements += 1;
         self.simulation.restore(saved).inspect_err(|error| tracing::warn!(%error, "a snapshot was refused")).is_ok()
     }
 
@@ -228,6 +256,12 @@ impl<G: Game, B: PhysicsBackend> Replica for LocalGame<G, B> {
 
     fn keep_desynced_record(&mut self, is_whole: bool) {
         self.desynced_record = is_whole.then(|| self.record.clone());
+    }
+
+    fn keep_desynced_trace(&mut self) {
+        if self.desynced_trace.is_none() {
+            self.desynced_trace = self.simulation.trace().cloned();
+        }
     }
 
     fn truncate_record(&mut self, step: Step) {

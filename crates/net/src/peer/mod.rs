@@ -8,6 +8,7 @@ mod compressor;
 mod connection;
 mod coverage;
 mod desyncs;
+mod diagnosis;
 mod ending;
 mod entries;
 mod events;
@@ -39,6 +40,7 @@ mod status;
 mod stepper;
 mod suspended;
 mod suspended_file;
+mod voting;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -48,8 +50,8 @@ use ending::Ending;
 pub use export::{ExportError, ExportedGame};
 use game::LocalGame;
 use lockstep_core::{
-    Bot, Check, Config, Correction, Forecast, Game, Notice, PlayerId, Prediction, Presence, Record, Refusal,
-    ResumeError, Simulation, Step, View, encode_data,
+    Bot, Check, Config, Correction, Entry, Forecast, Game, Notice, PlayerId, Prediction, Presence, Record, Refusal,
+    ResumeError, Simulation, Step, Trace, View, encode_data,
 };
 use lockstep_physics_api::{BodyState, Command, PhysicsBackend, PhysicsError};
 pub use nicknames::{MAX_NICKNAME_BYTES, NicknameTooLong};
@@ -393,6 +395,23 @@ impl<G: Game, B: PhysicsBackend> Peer<G, B> {
     #[doc(alias = "desynced_record")]
     pub fn diverged_record(&self) -> Option<&Record<G>> {
         self.game.desynced_record()
+    }
+
+    /// While it is [tracing](PeerSettings::tracing): the trace as it was at the first desync, its own or another
+    /// peer's, or if there has been none, the trace so far. Save it, to compare with another machine's.
+    pub fn trace(&self) -> Option<&Trace> {
+        self.game.desynced_trace().or(self.simulation().trace())
+    }
+
+    /// Changes [`PeerSettings::tracing`], or with none turns it off. Either way, the trace so far is dropped.
+    pub fn set_tracing(&mut self, max_bytes: Option<usize>) {
+        self.game.set_tracing(max_bytes);
+    }
+
+    /// The entries that the last frame applied, and a number that changes whenever the world is replaced.
+    #[doc(hidden)]
+    pub fn frame_entries(&self) -> (&[(Step, Entry<G::Input>)], u32) {
+        self.game.frame_entries()
     }
 
     /// The step of its [disagreement](SessionEvent::Disagreement) with another machine, until a

@@ -1,7 +1,6 @@
 //! The states of a peer. `docs/architecture.md` has their diagram.
 
-use lockstep_core::Inspection;
-
+use super::diagnosis::Diagnosis;
 use crate::Reason;
 use crate::wire::RoomConfig;
 
@@ -18,10 +17,8 @@ pub(super) enum Phase {
     /// It steps as fast as it may, toward the frontier.
     CatchingUp(Purpose),
     Live,
-    /// It has failed a check, and waits for another peer's side of it to compare with `ours`.
-    Diagnosing {
-        ours: Box<Inspection>,
-    },
+    /// It has failed a check, and waits for another peer's side of it.
+    Diagnosing(Diagnosis),
     Closed(Reason),
 }
 
@@ -42,7 +39,7 @@ impl Phase {
             Self::FetchingSnapshot(purpose) | Self::FetchingHistory(purpose) | Self::CatchingUp(purpose) => {
                 Some(*purpose)
             }
-            Self::Diagnosing { .. } => Some(Purpose::Resync { is_replay: false }),
+            Self::Diagnosing(_) => Some(Purpose::Resync { is_replay: false }),
             Self::Outside | Self::AwaitingSetup { .. } => Some(Purpose::Join),
             Self::Live | Self::Closed(_) => None,
         }
@@ -60,7 +57,7 @@ impl Phase {
             Self::FetchingHistory(_) => "fetching history",
             Self::CatchingUp(_) => "catching up",
             Self::Live => "live",
-            Self::Diagnosing { .. } => "diagnosing",
+            Self::Diagnosing(_) => "diagnosing",
             Self::Closed(_) => "closed",
         }
     }

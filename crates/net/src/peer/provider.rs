@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use lockstep_core::Step;
+
 use super::checks::Checks;
 use super::compressor::{Answer, Compressor};
 use super::connection::Connection;
@@ -17,6 +19,8 @@ use crate::wire::{self, History, Offer, ProviderRequest, RoomConfig, Span, Up};
 
 /// A sequencer asks for no more at once.
 const MAX_BLOBS_QUEUED: usize = 8;
+/// The steps whose hashes go with an excerpt of a trace: half a minute, at the usual rate.
+const TRACE_STEPS_SENT: Step = 1_800;
 
 #[derive(Default)]
 pub(super) struct Provider {
@@ -49,6 +53,7 @@ impl Provider {
             ProviderRequest::Offer => return send(Answer { id, limit, bytes: offer(sources) }, connection),
             ProviderRequest::Snapshot { turn } => self.snapshots.bytes_of(*turn),
             ProviderRequest::History(span) => history(span, sources),
+            ProviderRequest::Inspection(step) if step & wire::TRACE_REQUEST != 0 => trace(step ^ wire::TRACE_REQUEST, sources),
             ProviderRequest::Inspection(step) => sources.checks.agreed_inspection(*step).map(wire::encode),
         };
         let Some(bytes) = bytes else { return connection.send(&Up::Decline { id }) };
@@ -108,6 +113,12 @@ fn offer(&Sources { new_game_needs, room, recovery, replica, .. }: &Sources) -> 
     }
     let recent = is_under_way.then(|| room.log().window().to_recent());
     wire::encode(&Offer { config, setup: &wire::compress(&replica.setup()), recent })
+}
+
+/// An excerpt of the trace that ends at `step`, unless this peer may have gone wrong by then too.
+fn trace(step: Step, &Sources { checks, replica, .. }: &Sources) -> Option<Vec<u8>> {
+    let trace = replica.trace().filter(|_| checks.is_agreed_through(step))?;
+    Some(wire::encode(&trace.excerpt(step, TRACE_STEPS_SENT)))
 }
 
 /// The history of `span`, to be compressed, if it has those turns and can vouch for those results.

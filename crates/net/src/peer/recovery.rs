@@ -4,11 +4,12 @@
 //! Joining late, coming back after a long time, being rewound, resyncing and skipping ahead all go
 //! this one way.
 
-use lockstep_core::{Inspection, SavedState, Step};
+use lockstep_core::{SavedState, Step};
 
 use super::checks::Failure;
 use super::connection::MAX_BLOB_BYTES;
 use super::coverage::Coverage;
+use super::diagnosis::Diagnosis;
 use super::lag::LagMonitor;
 use super::membership::{Arrival, Membership};
 use super::parts::Parts;
@@ -64,7 +65,7 @@ impl Recovery {
             Phase::AwaitingSetup { .. }
             | Phase::FetchingSnapshot(_)
             | Phase::FetchingHistory(_)
-            | Phase::Diagnosing { .. } => true,
+            | Phase::Diagnosing(_) => true,
             Phase::Outside | Phase::CatchingUp(_) | Phase::Live | Phase::Closed(_) => false,
         }
     }
@@ -119,7 +120,7 @@ impl Recovery {
         if parts.replica.step() > arrival.valid_to {
             parts.desyncs.on_turns_lost();
             self.distrust_world(arrival.valid_to, parts);
-            if !matches!(self.phase, Phase::Diagnosing { .. }) {
+            if !matches!(self.phase, Phase::Diagnosing(_)) {
                 self.fetch_world(self.purpose(), parts);
             }
         }
@@ -145,11 +146,10 @@ impl Recovery {
         match pending.request {
             StateRequest::Setup => self.adopt_config(Some(&bytes.ok_or(Reason::OtherSetup)?), parts)?,
             StateRequest::Inspection(_) => {
-                let theirs = bytes.and_then(|bytes| wire::decode::<Inspection>(&bytes).ok());
-                if let (Phase::Diagnosing { ours }, Some(theirs)) = (&self.phase, theirs) {
-                    parts.desyncs.on_compared(ours, &theirs);
+                if let Phase::Diagnosing(diagnosis) = &self.phase {
+                    let next = diagnosis.on_answer(bytes.as_deref(), parts);
+                    self.ask_or_resync(next, parts);
                 }
-                self.resync(parts);
             }
             StateRequest::Snapshot { unconfirmed } => {
                 let chosen = pending.snapshot.filter(|chosen| chosen.votes > 1 || unconfirmed);
@@ -222,7 +222,7 @@ impl Recovery {
         let request = match &self.phase {
             Phase::Outside | Phase::Closed(_) => return Ok(()),
             Phase::AwaitingSetup { .. } => StateRequest::Setup,
-            Phase::Diagnosing { ours } => StateRequest::Inspection(ours.check().step),
+            Phase::Diagnosing(diagnosis) => diagnosis.request(),
             Phase::FetchingSnapshot(purpose) => {
                 // A peer that is resyncing may itself be the one that contradicts the snapshot.
                 let could_replay = matches!(purpose, Purpose::Resync { .. }) && self.requester.failures() == 0;
@@ -248,7 +248,7 @@ impl Recovery {
     fn change_game(&mut self, former_config: RoomConfig, parts: &mut Parts) -> Result<(), Reason> {
         let own_config = match &self.phase {
             Phase::AwaitingSetup { own_config } => own_config.clone(),
-            Phase::Diagnosing { .. } => {
+            Phase::Diagnosing(_) => {
                 report_desync(parts);
                 Box::new(former_config)
             }
@@ -369,6 +369,7 @@ impl Recovery {
             parts.desyncs.on_overruled(failure.ours);
         }
         parts.replica.keep_desynced_record(self.record_state(parts.room).is_ok());
+        parts.replica.keep_desynced_trace();
         if parts.desyncs.is_hopeless() {
             // It stops before it doubts its record, which so stays whole.
             report_desync(parts);
@@ -378,15 +379,15 @@ impl Recovery {
         let ours = parts.checks.first_inspection_from(failure.ours.step.max(oldest_wanted)).cloned();
         self.distrust_world(parts.checks.last_good_step(&failure), parts);
         self.requester.reset();
-        match ours {
-            Some(ours) => self.enter(Phase::Diagnosing { ours: Box::new(ours) }),
-            None => self.resync(parts),
-        }
+        self.ask_or_resync(Diagnosis::start(ours, failure.ours.step, parts), parts);
         Ok(())
     }
 
-    /// Diagnosing to fetching a world.
-    fn resync(&mut self, parts: &mut Parts) {
+    /// To diagnosing, or if there is no more to ask, to fetching a world.
+    fn ask_or_resync(&mut self, question: Option<Diagnosis>, parts: &mut Parts) {
+        if let Some(question) = question {
+            return self.enter(Phase::Diagnosing(question));
+        }
         report_desync(parts);
         self.fetch_world(Purpose::Resync { is_replay: false }, parts);
     }
@@ -466,7 +467,7 @@ impl Recovery {
             assert!(self.coverage.trusts_world(), "it steps a world that it does not trust");
             assert!(step <= room.frontier(), "the world is past the frontier");
         }
-        if matches!(self.phase, Phase::Diagnosing { .. } | Phase::AwaitingSetup { .. }) {
+        if matches!(self.phase, Phase::Diagnosing(_) | Phase::AwaitingSetup { .. }) {
             assert!(!self.coverage.trusts_world(), "it trusts a world that failed a check or is of another game");
         }
     }

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use lockstep_core::{Check, Inspection, PendingSave, PlayerId, SaveError, SavedState, Step};
+use lockstep_core::{Check, Inspection, PendingSave, PlayerId, SaveError, SavedState, Step, Trace};
 use lockstep_physics_api::Assets;
 
 use super::log::TurnLog;
@@ -25,6 +25,7 @@ pub(super) trait Replica {
     fn advance(&mut self, options: StepOptions);
     fn check(&self) -> Check;
     fn inspect(&self) -> Inspection;
+    fn trace(&self) -> Option<&Trace>;
     fn start_save(&self) -> Result<PendingSave, SaveError>;
     fn restore(&mut self, saved: &SavedState) -> bool;
     fn takes_joins(&self) -> bool;
@@ -32,6 +33,8 @@ pub(super) trait Replica {
 
     /// Keeps a copy of the record as it is, if it is whole, for a desync's report.
     fn keep_desynced_record(&mut self, is_whole: bool);
+    /// Keeps a copy of the trace as it is, unless it has one of an earlier desync.
+    fn keep_desynced_trace(&mut self);
     /// Drops all of the record that came after arriving at `step`.
     fn truncate_record(&mut self, step: Step);
     /// The checks and the outcomes of `steps`.

@@ -39,6 +39,7 @@ pub struct PeerSettings {
     pub(super) partial_rollback: bool,
     pub(super) smoothing: Smoothing,
     pub(super) frame_cap: Option<u32>,
+    pub(super) trace_bytes: Option<usize>,
 }
 
 impl Default for PeerSettings {
@@ -60,6 +61,7 @@ impl Default for PeerSettings {
             partial_rollback: false,
             smoothing: Smoothing::default(),
             frame_cap: None,
+            trace_bytes: None,
         }
     }
 }
@@ -170,6 +172,13 @@ impl PeerSettings {
     #[must_use]
     pub fn frame_cap(self, steps: u32) -> Self {
         Self { frame_cap: Some(steps.max(1)), ..self }
+    }
+
+    /// Keeps a [`Trace`](lockstep_core::Trace) of at most `max_bytes`, and from the first desync a copy of it too.
+    /// If another peer in the room has one, a desync's report then names the step at which it began.
+    #[must_use]
+    pub fn tracing(self, max_bytes: usize) -> Self {
+        Self { trace_bytes: Some(max_bytes), ..self }
     }
 
     pub(crate) fn for_authority(self) -> Self {

@@ -136,6 +136,7 @@ fn assemble<G: Game, B: PhysicsBackend>(
 ) -> Started<G, B> {
     let build = build_of::<G, B>(&settings.assets, simulation.identity().revision);
     let credentials = Credentials { build, game_needs: needs_of::<G>(), token };
-    let game = LocalGame::new(simulation, record, settings.is_authority);
+    let mut game = LocalGame::new(simulation, record, settings.is_authority);
+    game.set_tracing(settings.trace_bytes);
     (Client::new(settings, credentials, room, progress), game)
 }
