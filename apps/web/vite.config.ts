@@ -3,5 +3,6 @@ import { defineConfig } from "vite";
 export default defineConfig({
   // The built page then works from any folder of any static host.
   base: "./",
+  worker: { format: "es" },
   build: { chunkSizeWarningLimit: 800 },
 });

@@ -18,6 +18,7 @@ pub enum Bench {
     Authority,
     Rollback,
     Rally,
+    Tools,
     Limits,
     Web,
     Bevy,

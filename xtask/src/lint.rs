@@ -46,7 +46,7 @@ pub fn run() -> Result<()> {
     shell::run(shell::cargo().args(["fmt", "--all", "--check"]))?;
     let workspace = ["--locked", "--workspace", "--features", WORKSPACE_FEATURES];
     shell::run(shell::cargo().arg("clippy").args(workspace).args([
-        "--features=lockstep-fuzz/targets",
+        "--features=lockstep-fuzz/targets,lockstep-starter/template",
         "--all-targets",
         "--test",
         "proxy",

@@ -1,16 +1,16 @@
-import { Host, Router, type Types, type View } from "lockstep-browser";
+import { BudgetError, Host, Router, Scout, type Types, type View } from "lockstep-browser";
 
 import init, { gameOfReplay } from "../pkg/games.js";
 import { byId } from "./dom.ts";
 import { arenaSample } from "./games/arena.ts";
 import { bowlingSample } from "./games/bowling.ts";
 import { tabletopSample } from "./games/tabletop.ts";
-import { cheer, clearAlert, showAlert, showProblem } from "./hud/messages.ts";
+import { cheer, clearAlert, showAlert, showOverBudget, showProblem } from "./hud/messages.ts";
 import { nameIn, usualName } from "./hud/name.ts";
 import { mountNav } from "./hud/nav.ts";
 import { present } from "./present.ts";
 import { gameIn, roomIn } from "./rooms.ts";
-import type { Sample } from "./sample.ts";
+import { missingGame, type Sample } from "./sample.ts";
 import { Screen } from "./scene/stage.ts";
 
 /** The most that a replay may have, so that a wrong file is not read whole. */
@@ -18,7 +18,7 @@ const MAX_FILE_BYTES = 128 << 20;
 
 interface Entry {
   play(address: URL): Promise<View>;
-  watch(replay: Uint8Array): View;
+  watch(replay: Uint8Array, scout: Scout | undefined): View;
 }
 
 const screen = new Screen(byId("view", HTMLCanvasElement), byId("clear", HTMLElement));
@@ -37,7 +37,8 @@ function entry<T extends Types>(sample: Sample<T>): [name: string, Entry] {
     if (sample.predicting && !host.status().session) host.shareLocally(sample.predicting);
     return view(host);
   };
-  return [sample.name, { play, watch: (replay) => view(Host.watch(sample.game, replay, { assets })) }];
+  // With no scout, it is a file that the user chose, or a link that they asked for all the same.
+  return [sample.name, { play, watch: (replay, scout) => view(Host.watch(sample.game, replay, { assets, scout, budget: scout !== undefined })) }];
 }
 
 /** The rally's level and models are as large as the rest of the page, so they are fetched only for the rally. */
@@ -53,11 +54,29 @@ async function playAt(address: URL): Promise<View> {
   return found.play(address);
 }
 
-function watch(replay: Uint8Array): View {
+/** A link may be a stranger's, so a worker opens it first. */
+async function prepareLink(replay: Uint8Array): Promise<Scout> {
+  const scout = await Scout.start(new Worker(new URL("./scout.ts", import.meta.url), { type: "module" }), replay);
+  await prepare(gameOfReplay(replay));
+  return scout;
+}
+
+async function openTrusted(replay: Uint8Array): Promise<void> {
+  await prepare(gameOfReplay(replay));
+  router.watch(replay);
+}
+
+function showFailure(error: unknown, source: "game" | "link"): void {
+  if (!(error instanceof BudgetError)) return showAlert(error, source === "link" ? "This link cannot be played" : "The game could not start");
+  const replay = new TextEncoder().encode(location.hash);
+  showOverBudget(error, () => void openTrusted(replay).catch((cause: unknown) => showFailure(cause, source)));
+}
+
+function watch(replay: Uint8Array, scout?: Scout): View {
   const game = gameOfReplay(replay);
   const found = entries.get(game);
-  if (!found) throw new Error(`it is of the game “${game.slice(0, 60)}”, which this page does not have`);
-  const view = found.watch(replay);
+  if (!found) throw missingGame(game);
+  const view = found.watch(replay, scout);
   clearAlert();
   return view;
 }
@@ -67,9 +86,7 @@ async function openFile(picker: HTMLInputElement): Promise<void> {
   if (!file) return;
   try {
     if (file.size > MAX_FILE_BYTES) throw new Error(`a replay has at most ${MAX_FILE_BYTES >> 20} MiB`);
-    const replay = new Uint8Array(await file.arrayBuffer());
-    await prepare(gameOfReplay(replay));
-    router.watch(replay);
+    await openTrusted(new Uint8Array(await file.arrayBuffer()));
   } catch (error) {
     showAlert(error, "This file cannot be played");
   }
@@ -80,13 +97,7 @@ async function openFile(picker: HTMLInputElement): Promise<void> {
 async function start(): Promise<void> {
   await init();
   cheer("");
-  router = new Router({
-    play: playAt,
-    prepare: (replay) => prepare(gameOfReplay(replay)),
-    watch,
-    error: (error, source) => showAlert(error, source === "link" ? "This link cannot be played" : "The game could not start"),
-    notice: showProblem,
-  });
+  router = new Router({ play: playAt, prepare: prepareLink, watch, error: showFailure, notice: showProblem });
   mountNav(router);
   const picker = byId("file", HTMLInputElement);
   picker.addEventListener("change", () => void openFile(picker));

@@ -6,7 +6,7 @@ import { mountChat } from "./hud/chat.ts";
 import { mountConnection } from "./hud/connection.ts";
 import { mountLagControls } from "./hud/lag.ts";
 import { mountLinesSwitch } from "./hud/lines-switch.ts";
-import { cheer, showAlert, showProblem } from "./hud/messages.ts";
+import { cheer, showAlert, showOverBudget, showProblem } from "./hud/messages.ts";
 import { mountPeople } from "./hud/people.ts";
 import { mountReplayBar } from "./hud/replay-bar.ts";
 import { mountRoomsDialog } from "./hud/rooms-dialog.ts";
@@ -26,6 +26,7 @@ export function present<T extends Types>(showing: Showing<T>): void {
   const stage = new Stage(screen);
   const presenter = sample.mount({
     stage,
+    host,
     board,
     controls,
     signal,
@@ -60,7 +61,8 @@ export function present<T extends Types>(showing: Showing<T>): void {
       return stage.draw(frame) || wantsMore;
     },
     notice: (notice) => {
-      showProblem(notice);
+      if (notice.kind === "problem" && notice.cause === "budget") showOverBudget(notice.message, () => showing.router.watch(host.file()));
+      else showProblem(notice);
       chat.notice(notice);
       presenter.notice(notice);
     },

@@ -19,6 +19,10 @@ export interface Sample<T extends Types> {
   mount(mount: Mount<T>): Presenter<T>;
 }
 
+export function missingGame(name: string): Error {
+  return new Error(`it is of the game “${name.slice(0, 60)}”, which this page does not have`);
+}
+
 /** A running game while it is on the page. */
 export interface Showing<T extends Types> {
   sample: Sample<T>;
@@ -32,6 +36,8 @@ export interface Showing<T extends Types> {
 /** What the page lends a game. */
 export interface Mount<T extends Types> {
   stage: Stage;
+  /** For instant replays and ghosts. */
+  host: Pick<Host<T>, "keepRecent" | "instantReplay" | "stopInstantReplay" | "recordGhost" | "takeGhost" | "loadGhost" | "drawnStep">;
   /** For its score, and for its buttons. */
   board: HTMLElement;
   controls: HTMLElement;

@@ -1,15 +1,17 @@
 use std::time::Duration;
 
-use js_sys::{Array, Float32Array, Function};
+use js_sys::{Array, Date, Float32Array, Function};
 use lockstep_core::{Data, Game};
 use lockstep_net::RoomSettings;
 use lockstep_net::transport::{BrowserSocket, Tabs, Transport, secret};
 use lockstep_physics_api::{Assets, PhysicsBackend};
-use lockstep_replay::Replay;
+use lockstep_replay::{Ghost, Replay};
 use wasm_bindgen::prelude::*;
 
 use crate::Export;
-use crate::page::{self, Error, LineBatch, Options, PageGame, RoomOptions};
+use crate::page::{self, Error, LineBatch, Options, PageGame, RoomOptions, WatchOptions};
+
+const WASM_PAGE_BYTES: u64 = 1 << 16;
 
 #[wasm_bindgen]
 extern "C" {
@@ -37,7 +39,7 @@ impl RawHost {
         }
         let connect = Box::new(move |room: &RoomOptions| Ok((connect(room, wake.clone())?, secret())));
         Ok(Self(match replay {
-            Some(replay) => page::watch(export, &replay)?,
+            Some(replay) => page::watch(export, &replay, &WatchOptions::parse(options)?, || time(Date::now()))?,
             None => page::play(export, Options::parse(options)?, connect)?,
         }))
     }
@@ -65,6 +67,36 @@ impl RawHost {
     #[wasm_bindgen(js_name = callLobby)]
     pub fn call_lobby(&mut self, json: &str) -> Result<(), JsError> {
         Ok(self.0.call_lobby(serde_json::from_str(json).map_err(Error::json("request"))?)?)
+    }
+
+    #[wasm_bindgen(js_name = callTool)]
+    pub fn call_tool(&mut self, json: &str) -> Result<(), JsError> {
+        self.0.call_tool(serde_json::from_str(json).map_err(Error::json("request"))?);
+        Ok(())
+    }
+
+    #[wasm_bindgen(js_name = takeGhost)]
+    pub fn take_ghost(&mut self) -> Result<Vec<u8>, JsError> {
+        Ok(self.0.take_ghost()?)
+    }
+
+    #[wasm_bindgen(js_name = loadGhost)]
+    pub fn load_ghost(&self, file: &[u8]) -> Result<RawGhost, JsError> {
+        Ok(RawGhost(Ghost::from_bytes(file)?))
+    }
+
+    #[wasm_bindgen(js_name = traceFile)]
+    pub fn trace_file(&self) -> Result<Vec<u8>, JsError> {
+        Ok(self.0.trace_file()?)
+    }
+
+    pub fn scout(&mut self) -> Result<f64, JsError> {
+        Ok(self.0.scout(std::arch::wasm32::memory_size::<0>() as u64 * WASM_PAGE_BYTES)? as f64)
+    }
+
+    #[wasm_bindgen(js_name = clearTo)]
+    pub fn clear_to(&mut self, step: f64) {
+        self.0.clear_to(step as u64);
     }
 
     pub fn share(&mut self, room: &str) -> Result<(), JsError> {
@@ -122,6 +154,11 @@ impl RawHost {
         self.0.blend()
     }
 
+    #[wasm_bindgen(js_name = drawnStep)]
+    pub fn drawn_step(&self) -> f64 {
+        self.0.drawn_step()
+    }
+
     /// Each kind's name, colour and positions.
     #[wasm_bindgen(js_name = debugLines)]
     pub fn debug_lines(&mut self) -> Array {
@@ -165,6 +202,23 @@ impl RawHost {
     #[wasm_bindgen(js_name = displacedFile)]
     pub fn displaced_file(&self, index: usize) -> Result<Vec<u8>, JsError> {
         Ok(self.0.displaced_file(index)?)
+    }
+}
+
+/// A ghost, for the `Ghost` of the TypeScript package to wrap.
+#[wasm_bindgen]
+pub struct RawGhost(Ghost);
+
+#[wasm_bindgen]
+#[allow(missing_docs)]
+impl RawGhost {
+    pub fn seconds(&self) -> f64 {
+        self.0.duration().as_secs_f64()
+    }
+
+    #[wasm_bindgen(js_name = bodiesAt)]
+    pub fn bodies_at(&self, seconds: f64) -> Vec<f64> {
+        page::ghost_bodies(&self.0, seconds)
     }
 }
 

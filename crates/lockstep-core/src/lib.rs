@@ -86,5 +86,5 @@ pub use scene::{Scene, SceneError, SceneGame, SceneInput};
 pub use simulation::{Simulation, Stepped};
 pub use solo::Solo;
 pub use sync_test::{SyncError, SyncTest};
-pub use text::{TextError, decode_text, printable};
+pub use text::{TextError, decode_text, is_printable, printable};
 pub use trace::{BothSides, FirstDifference, Trace};

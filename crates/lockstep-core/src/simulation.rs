@@ -1,7 +1,8 @@
 use std::collections::BTreeSet;
 
 use lockstep_physics_api::{
-    Assets, BodyId, BodyState, Checksum, Command, Event, Hasher, Identity, PhysicsBackend, PhysicsError, StepCost, WorldDesc,
+    Assets, BodyId, BodyState, Checksum, Command, Event, Hasher, Identity, PhysicsBackend, PhysicsError, StepCost,
+    WorldDesc,
 };
 
 use crate::check::hash_into;
@@ -10,7 +11,10 @@ use crate::ledger::Ledger;
 use crate::limits::MAX_SUBJECT_BYTES;
 use crate::trace::Tracer;
 use crate::world::{Stage, World};
-use crate::{Action, BudgetMeter, OverBudget, Check, Config, Context, Entry, Game, Notice, NoticeKind, PlayerId, Presence, Refusal, Step, Trace, View};
+use crate::{
+    Action, BudgetMeter, Check, Config, Context, Entry, Game, Notice, NoticeKind, OverBudget, PlayerId, Presence,
+    Refusal, Step, Trace, View,
+};
 
 /// A game and its world at one step: a pure function of a [`Config`] and the entries so far.
 ///

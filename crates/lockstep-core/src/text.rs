@@ -29,11 +29,18 @@ pub fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>, TextError> {
     Ok(text.trim_start_matches('\u{feff}').to_owned().into())
 }
 
-/// A stranger's text on one line, with U+FFFD for each character that could drive a terminal or reorder what is around it.
+/// False for a character that could drive a terminal, break a line, or reorder the text around it.
+#[doc(hidden)]
+pub fn is_printable(letter: char) -> bool {
+    let is_direction =
+        matches!(letter, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    !(letter.is_control() || is_direction || matches!(letter, '\u{2028}' | '\u{2029}'))
+}
+
+/// A stranger's text, with U+FFFD for each character that is not [printable](is_printable).
 #[doc(hidden)]
 pub fn printable(text: &str) -> String {
-    let is_layout = |letter| matches!(letter, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.replace(|letter: char| letter.is_control() || is_layout(letter), "\u{fffd}")
+    text.replace(|letter| !is_printable(letter), "\u{fffd}")
 }
 
 /// Blanks the `.0` of each whole number in JSON, as some writers give one to steps and ids too.

@@ -1,5 +1,5 @@
-use lockstep_core::printable;
 use lockstep_core::GameId;
+use lockstep_core::printable;
 use lockstep_physics_api::{AssetId, Identity, Incompatible};
 
 use crate::wire::{self, Down, Farewell};

@@ -52,6 +52,17 @@ impl Parting {
 
 /// Replays both records side by side, and compares them at every step.
 pub fn diff<G: Game, B: PhysicsBackend>(a: &Record<G>, b: &Record<G>, assets: &Assets) -> Result<Diff, Error> {
+    diff_with::<G, B>(a, b, assets, || {})
+}
+
+/// The same, with a call after each step, to show progress.
+#[doc(hidden)]
+pub fn diff_with<G: Game, B: PhysicsBackend>(
+    a: &Record<G>,
+    b: &Record<G>,
+    assets: &Assets,
+    mut on_step: impl FnMut(),
+) -> Result<Diff, Error> {
     let (mut ours, mut theirs) = (start::<G, B>(a, assets)?, start::<G, B>(b, assets)?);
     let (our_timeline, their_timeline) = (a.timeline(), b.timeline());
     let steps = a.steps.min(b.steps);
@@ -77,6 +88,7 @@ pub fn diff<G: Game, B: PhysicsBackend>(a: &Record<G>, b: &Record<G>, assets: &A
             ours.advance(our_entries, &mut notices);
             theirs.advance(their_entries, &mut notices);
             notices.clear();
+            on_step();
         }
     }
     Ok(diff)

@@ -48,7 +48,7 @@ mod verdict;
 
 use lockstep_core::{Game, Record};
 
-pub use diff::{Diff, Parting, diff};
+pub use diff::{Diff, Parting, diff, diff_with};
 pub use error::Error;
 #[cfg(not(target_family = "wasm"))]
 pub use file::{FileRecorder, load, read_file, save};

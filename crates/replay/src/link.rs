@@ -25,13 +25,15 @@ pub(crate) fn encode(bytes: &[u8]) -> Result<String, Error> {
 
 /// A link is ASCII, so the words around it may be in any encoding.
 pub(crate) fn text_of(source: &[u8]) -> Result<Cow<'_, str>, Error> {
-    let text = decode_text(source).ok().or_else(|| Some(String::from_utf8_lossy(source)).filter(|text| text.contains(KEY)));
+    let text =
+        decode_text(source).ok().or_else(|| Some(String::from_utf8_lossy(source)).filter(|text| text.contains(KEY)));
     text.ok_or(Error::NotAReplay("it has no replay's magic, and is not text"))
 }
 
 /// The bytes in a link or its fragment, after whatever mail and chat programs did to it.
 pub(crate) fn decode(text: &str) -> Result<Vec<u8>, Error> {
-    let unquoted = text.split(['\n', '\r']).map(|line| line.trim_start_matches(|mark| mark == '>' || is_invisible(mark)));
+    let unquoted =
+        text.split(['\n', '\r']).map(|line| line.trim_start_matches(|mark| mark == '>' || is_invisible(mark)));
     let mut text: String = unquoted.flat_map(str::chars).filter(|character| !is_invisible(*character)).collect();
     // A link that went through a redirection is escaped twice.
     for _ in 0..2 {

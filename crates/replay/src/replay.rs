@@ -150,7 +150,8 @@ impl Replay {
 
     /// Whether `source` would be read as a link, and not as a file in either form. It does not say that it is a good one.
     pub fn is_link(source: impl AsRef<[u8]>) -> bool {
-        !chunk::has_magic(source.as_ref()) && !json::starts_an_object(source.as_ref())
+        let source = source.as_ref();
+        !chunk::has_magic(source) && !json::starts_an_object(source) && link::text_of(source).is_ok()
     }
 
     /// Reads the chunks that are whole, of a binary replay that was cut short or damaged further

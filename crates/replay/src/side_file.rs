@@ -53,7 +53,8 @@ impl FileKind {
     }
 
     fn read_chunks<T: DeserializeOwned>(&self, bytes: &[u8]) -> Result<T, Error> {
-        let (mut chunks, meter) = (ChunkReader::new(bytes, self.max_bytes), Meter::new(self.max_bytes * self.expansion));
+        let (mut chunks, meter) =
+            (ChunkReader::new(bytes, self.max_bytes), Meter::new(self.max_bytes * self.expansion));
         let first = chunks.next();
         if let Some(version) = chunks.version().filter(|version| *version != VERSION) {
             return Err(Error::LaterFormat(version.into()));

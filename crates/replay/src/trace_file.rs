@@ -7,7 +7,8 @@ use crate::limits::MAX_TRACE_BYTES;
 use crate::side_file::FileKind;
 
 /// It has tens of megabytes of floats, on which a higher level spends seconds to save little.
-const TRACE: FileKind = FileKind { name: "trace", magic: b"\x89LST", max_bytes: MAX_TRACE_BYTES, expansion: 1, deflate_level: 1 };
+const TRACE: FileKind =
+    FileKind { name: "trace", magic: b"\x89LST", max_bytes: MAX_TRACE_BYTES, expansion: 1, deflate_level: 1 };
 
 /// A trace file's content.
 ///

@@ -1,14 +1,17 @@
 //! The `lockstep` command, run as a user would run it.
 
+mod budget;
 mod command;
 mod destinations;
 #[cfg(feature = "bake")]
 mod levels;
+mod new;
 mod nudges;
 mod online;
 mod replays;
 mod scenes;
 mod sessions;
+mod tracing;
 
 #[cfg(not(feature = "bake"))]
 #[test]

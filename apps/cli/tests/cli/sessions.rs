@@ -194,6 +194,8 @@ fn the_demo_tells_its_story_in_a_screenful() {
         "Blue starts from a snapshot",
         "Green is back",
         "Green fails the check of step 840",
+        "began at step 837",
+        "body 3, position.x",
         "has resynced",
         "agree to the bit",
         "meets all",

@@ -35,7 +35,7 @@ function place({ drivers }: rally.Rally, driver: rally.Driver): string {
   return ORDINALS[order.indexOf(driver)] ?? "";
 }
 
-function clock(seconds: number): string {
+export function clock(seconds: number): string {
   const tenths = Math.floor(seconds * 10);
   return `${Math.floor(tenths / 600)}:${((tenths % 600) / 10).toFixed(1).padStart(4, "0")}`;
 }

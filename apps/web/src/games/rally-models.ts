@@ -1,4 +1,4 @@
-import { CylinderGeometry, Group, type Object3D, SphereGeometry } from "three";
+import { CylinderGeometry, Group, Mesh, MeshStandardMaterial, type Object3D, SphereGeometry } from "three";
 import { RoundedBoxGeometry } from "three/addons/geometries/RoundedBoxGeometry.js";
 
 import type { rally } from "../../pkg/games.js";
@@ -17,6 +17,13 @@ export function model({ piece: { part, player }, shape }: rally.Look): Object3D 
   const colour = part === "head" ? "white" : playerColour(player);
   const made = part === "chassis" ? buggy(colour) : solid(geometryOf(shape, 0.06), colour);
   return Object.assign(made, { name: `${part} ${player}` });
+}
+
+/** A buggy that can be seen through, and casts no shadow. */
+export function ghostBuggy(): Object3D {
+  const [made, material] = [buggy("white"), new MeshStandardMaterial({ color: "#aee6ff", transparent: true, opacity: 0.4 })];
+  made.traverse((part) => part instanceof Mesh && Object.assign(part, { material, castShadow: false }));
+  return made;
 }
 
 /** Turns a buggy's wheels by the metres that it has gone, and shows whether its driver is in it. */

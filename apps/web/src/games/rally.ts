@@ -2,34 +2,36 @@ import type { Frame, Notice, Status } from "lockstep-browser";
 import { Fog, type Object3D, Vector3 } from "three";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 
-import { rally, RuntimeAssets } from "../../pkg/games.js";
+import { rally } from "../../pkg/games.js";
 import { button, element, onChange } from "../dom.ts";
 import { cheer } from "../hud/messages.ts";
 import type { Mount, Presenter, Sample } from "../sample.ts";
-import { headline, standing } from "./rally-board.ts";
+import { clock, headline, standing } from "./rally-board.ts";
 import { ChaseCamera } from "./rally-camera.ts";
 import { mountControls } from "./rally-controls.ts";
+import { BestLap } from "./rally-ghost.ts";
+import { loadLevel } from "./rally-level.ts";
 import { animateBuggy, model } from "./rally-models.ts";
 import { TrackModel } from "./rally-track.ts";
 
 type Types = rally.Types;
 
-const LEVEL = new URL("../../../../samples/rally/track/track.level", import.meta.url);
 const MODEL = new URL("../../../../samples/rally/track/track.glb", import.meta.url);
 /** As the page's sky is at the horizon. */
 const HAZE = "#cfe4f7";
+/** How much an instant replay shows, and how fast. */
+const REPLAY_SECONDS = 4;
+const REPLAY_SPEED = 0.6;
 
 /** Fetches the level, which the physics uses, and the model that it was baked from, which is drawn. */
 export async function loadRallySample(): Promise<Sample<Types>> {
-  const [level, gltf] = await Promise.all([fetch(LEVEL), new GLTFLoader().loadAsync(MODEL.href)]);
-  if (!level.ok) throw new Error(`the rally's level did not load: HTTP ${level.status}`);
-  const assets = new RuntimeAssets();
+  const [{ id, assets }, gltf] = await Promise.all([loadLevel(), new GLTFLoader().loadAsync(MODEL.href)]);
   return {
     name: "rally",
     title: "Rally",
     hint: "Arrows, WASD or a gamepad to drive, Space to slide, R to recover. Or hold a finger down, and drag to steer.",
     game: rally,
-    setup: { track: assets.add(new Uint8Array(await level.arrayBuffer())), laps: 2 },
+    setup: { track: id, laps: 2 },
     isShared: true,
     predicting: { prediction: true, partialRollback: true, rollbackBudget: 3, maxLead: 12 },
     assets,
@@ -43,6 +45,8 @@ function mount(lent: Mount<Types>, track: TrackModel): Presenter<Types> {
   signal.addEventListener("abort", () => track.release());
   const camera = new ChaseCamera(lent);
   const updateSeat = isReplay ? undefined : mountSeat(lent);
+  const updateInstantReplay = isReplay ? undefined : mountInstantReplay(lent);
+  const bestLap = new BestLap(lent);
 
   const [large, small] = [element("b"), element("span")];
   board.append(element("p", { className: "tally card" }, large, " ", small));
@@ -58,6 +62,7 @@ function mount(lent: Mount<Types>, track: TrackModel): Presenter<Types> {
 
   const animate = (frame: Frame): boolean => {
     track.place(frame.bodies);
+    bestLap.animate();
     const find = (name: string): Object3D | undefined => stage.bodies.children.find((body) => body.name === name);
     let isMoving = false;
     for (const [player, { car }] of Object.entries(drawn.drivers)) {
@@ -74,7 +79,9 @@ function mount(lent: Mount<Types>, track: TrackModel): Presenter<Types> {
       const winner = status?.players.find(({ id }) => id === told.outcome.standings[0]?.[0]);
       if (winner) cheer(winner.id === status?.me ? "You win!" : `${winner.displayName} wins!`);
     }
-    if (told.kind !== "effect") return;
+    // The sparks are those of whichever game is drawn.
+    if (told.kind !== "effect" && told.kind !== "replayed") return;
+    if (told.kind === "effect" && status?.instantReplay) return;
     const { effect } = told;
     if ("bump" in effect) stage.sparks.burst(effect.bump.point, 2);
     else if ("crash" in effect) stage.sparks.burst(effect.crash.point, 5);
@@ -86,14 +93,43 @@ function mount(lent: Mount<Types>, track: TrackModel): Presenter<Types> {
     const next = drivers.find((player) => player === now.me) ?? drivers[taps % drivers.length];
     if (next !== followed) redraw();
     followed = next;
-    showHeadline(headline(state, followed, now));
+    bestLap.update(state, followed, now);
+    const [place, progress] = headline(state, followed, now);
+    const best = bestLap.seconds === undefined ? "" : ` · best ${clock(bestLap.seconds)}`;
+    showHeadline(now.instantReplay ? ["Replay", "the race goes on"] : [place, progress + best]);
+    const latest = now.instantReplay ? state : drawn;
     // The car is let go in the drawn game, which is ahead.
     const countdown = typeof state.phase === "object" && "countdown" in state.phase ? state.phase.countdown : undefined;
-    const isOff = typeof drawn.phase === "object" && "racing" in drawn.phase;
+    const isOff = typeof latest.phase === "object" && "racing" in latest.phase;
     showCountdown(!countdown ? "" : isOff ? "Go!" : `${Math.ceil((countdown.until - now.step) / now.rate) || "Go!"}`);
-    updateSeat?.(drawn, now.me);
+    updateSeat?.(latest, now.me);
+    updateInstantReplay?.(state, now);
   };
   return { model, animate, notice, update, score: standing };
+}
+
+/** A button shows the last seconds again, and so does crossing the line. Give the result each confirmed state. */
+function mountInstantReplay({ host, stage, controls }: Mount<Types>): (state: rally.Rally, status: Status) => void {
+  let isShown = false;
+  const start = (): void => host.instantReplay(REPLAY_SECONDS, REPLAY_SPEED);
+  const toggle = button("instant-replay", "Replay", () => {
+    if (isShown) host.stopInstantReplay();
+    else start();
+    // Or Space, which is the handbrake, would press it.
+    stage.screen.canvas.focus({ preventScroll: true });
+  });
+  controls.append(toggle);
+  host.keepRecent(REPLAY_SECONDS);
+  const showLabel = onChange((label: string) => (toggle.textContent = label));
+  let wasRacing = false;
+  return ({ drivers, phase }, { me, instantReplay }) => {
+    isShown = instantReplay !== null;
+    showLabel(isShown ? "Go live" : "Replay");
+    const time = drivers[me ?? ""]?.time;
+    if (wasRacing && typeof time === "number") start();
+    if (isShown && typeof phase === "object" && "countdown" in phase) host.stopInstantReplay();
+    wasRacing = typeof phase === "object" && "racing" in phase && time === null;
+  };
 }
 
 /** This page's own controls. Give the result each new state. */

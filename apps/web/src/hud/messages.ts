@@ -19,6 +19,10 @@ export function showAlert(cause: unknown, heading: string, ...offers: HTMLButton
   alertLine.hidden = false;
 }
 
+export function showOverBudget(cause: unknown, playAnyway: () => void): void {
+  showAlert(cause, "This link was stopped, as it could freeze the page", button("play-anyway", "Play it anyway", playAnyway));
+}
+
 /** Shows a notice, if it is of a problem. */
 export function showProblem(notice: Notice<Types>): void {
   if (notice.kind === "failed") showAlert(notice.reason, "The game's rules failed");

@@ -1,25 +1,24 @@
+import { bodiesIn, type Body, Ghost } from "./bodies.ts";
 import { Bots } from "./bots.ts";
 import { messageOf } from "./errors.ts";
 import { Keeper } from "./keeper.ts";
 import { roomName } from "./links.ts";
 import { isQuickMatch, matchedRoomUrl } from "./lobbies.ts";
+import { BudgetError, type Scout } from "./scout.ts";
 import { Slot } from "./storage.ts";
 import type { Assets, Control, DebugLines, Game, Hit, Listing, Member, Notice, Options, Raw, Ray, Room, RoomSettings, Status, Types } from "./types.ts";
 
-/** The numbers for each body in the wasm's buffer. */
-const STRIDE = 12;
 /** A peer that is far behind its room steps for about this long in each frame. */
 const CATCH_UP_MS = 10;
 
-/** A body as it is to be drawn in this frame. Ids and tags are exact up to 2^53. */
-export interface Body {
-  id: number;
-  tag: number;
-  /** x, y, z. */
-  position: Float64Array;
-  /** x, y, z, w. */
-  rotation: Float64Array;
-  velocity: Float64Array;
+export type { Body };
+
+export interface WatchOptions {
+  assets?: Assets;
+  /** Whether it stops before a step that is estimated to cost too much. By default a link does, and a file does not. */
+  budget?: boolean;
+  /** Keeps it from taking any step that this has not taken first. */
+  scout?: Scout;
 }
 
 /** A game as it is saved. It is a stored format: add to it, and change nothing. */
@@ -45,11 +44,12 @@ export class Host<T extends Types> {
   #kept: { key: string; keeper: Keeper } | undefined;
   /** For the next frame to deliver. */
   #problems: Notice<T>[] = [];
+  #scout: Scout | undefined;
   #isHidden = false;
   #isStepping = true;
   #isClosed = false;
 
-  private constructor(game: Game<T>, { assets, ...options }: Partial<Options<T>>, replay?: Uint8Array, saved?: SavedGame) {
+  private constructor(game: Game<T>, { assets, ...options }: Partial<Options<T>> & WatchOptions, replay?: Uint8Array, saved?: SavedGame) {
     this.#game = game;
     this.#assets = assets?.clone();
     this.#setup = options.setup;
@@ -97,8 +97,10 @@ export class Host<T extends Types> {
   }
 
   /** Starts a replay, from a link or from a file's bytes. */
-  static watch<T extends Types>(game: Game<T>, replay: string | Uint8Array, { assets }: { assets?: Assets } = {}): Host<T> {
-    return new Host(game, { assets }, typeof replay === "string" ? new TextEncoder().encode(replay) : replay);
+  static watch<T extends Types>(game: Game<T>, replay: string | Uint8Array, { assets, budget, scout }: WatchOptions = {}): Host<T> {
+    const host = new Host(game, { assets, budget }, typeof replay === "string" ? new TextEncoder().encode(replay) : replay);
+    if (scout) host.#stayBehind(scout);
+    return host;
   }
 
   /** Sends an input. The rules may still refuse it, in a notice. */
@@ -207,18 +209,57 @@ export class Host<T extends Types> {
 
   /** Every body, in ascending id, posed between the last two steps. */
   bodies(): Body[] {
-    const numbers = this.#raw.bodies();
-    return Array.from({ length: numbers.length / STRIDE }, (_, index) => {
-      const part = (from: number, to: number): Float64Array =>
-        numbers.subarray(index * STRIDE + from, index * STRIDE + to);
-      const [id = 0, tag = 0] = part(0, 2);
-      return { id, tag, position: part(2, 5), rotation: part(5, 9), velocity: part(9, 12) };
-    });
+    return bodiesIn(this.#raw.bodies());
   }
 
   /** How far those bodies are between the last two steps, from 0 to 1, to interpolate the game's own state by. */
   blend(): number {
     return this.#raw.blend();
+  }
+
+  /** The step that those bodies are at, with that fraction. */
+  drawnStep(): number {
+    return this.#raw.drawnStep();
+  }
+
+  /** Keeps so much of the game from now on, for `instantReplay`. It holds two copies of the game for each second. */
+  keepRecent(seconds: number): void {
+    this.#callTool({ keepRecent: seconds });
+  }
+
+  /** Draws the last seconds again in the game's place, while the game goes on. It does nothing if none are kept. */
+  instantReplay(seconds: number, speed = 1): void {
+    this.#callTool({ instantReplay: { seconds, speed } });
+  }
+
+  /** Draws the game again, before an instant replay has ended. */
+  stopInstantReplay(): void {
+    this.#callTool("stopInstantReplay");
+  }
+
+  /** Follows these bodies from now on, for `takeGhost`, in place of any that it followed before. */
+  recordGhost(bodies: number[]): void {
+    this.#callTool({ recordGhost: bodies });
+  }
+
+  /** Stops following them, and gives their paths as a ghost file. */
+  takeGhost(): Uint8Array {
+    return this.#raw.takeGhost();
+  }
+
+  /** Reads a ghost file, of this game or any other. Free it when it is no longer drawn. */
+  loadGhost(file: Uint8Array): Ghost {
+    return new Ghost(this.#raw.loadGhost(file));
+  }
+
+  /** Turns on a trace of up to 64 MB, so that a desync's notice names its first step, or turns it off. */
+  setTracing(isOn: boolean): void {
+    this.#callTool({ tracing: isOn });
+  }
+
+  /** The trace as a file, for `lockstep diff`. */
+  traceFile(): Uint8Array {
+    return this.#raw.traceFile();
   }
 
   /** The colliders, joints, contacts and wheels as lines, posed as `bodies` are. A kind with no lines is left out. */
@@ -296,6 +337,7 @@ export class Host<T extends Types> {
   close(): void {
     this.onWake = undefined;
     this.#isClosed = true;
+    this.#scout?.stop();
     this.#kept?.keeper.forget();
     this.#bots.close();
     this.#raw.close();
@@ -342,6 +384,24 @@ export class Host<T extends Types> {
     this.#room = room;
     this.#localRoom = localRoom;
     this.#kept?.keeper.moveTo(slotName(this.#kept.key, this.room()));
+    this.#wakeSoon();
+  }
+
+  #stayBehind(scout: Scout): void {
+    this.#scout = scout;
+    scout.onChange = () => {
+      if (this.#isClosed) return;
+      this.#raw.clearTo(scout.reached);
+      if (!scout.failure) return;
+      this.#problems.push({ kind: "problem", message: scout.failure.message, ...(scout.failure instanceof BudgetError && { cause: "budget" }) });
+      this.control({ seek: Math.min(this.status().step, scout.reached) });
+      this.control({ paused: true });
+    };
+    scout.onChange();
+  }
+
+  #callTool(call: object | string): void {
+    this.#raw.callTool(JSON.stringify(call));
     this.#wakeSoon();
   }
 

@@ -1,4 +1,5 @@
-import type { Body, Host } from "./host.ts";
+import type { Body } from "./bodies.ts";
+import type { Host } from "./host.ts";
 import type { Notice, Types } from "./types.ts";
 
 /** How often a game that is not being drawn is stepped. A turn of a session is 50 ms by default. */

@@ -1,6 +1,7 @@
 import type { Host } from "./host.ts";
 import { replayIn, replayUrl } from "./links.ts";
 import { Loop } from "./loop.ts";
+import type { Scout } from "./scout.ts";
 import type { Notice, Types } from "./types.ts";
 
 /** In `sessionStorage`, between two pages of one tab. */
@@ -18,10 +19,10 @@ export interface View {
 export interface RouterHooks {
   /** Opens the live game that an address names, usually by `Host.keep`. */
   play(address: URL): Promise<View>;
-  /** Fetches what a link in the address needs, such as its level. `watch` waits for it. */
-  prepare?(replay: Uint8Array): Promise<unknown>;
-  /** Opens a replay, from the bytes of a link or a file. */
-  watch(replay: Uint8Array): View;
+  /** Fetches what a link in the address needs, such as its level, and may start a scout. `watch` waits for it. */
+  prepare?(replay: Uint8Array): Promise<Scout | void>;
+  /** Opens a replay, from the bytes of a link or a file, with the scout that `prepare` gave. */
+  watch(replay: Uint8Array, scout?: Scout): View;
   /** The live game did not open. Or a link in the address did not, and the live game is shown in its place. */
   error(error: unknown, source: "game" | "link"): void;
   /** A notice of the live game, while a replay is shown. */
@@ -92,9 +93,9 @@ export class Router {
     if (link !== undefined) {
       try {
         const replay = new TextEncoder().encode(link);
-        if (this.#hooks.prepare) await this.#hooks.prepare(replay);
-        if (replayIn() !== link) return;
-        const view = this.#hooks.watch(replay);
+        const scout = (this.#hooks.prepare && (await this.#hooks.prepare(replay))) ?? undefined;
+        if (replayIn() !== link) return scout?.stop();
+        const view = this.#hooks.watch(replay, scout);
         // The query may name a private room.
         history.replaceState(null, "", location.pathname + link);
         return this.#showReplay(view);

@@ -15,6 +15,12 @@ export interface Raw {
   control(json: string): void;
   rename(name: string): void;
   callLobby(json: string): void;
+  callTool(json: string): void;
+  takeGhost(): Uint8Array;
+  loadGhost(file: Uint8Array): RawGhost;
+  traceFile(): Uint8Array;
+  scout(): number;
+  clearTo(step: number): void;
   share(room: string): void;
   playAlone(displaced: number | undefined): void;
   save(): string;
@@ -27,6 +33,7 @@ export interface Raw {
   needsTimer(): boolean;
   bodies(): Float64Array;
   blend(): number;
+  drawnStep(): number;
   debugLines(): [kind: DebugLineKind, color: number, positions: Float32Array][];
   look(tag: number): string;
   state(): string;
@@ -36,6 +43,13 @@ export interface Raw {
   link(): string;
   file(): Uint8Array;
   displacedFile(index: number): Uint8Array;
+  free(): void;
+}
+
+/** What the wasm gives for a ghost. Use it through `Ghost`. */
+export interface RawGhost {
+  seconds(): number;
+  bodiesAt(seconds: number): Float64Array;
   free(): void;
 }
 
@@ -177,18 +191,19 @@ export interface DebugLines {
   positions: Float32Array;
 }
 
-/** Something that happened in a frame. */
+/** Something that happened in a frame. `replayed` is an effect of an instant replay. */
 export type Notice<T extends Types> =
   | { kind: "outcome"; step: number; outcome: T["outcome"] }
   | { kind: "effect"; step: number; effect: T["effect"]; isPredicted: boolean }
   | { kind: "withdrawn"; step: number; effect: T["effect"] }
+  | { kind: "replayed"; step: number; effect: T["effect"] }
   | { kind: "refused"; step: number; player: number; reason: string }
   | { kind: "failed"; step: number; reason: string }
   | { kind: "joined" | "left"; step: number; player: number }
   | { kind: "presence"; step: number; player: number; presence: Presence }
   | { kind: "restarted" | "finished"; step: number }
   | { kind: "chat"; from: Member; nickname: string | null; text: string }
-  | { kind: "problem"; message: string; cause?: "desync" | "disagreement" | "displaced" | "seatLost" | "savedGame" | "closed" };
+  | { kind: "problem"; message: string; cause?: "desync" | "disagreement" | "displaced" | "seatLost" | "savedGame" | "closed" | "budget" };
 
 /** A player is `hidden` while their page is, and `away` while they have no connection and their seat is held. */
 export type Presence = "here" | "hidden" | "away";
@@ -213,6 +228,8 @@ export interface Status {
   players: Player[];
   session: SessionStatus | null;
   replay: ReplayStatus | null;
+  /** The instant replay that is drawn in the game's place. */
+  instantReplay: { stepsLeft: number } | null;
 }
 
 export interface SessionStatus {

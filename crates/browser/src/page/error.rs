@@ -19,6 +19,9 @@ pub(crate) enum Error {
     /// A bot was asked for.
     #[error("this game was exported with no bot")]
     NoBot,
+    /// This method has yet to be called.
+    #[error("there is none until {0} has been called")]
+    NotStarted(&'static str),
     /// A room has no address, or two.
     #[error("a room needs either a url or a channel")]
     NoAddress,
@@ -50,6 +53,8 @@ pub(crate) enum Error {
     Input(#[from] InputError),
     #[error(transparent)]
     Record(#[from] RecordError),
+    #[error(transparent)]
+    File(#[from] lockstep_replay::FileError),
     #[error(transparent)]
     Replay(#[from] lockstep_replay::Error),
 }

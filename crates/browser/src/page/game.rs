@@ -4,7 +4,7 @@ use std::mem::discriminant;
 use std::time::Duration;
 
 use lockstep_core::{Bot, Data, DebugLines, Game, Step};
-use lockstep_host::Host;
+use lockstep_host::{Host, InstantReplay};
 use lockstep_net::{MAX_NICKNAME_BYTES, Peer, SessionEvent, Suspended};
 use lockstep_physics_api::{BodyState, Checksum, PhysicsBackend};
 use lockstep_replay::Playback;
@@ -14,10 +14,9 @@ use super::notices::{self, PageNotice};
 use super::saved::{Saved, Seat};
 use super::start::Connect;
 use super::status::SessionHistory;
+use super::tools::{ToolCall, Tools};
+use super::watching::Watching;
 use super::{BODY_STRIDE, Control, Error, LineBatch, LobbyCall, PageGame, RoomOptions, lines, picking, status};
-
-/// A seek takes at most this many steps in a frame, so that the page stays responsive.
-const SEEK_STEPS: u64 = 300;
 
 pub(super) struct TypedGame<G: Game, B, L> {
     host: Host<G, B, Delayed>,
@@ -34,8 +33,9 @@ pub(super) struct TypedGame<G: Game, B, L> {
     is_catching_up: bool,
     /// The steps before this one were played while the page was not stepping.
     unseen_until: Step,
-    /// The step that a seek is on its way to.
-    seeking: Option<Step>,
+    /// In a replay.
+    watching: Option<Watching>,
+    tools: Tools,
     /// The poses that were last drawn, if they were at rest.
     drawn: Option<Checksum>,
     snapshots_restored: u32,
@@ -62,7 +62,8 @@ impl<G: Game, B: PhysicsBackend, L: Data> TypedGame<G, B, L> {
             is_stepping: true,
             is_catching_up: false,
             unseen_until: 0,
-            seeking: None,
+            watching: None,
+            tools: Tools::default(),
             drawn: None,
             snapshots_restored: 0,
             debug_lines: DebugLines::new(),
@@ -73,6 +74,10 @@ impl<G: Game, B: PhysicsBackend, L: Data> TypedGame<G, B, L> {
 
     pub(super) fn with_displaced(self, earlier_displaced: Option<Suspended<G>>) -> Self {
         Self { earlier_displaced, ..self }
+    }
+
+    pub(super) fn with_watching(self, watching: Watching) -> Self {
+        Self { watching: Some(watching), ..self }
     }
 
     fn displaced(&self) -> impl Iterator<Item = &Suspended<G>> {
@@ -104,7 +109,7 @@ impl<G: Game, B: PhysicsBackend, L: Data> TypedGame<G, B, L> {
     }
 
     fn is_moving(&self) -> bool {
-        (self.seeking.is_some() && self.is_stepping) || self.host.wants_frame()
+        (self.seeking().is_some() && self.is_stepping) || self.host.wants_frame()
     }
 
     fn playback(&mut self) -> Result<&mut Playback<G, B>, Error> {
@@ -121,7 +126,16 @@ impl<G: Game, B: PhysicsBackend, L: Data> TypedGame<G, B, L> {
         let (step, rate) = (self.host.simulation().step(), self.host.simulation().config().rate);
         let is_far_behind = self.host.peer().is_some_and(|peer| peer.frontier() > step + Step::from(rate.get()));
         self.is_catching_up = is_far_behind && step > step_before;
+        let notices = self.take_notices();
+        if let Some(bot) = &mut self.bot {
+            self.host.consult(bot.as_mut());
+        }
+        notices
+    }
 
+    /// What happened in the host's last frame.
+    fn take_notices(&mut self) -> Vec<PageNotice<G>> {
+        self.tools.on_frame(&self.host);
         let mut notices: Vec<_> = self.host.forecasts().iter().filter_map(PageNotice::from_forecast).collect();
         notices.retain(|notice| match notice {
             // A room reports presence for every game, in its events, and these would repeat those.
@@ -138,36 +152,62 @@ impl<G: Game, B: PhysicsBackend, L: Data> TypedGame<G, B, L> {
                 _ => {}
             }
         }
-        notices.extend(PageNotice::from_events(events, step));
+        notices.extend(PageNotice::from_events(events, self.host.simulation().step()));
         notices.extend(std::iter::from_fn(|| self.host.peer_mut()?.poll_chat()).map(PageNotice::from_chat));
-        if let Some(bot) = &mut self.bot {
-            self.host.consult(bot.as_mut());
-        }
+        let replayed = self.host.shown_replay().filter(|_| self.is_stepping).map_or(&[][..], InstantReplay::notices);
+        notices.extend(replayed.iter().filter_map(PageNotice::from_replayed));
         notices
     }
 
-    /// Does one frame's share of a seek. The seek ends when it arrives or fails.
-    fn seek_frame(&mut self, now: Duration, step: Step) -> Result<(), Error> {
-        // The time that a seek takes is not played afterwards.
-        self.host.step_out(now);
-        self.seeking = None;
-        let has_arrived = self.playback()?.seek_toward(step, SEEK_STEPS)?;
-        if !has_arrived {
-            self.seeking = Some(step);
+    fn watch_frame(&mut self, now: Duration) -> Vec<PageNotice<G>> {
+        let mut notices = Vec::new();
+        let (Some(watching), Some(playback)) = (&mut self.watching, self.host.playback_mut()) else { return notices };
+        let was_within_budget = playback.over_budget().is_none();
+        if watching.seeking.is_some() && self.is_stepping {
+            match watching.seek_frame(playback) {
+                Ok(()) => {}
+                Err(lockstep_replay::Error::OverBudget(_)) if was_within_budget => {}
+                Err(error) => notices.push(PageNotice::problem(error)),
+            }
+        } else {
+            let (mut slices, mut goes_on) = (watching.start_frame(now, playback), true);
+            while goes_on && let (Some(watching), Some(playback)) = (&self.watching, self.host.playback()) {
+                let slice;
+                (slice, goes_on) = watching.next_slice(&mut slices, playback);
+                self.host.frame_with(now, slice);
+                notices.extend(self.take_notices());
+            }
+            if !self.host.wants_frame() {
+                self.stop_time();
+            }
         }
-        Ok(())
+        let over_budget = self.host.playback().and_then(Playback::over_budget).filter(|_| was_within_budget);
+        notices.extend(over_budget.map(PageNotice::over_budget));
+        notices
+    }
+
+    /// The time until the next frame of a replay is not made up.
+    fn stop_time(&mut self) {
+        if let Some(watching) = &mut self.watching {
+            watching.last_frame = None;
+        }
+    }
+
+    fn seeking(&self) -> Option<Step> {
+        self.watching.as_ref()?.seeking
+    }
+
+    /// Goes on with another host, and gives the one that it had.
+    fn replace_host(&mut self, host: Host<G, B, Delayed>) -> Host<G, B, Delayed> {
+        let former = std::mem::replace(&mut self.host, host);
+        self.tools.on_new_host(&mut self.host);
+        former
     }
 }
 
 impl<G: Game, B: PhysicsBackend, L: Data> PageGame for TypedGame<G, B, L> {
     fn frame(&mut self, now: Duration) -> String {
-        let notices = match self.seeking.filter(|_| self.is_stepping) {
-            None => self.play_frame(now),
-            Some(step) => match self.seek_frame(now, step) {
-                Ok(()) => Vec::new(),
-                Err(error) => vec![PageNotice::problem(error)],
-            },
-        };
+        let notices = if self.watching.is_some() { self.watch_frame(now) } else { self.play_frame(now) };
         notices::to_json(&notices)
     }
 
@@ -181,10 +221,7 @@ impl<G: Game, B: PhysicsBackend, L: Data> PageGame for TypedGame<G, B, L> {
         match control {
             Control::Paused(paused) => self.playback()?.set_paused(paused),
             Control::Speed(speed) => self.playback()?.set_speed(speed),
-            Control::Seek(step) => {
-                self.playback()?;
-                self.seeking = Some(step);
-            }
+            Control::Seek(step) => self.watching.as_mut().ok_or(Error::NOT_A_REPLAY)?.seeking = Some(step),
             Control::Prediction(is_on) => self.peer()?.set_prediction(is_on),
             Control::InputDelay(steps) => self.peer()?.set_input_delay(steps),
             Control::AddedLatencyMs(ms) => {
@@ -212,6 +249,29 @@ impl<G: Game, B: PhysicsBackend, L: Data> PageGame for TypedGame<G, B, L> {
         Ok(call.make(self.peer()?)?)
     }
 
+    fn call_tool(&mut self, call: ToolCall) {
+        self.tools.call(call, &mut self.host);
+    }
+
+    fn take_ghost(&mut self) -> Result<Vec<u8>, Error> {
+        self.tools.take_ghost()
+    }
+
+    fn trace_file(&self) -> Result<Vec<u8>, Error> {
+        Ok(lockstep_replay::trace_to_bytes(self.host.trace().ok_or(Error::NotStarted("setTracing"))?)?)
+    }
+
+    fn scout(&mut self, memory: u64) -> Result<Step, Error> {
+        let (watching, playback) = self.watching.as_mut().zip(self.host.playback_mut()).ok_or(Error::NOT_A_REPLAY)?;
+        Ok(watching.scout(playback, memory)?)
+    }
+
+    fn clear_to(&mut self, step: Step) {
+        if let Some(watching) = &mut self.watching {
+            watching.cleared_to = step;
+        }
+    }
+
     fn share(&mut self, room: &RoomOptions) -> Result<(), Error> {
         self.require_live()?;
         // The player has joined already, so another name can only be a nickname.
@@ -227,7 +287,7 @@ impl<G: Game, B: PhysicsBackend, L: Data> PageGame for TypedGame<G, B, L> {
             let moved = Host::resume_in_room(&self.host.to_suspended(), settings, secret, transport)?;
             self.earlier_displaced = self.longest_displaced().cloned();
             // It does not leave, or a player who moves after it would bring a game without it.
-            drop(std::mem::replace(&mut self.host, moved).suspend());
+            drop(self.replace_host(moved).suspend());
         }
         self.apply_settings()
     }
@@ -239,7 +299,7 @@ impl<G: Game, B: PhysicsBackend, L: Data> PageGame for TypedGame<G, B, L> {
             None => self.host.to_suspended(),
         };
         let alone = Host::resume_alone(&game, self.host.simulation().assets())?;
-        std::mem::replace(&mut self.host, alone).close();
+        self.replace_host(alone).close();
         self.earlier_displaced = None;
         self.unseen_until = 0;
         self.apply_settings()
@@ -256,6 +316,9 @@ impl<G: Game, B: PhysicsBackend, L: Data> PageGame for TypedGame<G, B, L> {
         if is_stepping && !self.is_stepping {
             self.unseen_until = self.host.peer().map_or(0, Peer::frontier);
         }
+        if is_stepping != self.is_stepping {
+            self.stop_time();
+        }
         self.is_stepping = is_stepping;
         self.host.set_stepping(is_stepping);
     }
@@ -271,6 +334,7 @@ impl<G: Game, B: PhysicsBackend, L: Data> PageGame for TypedGame<G, B, L> {
 
     fn step_out(&mut self, now: Duration) {
         self.host.step_out(now);
+        self.stop_time();
     }
 
     fn close(&mut self) {
@@ -293,6 +357,10 @@ impl<G: Game, B: PhysicsBackend, L: Data> PageGame for TypedGame<G, B, L> {
 
     fn blend(&self) -> f64 {
         self.host.blend()
+    }
+
+    fn drawn_step(&self) -> f64 {
+        (self.host.drawn_simulation().step() as f64 - 1.0 + self.host.blend()).max(0.0)
     }
 
     fn debug_lines(&mut self) -> Vec<LineBatch> {
@@ -320,7 +388,7 @@ impl<G: Game, B: PhysicsBackend, L: Data> PageGame for TypedGame<G, B, L> {
             displaced_steps: self.displaced().map(Suspended::steps).collect(),
             snapshots_restored: self.snapshots_restored,
         };
-        status::to_json(&self.host, &self.seat, self.seeking, &history)
+        status::to_json(&self.host, &self.seat, self.seeking(), &history)
     }
 
     fn link(&self) -> Result<String, Error> {

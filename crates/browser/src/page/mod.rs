@@ -15,6 +15,8 @@ mod start;
 mod status;
 #[cfg(test)]
 mod tests;
+mod tools;
+mod watching;
 
 use std::time::Duration;
 
@@ -25,8 +27,9 @@ pub(crate) use self::assets::{all_assets, load_asset};
 pub(crate) use self::error::Error;
 pub(crate) use self::lines::LineBatch;
 pub(crate) use self::lobby::LobbyCall;
-pub(crate) use self::options::{Options, RoomOptions};
+pub(crate) use self::options::{Options, RoomOptions, WatchOptions};
 pub(crate) use self::start::{play, watch};
+pub(crate) use self::tools::{ToolCall, ghost_bodies};
 
 /// The numbers for each body in [`PageGame::bodies`]: id, tag, position, rotation and velocity.
 const BODY_STRIDE: usize = 12;
@@ -45,6 +48,16 @@ pub(crate) trait PageGame {
     fn rename(&mut self, nickname: &str) -> Result<(), Error>;
     /// Chats or moderates, or takes a later ticket.
     fn call_lobby(&mut self, call: LobbyCall) -> Result<(), Error>;
+    /// Traces, shows an instant replay, or starts on a ghost.
+    fn call_tool(&mut self, call: ToolCall);
+    /// The ghost that it has been recording, as a file.
+    fn take_ghost(&mut self) -> Result<Vec<u8>, Error>;
+    /// The trace, as a file.
+    fn trace_file(&self) -> Result<Vec<u8>, Error>;
+    /// Plays a replay on for a moment, with `memory` bytes in use, and gives the step that it has reached.
+    fn scout(&mut self, memory: u64) -> Result<Step, Error>;
+    /// Keeps a replay from passing this step.
+    fn clear_to(&mut self, step: Step);
     /// Takes a live game into this room, from alone or from another room.
     fn share(&mut self, room: &RoomOptions) -> Result<(), Error>;
     /// Leaves the room for good, and carries its game on alone, or the displaced one at this index.
@@ -69,6 +82,8 @@ pub(crate) trait PageGame {
     fn bodies(&mut self) -> Vec<f64>;
     /// How far those bodies are between the last two steps, from 0 to 1.
     fn blend(&self) -> f64;
+    /// The step that they are at, with that fraction.
+    fn drawn_step(&self) -> f64;
     /// The debug lines of those bodies, for each kind that has any.
     fn debug_lines(&mut self) -> Vec<LineBatch>;
     /// The look of a body with this tag, as JSON.

@@ -1,6 +1,6 @@
 //! The `Notice` of `js/src/types.ts`, as JSON. Change both together.
 
-use lockstep_core::{Certainty, Forecast, Game, Notice, NoticeKind, PlayerId, Presence, Step};
+use lockstep_core::{Certainty, Forecast, Game, Notice, NoticeKind, OverBudget, PlayerId, Presence, Step};
 use lockstep_net::{ChatMessage, Member, SessionEvent};
 use serde::Serialize;
 
@@ -18,6 +18,10 @@ pub(super) enum PageNotice<G: Game> {
         is_predicted: bool,
     },
     Withdrawn {
+        step: Step,
+        effect: G::Effect,
+    },
+    Replayed {
         step: Step,
         effect: G::Effect,
     },
@@ -61,7 +65,7 @@ pub(super) enum PageNotice<G: Game> {
     },
 }
 
-/// What kind of problem a session has had.
+/// What kind of problem a session or a replay has had.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) enum Cause {
@@ -70,6 +74,7 @@ pub(super) enum Cause {
     Displaced,
     SeatLost,
     Closed,
+    Budget,
 }
 
 impl<G: Game> PageNotice<G> {
@@ -104,6 +109,12 @@ impl<G: Game> PageNotice<G> {
             (_, Certainty::Confirmed) => Self::from_confirmed(&forecast.notice),
             _ => None,
         }
+    }
+
+    /// Of an instant replay, only the effects are news.
+    pub(super) fn from_replayed(notice: &Notice<G>) -> Option<Self> {
+        let NoticeKind::Effect(effect) = &notice.kind else { return None };
+        Some(Self::Replayed { step: notice.step, effect: effect.clone() })
     }
 
     /// The events of a frame that left the confirmed game at `step`.
@@ -142,6 +153,10 @@ impl<G: Game> PageNotice<G> {
 
     fn presence(step: Step, player: PlayerId, presence: Presence) -> Self {
         Self::Presence { step, player, presence: presence_name(presence) }
+    }
+
+    pub(super) fn over_budget(cause: OverBudget) -> Self {
+        Self::Problem { message: lockstep_replay::Error::from(cause).to_string(), cause: Some(Cause::Budget) }
     }
 
     pub(super) fn problem(error: impl ToString) -> Self {

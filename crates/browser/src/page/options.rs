@@ -23,6 +23,20 @@ pub(crate) struct Options {
     pub(super) saved: Option<Saved>,
 }
 
+/// How a page starts a replay.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct WatchOptions {
+    /// By default a link has one, and a file does not.
+    pub(super) budget: Option<bool>,
+}
+
+impl WatchOptions {
+    pub(crate) fn parse(json: &str) -> Result<Self, Error> {
+        serde_json::from_str(json).map_err(Error::json("options"))
+    }
+}
+
 /// Where a shared game is, and how to join it.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]

@@ -1,16 +1,19 @@
 //! Starts a page's game: a new one, a saved one, or a replay.
 
-use lockstep_core::{Config, Data, Game, Solo};
+use std::time::Duration;
+
+use lockstep_core::{Budget, Config, Data, Game, Solo};
 use lockstep_host::Host;
 use lockstep_net::Peer;
 use lockstep_net::transport::Transport;
 use lockstep_physics_api::PhysicsBackend;
-use lockstep_replay::Playback;
+use lockstep_replay::{Playback, Replay};
 
 use super::game::TypedGame;
 use super::latency::Delayed;
 use super::saved::Seat;
-use super::{Error, Options, PageGame, RoomOptions};
+use super::watching::Watching;
+use super::{Error, Options, PageGame, RoomOptions, WatchOptions};
 use crate::Export;
 
 /// Gives the transport to a room, and 32 bytes of fresh entropy.
@@ -48,15 +51,21 @@ pub(crate) fn play<G: Game, B: PhysicsBackend, L: Data>(
     Ok(Box::new(TypedGame::new(host, seat, bot, export.looks, connect)?.with_displaced(displaced)))
 }
 
-/// Plays a replay file or a link.
+/// Plays a replay file or a link. `stopwatch` gives the real time, since any fixed moment.
 pub(crate) fn watch<G: Game, B: PhysicsBackend, L: Data>(
     export: Export<G, B, L>,
     replay: &[u8],
+    options: &WatchOptions,
+    stopwatch: fn() -> Duration,
 ) -> Result<Box<dyn PageGame>, Error> {
     let record = lockstep_replay::parse::<G>(replay).map_err(Error::Unplayable)?;
-    let playback = Playback::<G, B>::with_assets(record, &export.assets).map_err(Error::Unplayable)?;
+    let mut playback = Playback::<G, B>::with_assets(record, &export.assets).map_err(Error::Unplayable)?;
+    if options.budget.unwrap_or_else(|| Replay::is_link(replay)) {
+        playback.set_budget(Budget::new());
+    }
     let connect = Box::new(|_: &RoomOptions| Err(Error::NOT_LIVE));
-    Ok(Box::new(TypedGame::new(Host::replay(playback), Seat::default(), None, export.looks, connect)?))
+    let game = TypedGame::new(Host::replay(playback), Seat::default(), None, export.looks, connect)?;
+    Ok(Box::new(game.with_watching(Watching::new(stopwatch))))
 }
 
 fn config<G: Game>(options: &Options) -> Result<Config<G>, Error> {

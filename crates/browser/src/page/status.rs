@@ -28,6 +28,7 @@ struct PageStatus<'a> {
     players: Vec<Player<'a>>,
     session: Option<SessionStatus>,
     replay: Option<ReplayStatus>,
+    instant_replay: Option<InstantReplayStatus>,
 }
 
 #[derive(Serialize)]
@@ -77,6 +78,12 @@ struct ReplayStatus {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct InstantReplayStatus {
+    steps_left: Step,
+}
+
+#[derive(Serialize)]
 struct DisplacedGame {
     steps: Step,
 }
@@ -110,6 +117,7 @@ pub(super) fn to_json<G: Game, B: PhysicsBackend>(
         players: players(host, seat),
         session: host.peer().map(|peer| session_status(host, peer, history)),
         replay: host.playback().map(|playback| replay_status(playback, seeking)),
+        instant_replay: host.shown_replay().map(|replay| InstantReplayStatus { steps_left: replay.steps_left() }),
     };
     serde_json::to_string(&status).expect("a status is plain data")
 }

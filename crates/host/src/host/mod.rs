@@ -404,8 +404,7 @@ impl<G: Game, B: PhysicsBackend, T: Transport> Host<G, B, T> {
             Mode::Solo(solo) => recent.follow(solo.simulation(), &solo.record().entries, 0),
             Mode::Replay(playback) => recent.follow(playback.simulation(), &playback.record().entries, 0),
             Mode::Room(session) => {
-                let (entries, world) = session.frame_entries();
-                recent.follow(session.simulation(), entries, world);
+                recent.follow(session.simulation(), session.frame_entries(), session.world_replacements())
             }
         }
     }

@@ -5,6 +5,7 @@
 
 mod level;
 mod second_edition;
+mod side_files;
 mod stored;
 mod transcript;
 

@@ -94,8 +94,12 @@ impl<G: Game, B: PhysicsBackend> LocalGame<G, B> {
         self.desynced_trace = None;
     }
 
-    pub(super) fn frame_entries(&self) -> (&[(Step, Entry<G::Input>)], u32) {
-        (&self.applied, self.replacements)
+    pub(super) fn frame_entries(&self) -> &[(Step, Entry<G::Input>)] {
+        &self.applied
+    }
+
+    pub(super) fn replacements(&self) -> u32 {
+        self.replacements
     }
 
     pub(super) fn displaced(&self) -> &[Suspended<G>] {

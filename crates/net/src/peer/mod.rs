@@ -408,10 +408,16 @@ impl<G: Game, B: PhysicsBackend> Peer<G, B> {
         self.game.set_tracing(max_bytes);
     }
 
-    /// The entries that the last frame applied, and a number that changes whenever the world is replaced.
+    /// The entries that the last frame applied.
     #[doc(hidden)]
-    pub fn frame_entries(&self) -> (&[(Step, Entry<G::Input>)], u32) {
+    pub fn frame_entries(&self) -> &[(Step, Entry<G::Input>)] {
         self.game.frame_entries()
+    }
+
+    /// How often its confirmed world has been replaced, by a snapshot or by a new start.
+    #[doc(hidden)]
+    pub fn world_replacements(&self) -> u32 {
+        self.game.replacements()
     }
 
     /// The step of its [disagreement](SessionEvent::Disagreement) with another machine, until a

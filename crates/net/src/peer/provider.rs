@@ -53,7 +53,9 @@ impl Provider {
             ProviderRequest::Offer => return send(Answer { id, limit, bytes: offer(sources) }, connection),
             ProviderRequest::Snapshot { turn } => self.snapshots.bytes_of(*turn),
             ProviderRequest::History(span) => history(span, sources),
-            ProviderRequest::Inspection(step) if step & wire::TRACE_REQUEST != 0 => trace(step ^ wire::TRACE_REQUEST, sources),
+            ProviderRequest::Inspection(step) if step & wire::TRACE_REQUEST != 0 => {
+                trace(step ^ wire::TRACE_REQUEST, sources)
+            }
             ProviderRequest::Inspection(step) => sources.checks.agreed_inspection(*step).map(wire::encode),
         };
         let Some(bytes) = bytes else { return connection.send(&Up::Decline { id }) };

@@ -24,6 +24,7 @@ mod stored;
 mod suspending;
 mod tabs;
 mod tickets;
+mod tracing;
 
 use lockstep_physics_api::testing::Marbles;
 

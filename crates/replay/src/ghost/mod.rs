@@ -16,7 +16,8 @@ use crate::limits::MAX_GHOST_BYTES;
 use crate::side_file::FileKind;
 use crate::{Error, FileError, Playback};
 
-const GHOST: FileKind = FileKind { name: "ghost", magic: b"\x89LSG", max_bytes: MAX_GHOST_BYTES, expansion: 3, deflate_level: 9 };
+const GHOST: FileKind =
+    FileKind { name: "ghost", magic: b"\x89LSG", max_bytes: MAX_GHOST_BYTES, expansion: 3, deflate_level: 9 };
 
 /// Where some bodies were during a stretch of a game, such as a car in its best lap.
 ///

@@ -71,7 +71,7 @@ fn a_messy_link_reads_like_a_clean_one() {
             link.chars().enumerate().map(|(at, c)| format!("{c}{}", if at % 7 == 3 { mark } else { "" })).collect()
         };
         let escaped = |percent: &str| link.bytes().map(|byte| format!("{percent}{byte:02X}")).collect();
-        let messes: [String; 16] = [
+        let messes: [String; 26] = [
             format!("https://example.com/play?replay=no&x=%20{link}"),
             format!("replay={value}"),
             value.into(),
@@ -88,10 +88,21 @@ fn a_messy_link_reads_like_a_clean_one() {
             broken("\u{200b}"),
             escaped("%"),
             escaped("%25"),
+            format!("On Monday #3 wrote:\n> look\n> {}\n>\nNice", broken("\r\n> ")),
+            broken("\n>> > "),
+            format!("{link} is my best so far"),
+            format!("{link}\n-- \nSent from my phone"),
+            format!("{link}/"),
+            format!("_https://example.com/{link}_"),
+            format!("__{value}__"),
+            format!("> {value}"),
+            link.replace('_', "\\_"),
+            format!("{} and more", Replay::new(&record, Form::Json).unwrap().to_link().unwrap()),
         ];
         for mess in messes {
             assert_same(&parse(&mess).unwrap_or_else(|error| panic!("{error}: {mess}")), &record);
         }
+        assert_same(&parse([link.as_bytes(), b"\nGr\xfc\xdfe"].concat()).unwrap(), &record);
     }
 }
 

@@ -6,6 +6,7 @@ mod editing;
 mod files;
 mod forms;
 mod game;
+mod ghosts;
 mod playback;
 mod presence;
 mod storable;

@@ -4,6 +4,7 @@ mod keeping;
 mod lines;
 mod playing;
 mod reading;
+mod tools;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -20,6 +21,14 @@ use super::*;
 use crate::Export;
 
 const KICK: &str = r#"{"impulse": {"body": 1, "impulse": [1, 0, 0]}}"#;
+
+/// On a machine where steps take no time.
+fn watch<B: lockstep_physics_api::PhysicsBackend>(
+    export: Export<SceneGame, B>,
+    replay: &[u8],
+) -> Result<Box<dyn PageGame>, Error> {
+    super::watch(export, replay, &WatchOptions::default(), || Duration::ZERO)
+}
 
 /// Each tab's inbox, as a `BroadcastChannel` keeps them.
 type Channel = Rc<RefCell<Vec<Vec<Vec<u8>>>>>;
