@@ -21,6 +21,7 @@ const EDGES: &[(&str, &[&str])] = &[
     ),
     ("lockstep-bake", &["lockstep-core", "lockstep-physics-api", "parry3d"]),
     ("lockstep-relay", &["lockstep-net"]),
+    ("lockstep-command", &["lockstep3d", "lockstep-relay"]),
     ("lockstep-backend-rapier", &["lockstep-physics-api", "rapier3d", "rapier3d-f64", "parry3d", "parry3d-f64"]),
     ("lockstep-backend-rapier-det", &["lockstep-backend-rapier"]),
     ("lockstep-tabletop", &["lockstep3d"]),

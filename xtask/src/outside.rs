@@ -37,6 +37,7 @@ pub fn run() -> Result<()> {
         source.build_a_project()?;
         source.install_the_command()?;
     }
+    packages.try_a_new_project()?;
     // Unoptimised, the tour is slow, so it is taken only where a file could have been left out.
     shell::run(packages.installed_command().arg("demo"))
 }
@@ -101,6 +102,17 @@ impl Source {
         shell::run(self.cargo("install")?.args(&self.install).args(["--debug", "--root", "."]))?;
         // Its dependencies are not those of our lock file, and must still give the same bits.
         shell::run(self.installed_command().arg("verify").arg(shell::root().join("samples/fixtures/gallery.replay")))
+    }
+
+    /// The installed command was built from a package, so the project asks for the published version.
+    fn try_a_new_project(&self) -> Result<()> {
+        shell::run(self.installed_command().args(["new", "marbles"]))?;
+        let cargo = |verb: &str, args: &[&str]| {
+            let quick = ["--config", r#"profile.dev.package."*".opt-level=0"#];
+            shell::run(self.cargo(verb)?.args(quick).args(args).current_dir(self.folder.join("marbles")))
+        };
+        cargo("test", &[])?;
+        cargo("run", &["--", "demo"])
     }
 
     fn installed_command(&self) -> Command {

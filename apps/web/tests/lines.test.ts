@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 
+import { pixelsOf } from "./pixels.ts";
 import { Site } from "./site.ts";
 import { until, type Visitor } from "./visitor.ts";
 
@@ -13,23 +14,6 @@ site.paints = true;
 before(() => site.start());
 after(() => site.stop());
 
-/** How many pixels on the screen are close to a colour. */
-async function pixelsOf(visitor: Visitor, colour: number[]): Promise<number> {
-  const png = await visitor.page.screenshot({ encoding: "base64" });
-  const count = async (encoded: string, wanted: number[]): Promise<number> => {
-    const picture = await createImageBitmap(new Blob([Uint8Array.from(atob(encoded), (letter) => letter.charCodeAt(0))]));
-    const context = new OffscreenCanvas(picture.width, picture.height).getContext("2d");
-    context?.drawImage(picture, 0, 0);
-    const pixels = context?.getImageData(0, 0, picture.width, picture.height).data ?? [];
-    let found = 0;
-    for (let at = 0; at < pixels.length; at += 4) {
-      if (wanted.every((part, channel) => Math.abs((pixels[at + channel] ?? NaN) - part) < 20)) found += 1;
-    }
-    return found;
-  };
-  return visitor.page.evaluate(count, png, colour);
-}
-
 function isPressed(visitor: Visitor): Promise<string | null> {
   return visitor.page.$eval("#lines", (button) => button.ariaPressed);
 }
@@ -38,22 +22,22 @@ test("the keyboard switches debug lines on, they stay on in a replay, and a tap 
   const player = await site.visit("?game=tabletop");
   await player.page.setViewport({ width: 480, height: 360, hasTouch: true });
   await until("the table is drawn", () => player.counts(), ({ draws }) => draws > 0);
-  assert.deepEqual([await isPressed(player), await pixelsOf(player, FIXED), await pixelsOf(player, ASLEEP)], ["false", 0, 0]);
+  assert.deepEqual([await isPressed(player), await pixelsOf(player.page, FIXED), await pixelsOf(player.page, ASLEEP)], ["false", 0, 0]);
 
   await player.page.focus("#lines");
   await player.page.keyboard.press("Space");
-  await until("the table is outlined", () => pixelsOf(player, FIXED), (pixels) => pixels > 10);
-  await until("the tower sleeps", () => pixelsOf(player, ASLEEP), (pixels) => pixels > 10);
+  await until("the table is outlined", () => pixelsOf(player.page, FIXED), (pixels) => pixels > 10);
+  await until("the tower sleeps", () => pixelsOf(player.page, ASLEEP), (pixels) => pixels > 10);
 
   await player.linkFrom("#share");
   await player.page.click("#follow");
   await player.watchesToTheEnd();
-  await until("the replay's table is outlined", () => pixelsOf(player, FIXED), (pixels) => pixels > 10);
+  await until("the replay's table is outlined", () => pixelsOf(player.page, FIXED), (pixels) => pixels > 10);
   assert.equal(await isPressed(player), "true");
 
   // The replay has ended, so only the switch can ask for this frame.
   await player.page.tap("#lines");
-  await until("the lines are gone", () => pixelsOf(player, FIXED), (pixels) => pixels === 0);
+  await until("the lines are gone", () => pixelsOf(player.page, FIXED), (pixels) => pixels === 0);
   assert.equal(await isPressed(player), "false");
   await player.leaves();
 });

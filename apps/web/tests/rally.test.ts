@@ -27,6 +27,10 @@ test("the rally is driven by keys, a gamepad and a drag beside a native peer, an
   await player.sees(".tally", /lap 1\/2/);
   assert.equal(await player.text("#ready"), "Recover");
   await player.agreesOn(1);
+  await player.page.click("#instant-replay");
+  await player.sees(".tally", /^Replay/);
+  await player.agreesOn(1);
+  await player.sees(".tally", /lap 1\/2/);
   rival.kill("SIGKILL");
 
   const [link, file] = [await player.linkFrom("#share"), `${site.folder}/rally.json`];
@@ -42,4 +46,13 @@ test("the rally is driven by keys, a gamepad and a drag beside a native peer, an
   assert.equal((await player.watchesToTheEnd()).replay?.failure, null);
   assert.equal(await player.page.title(), "Rally replay · Lockstep");
   await player.leaves();
+});
+
+test("a whole lap of a replay becomes the best, for a ghost to drive", async () => {
+  const file = `${site.folder}/laps.replay`;
+  await site.lockstep("run", "rally", "--steps", "2700", "--record", file);
+  const watcher = await site.visit((await site.lockstep<{ link: string }>("link", file)).link);
+  await watcher.watchesToTheEnd();
+  assert.match(await watcher.text(".tally"), /lap 2\/2 .* best 0:[23]\d\.\d$/);
+  await watcher.leaves();
 });

@@ -7,7 +7,7 @@ use crate::{Check, Config, Entry, Game, NoticeKind, Simulation, Step, Stepped, T
 
 /// A game as data. Replaying it feeds the entries back, and compares the checks and the outcomes.
 ///
-/// It holds no engine state, so it is safe to take from a stranger.
+/// It holds no engine state, so a stranger's cannot corrupt the engine. It may still be costly to play: see [`Budget`](crate::Budget).
 #[non_exhaustive]
 #[doc(alias = "input_log")]
 pub struct Record<G: Game> {
