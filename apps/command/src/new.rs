@@ -96,6 +96,12 @@ impl Origin {
             }),
             None => {
                 let built_from = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2);
+                // Cargo leaves this file in its own copy of a repository, which it may delete at any time.
+                if built_from.is_some_and(|folder| folder.join(".cargo-ok").exists()) {
+                    return Err(Failure::bad_input(
+                        "this command was installed from git, so give that URL with --from",
+                    ));
+                }
                 Ok(built_from.and_then(Self::checkout).unwrap_or(Self::Registry))
             }
         }

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use serde::Serialize;
 
+use crate::budget::watchdog;
 use crate::failure::Failure;
 
 static PROGRAM: OnceLock<&str> = OnceLock::new();
@@ -33,6 +34,8 @@ impl Output {
     pub fn print(self, json: &impl Serialize, text: impl Display) -> Result<(), Failure> {
         let result =
             if self.json { serde_json::to_string(json).map_err(Failure::bad_input)? } else { text.to_string() };
+        // A result is printed whole or not at all.
+        watchdog::stop();
         let mut stdout = BufWriter::new(std::io::stdout().lock());
         match writeln!(stdout, "{}", escaped(result.trim_end())).and_then(|()| stdout.flush()) {
             // A reader such as `head` has seen enough.

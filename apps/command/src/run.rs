@@ -105,7 +105,7 @@ impl Run<'_> {
             report.worlds.push(timing);
         }
         drop(progress);
-        report.agreed = report.worlds.iter().all(|world| world.first_failed_step.is_none());
+        report.agreed = report.worlds.iter().all(|world| world.first_failed_step.is_none() && world.first.is_none());
         if let Some(path) = args.record.as_ref().filter(|_| mistake.is_none()) {
             traces::save_with_trace(path, record, simulation.trace())?;
         }

@@ -54,20 +54,27 @@ impl TraceArgs {
 
 /// Saves `record` at `path`, and any trace beside it. The replay is saved even if the trace cannot be.
 pub fn save_with_trace<G: Game>(path: &Path, mut record: Record<G>, trace: Option<&Trace>) -> Result<(), Failure> {
-    let digest = trace.map(|trace| save(&path_beside(path), trace)).transpose();
+    let trace_path = path_beside(path);
+    let bytes = trace.map(|trace| to_bytes(&trace_path, trace)).transpose();
     record.metadata.remove(DIGEST_KEY);
-    if let Ok(Some(digest)) = &digest {
-        record.metadata.insert(DIGEST_KEY.into(), digest.clone());
+    if let Ok(Some(bytes)) = &bytes {
+        record.metadata.insert(DIGEST_KEY.into(), digest_of(bytes));
     }
+    // The replay goes first, so that one that stays keeps its trace.
     replay::save(path, &record).map_err(|error| Failure::of_replay(path, &error))?;
-    digest.map(drop)
+    bytes?.map_or(Ok(()), |bytes| write(&trace_path, &bytes))
 }
 
-/// Gives the file's digest.
-pub fn save(path: &Path, trace: &Trace) -> Result<String, Failure> {
-    let bytes = replay::trace_to_bytes(trace).map_err(|error| Failure::at(path, error))?;
-    fs::write(path, &bytes).map_err(|error| Failure::at(path, error))?;
-    Ok(digest_of(&bytes))
+pub fn save(path: &Path, trace: &Trace) -> Result<(), Failure> {
+    write(path, &to_bytes(path, trace)?)
+}
+
+fn to_bytes(path: &Path, trace: &Trace) -> Result<Vec<u8>, Failure> {
+    replay::trace_to_bytes(trace).map_err(|error| Failure::at(path, error))
+}
+
+fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    fs::write(path, bytes).map_err(|error| Failure::at(path, error))
 }
 
 /// The trace in `input`, unless that is another kind of file.
@@ -82,19 +89,23 @@ pub fn parse(input: &Input) -> Result<Option<Trace>, Failure> {
     }
 }
 
-/// The trace that was saved with the replay at `path`, if it is still beside it.
-pub fn saved_with(path: &Path, replay: &Replay) -> Result<Option<Trace>, Failure> {
-    let (Some(digest), trace_path) = (replay.metadata().get(DIGEST_KEY), path_beside(path)) else { return Ok(None) };
-    if !trace_path.is_file() {
-        say(format_args!("{} was saved with a trace, which is not beside it", path.display()));
-        return Ok(None);
-    }
-    let input = Input::read(trace_path.as_os_str(), MAX_TRACE_BYTES)?;
-    let trace = parse(&input)?.filter(|_| digest_of(&input.bytes) == *digest);
-    if trace.is_none() {
-        say(format_args!("{} is not the trace that {} was saved with", trace_path.display(), path.display()));
-    }
-    Ok(trace)
+/// The trace that was saved with the replay at `path`, if it is still beside it. If it is not, this says so.
+pub fn saved_with(path: &Path, replay: &Replay) -> Option<Trace> {
+    let (digest, trace_path) = (replay.metadata().get(DIGEST_KEY)?, path_beside(path));
+    let input = trace_path.is_file().then(|| Input::read(trace_path.as_os_str(), MAX_TRACE_BYTES).ok()).flatten();
+    let (path, trace_path) = (path.display(), trace_path.display());
+    let news = match input {
+        None => format!("{path} was saved with a trace, which is not beside it"),
+        Some(input) if digest_of(&input.bytes) != *digest => {
+            format!("{trace_path} is not the trace that {path} was saved with")
+        }
+        Some(input) => match replay::parse_trace(&input.bytes) {
+            Ok(trace) => return Some(trace),
+            Err(error) => format!("{trace_path} is left out: {error}"),
+        },
+    };
+    say(format_args!("{news}"));
+    None
 }
 
 /// The keys that start with `first_`, which scripts can count on even if there is no difference.

@@ -11,8 +11,10 @@ const MEGABYTE: u64 = 1_000_000;
 const SHORTEST_TOTAL: Duration = Duration::from_secs(20);
 const TIME_FOR_EACH_STEP: Duration = Duration::from_millis(16);
 const LONGEST_TOTAL: Duration = Duration::from_secs(300);
-/// The whole is projected from the pace of this much work, so that a burst in a long game does not count for all of it.
-const PROJECTION_SPAN: Duration = Duration::from_millis(1_500);
+/// The whole is projected from the pace of this much work.
+const PROJECTION_SPAN: Duration = Duration::from_millis(500);
+/// How long a pace must last to be refused, so that a burst in a long game does not count for all of it.
+const LONGEST_BURST: Duration = Duration::from_secs(3);
 
 /// Limits on the memory of a replay, on the time of one step, and on the projected time of the whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,14 +86,24 @@ pub struct BudgetMeter {
     spent: Duration,
     spent_on_step: Duration,
     /// The step from which the pace is being taken, and the time that had been spent by then.
-    span_start: (Step, Duration),
+    span_start: Option<(Step, Duration)>,
+    burst: Option<Burst>,
+}
+
+/// The latest spans, if the pace of each has been too slow.
+#[derive(Clone, Copy, Debug)]
+struct Burst {
+    start: Step,
+    spent_before: Duration,
+    /// The whole, at the pace of the last.
+    projected: Duration,
 }
 
 impl BudgetMeter {
     /// For a replay of so many `steps`.
     pub fn new(budget: Budget, steps: Step) -> Self {
         let zero = Duration::ZERO;
-        Self { budget, steps, step: 0, spent: zero, spent_on_step: zero, span_start: (0, zero) }
+        Self { budget, steps, step: 0, spent: zero, spent_on_step: zero, span_start: None, burst: None }
     }
 
     /// Adds the time since the last call, with the memory that is in use at `step`. Calls need not come at
@@ -115,21 +127,33 @@ impl BudgetMeter {
         if self.spent_on_step > self.budget.step_time {
             return Err(OverBudget::StepTime { step, limit: self.budget.step_time });
         }
-        let (projected, limit) = (self.project(), self.budget.total_time_of(self.steps));
+        let limit = self.budget.total_time_of(self.steps);
+        self.take_pace(limit);
+        // One slow step, such as a level's first, says nothing of the pace.
+        let lasting =
+            self.burst.filter(|burst| self.spent - burst.spent_before >= LONGEST_BURST && step > burst.start + 1);
+        let projected = lasting.map_or(self.spent, |burst| burst.projected);
         if projected > limit { Err(OverBudget::TotalTime { step, projected, limit }) } else { Ok(()) }
     }
 
-    /// At the end of a span, the time of the whole at its pace. Within one, only what has been spent.
-    fn project(&mut self) -> Duration {
-        let (first_step, spent_before) = self.span_start;
+    /// Whether nothing has been added at `step`, or after it.
+    pub(crate) fn is_new(&self, step: Step) -> bool {
+        step > self.step || self.span_start.is_none()
+    }
+
+    /// Ends the span, if it is long enough.
+    fn take_pace(&mut self, limit: Duration) {
+        let (start, spent_before) = *self.span_start.get_or_insert((self.step, Duration::ZERO));
         let span = self.spent - spent_before;
-        // One slow step, such as a level's first, says nothing of the pace.
-        if span < PROJECTION_SPAN || self.step < first_step + 2 {
-            return self.spent;
+        if span < PROJECTION_SPAN || self.step == start {
+            return;
         }
-        self.span_start = (self.step, self.spent);
-        let spans_left = self.steps.saturating_sub(self.step) as f64 / (self.step - first_step) as f64;
-        self.spent.saturating_add(Duration::try_from_secs_f64(span.as_secs_f64() * spans_left).unwrap_or(Duration::MAX))
+        self.span_start = Some((self.step, self.spent));
+        let spans_left = self.steps.saturating_sub(self.step) as f64 / (self.step - start) as f64;
+        let left = Duration::try_from_secs_f64(span.as_secs_f64() * spans_left).unwrap_or(Duration::MAX);
+        let projected = self.spent.saturating_add(left);
+        let burst = self.burst.unwrap_or(Burst { start, spent_before, projected });
+        self.burst = (projected > limit).then_some(Burst { projected, ..burst });
     }
 }
 
@@ -145,13 +169,13 @@ mod tests {
 
     #[test]
     fn an_hour_at_a_millisecond_a_step_is_within_it_even_with_a_burst() {
-        assert_eq!(refusal(216_000, |step| if (500..520).contains(&step) { 20 } else { 1 }), None);
+        assert_eq!(refusal(216_000, |step| if (500..600).contains(&step) { 20 } else { 1 }), None);
     }
 
     #[test]
-    fn steps_that_turn_costly_are_refused_within_two_spans() {
+    fn steps_that_turn_costly_are_refused_within_four_seconds() {
         let refused = refusal(100_000, |step| if step < 1_400 { 1 } else { 100 });
-        assert!(matches!(refused, Some(OverBudget::TotalTime { step: 1_400..=1_430, .. })), "{refused:?}");
+        assert!(matches!(refused, Some(OverBudget::TotalTime { step: 1_400..=1_440, .. })), "{refused:?}");
     }
 
     #[test]
@@ -167,5 +191,6 @@ mod tests {
         let (mut meter, second) = (BudgetMeter::new(Budget::new(), 10), StepCost::new(Duration::from_secs(1), 0));
         meter.add(9, second).unwrap();
         assert!((0..100).all(|_| meter.add(4, second).is_ok()));
+        assert_eq!([9, 10].map(|step| meter.is_new(step)), [false, true]);
     }
 }

@@ -138,7 +138,8 @@ impl<G: Game, B: PhysicsBackend> Runner<G, B> {
             }
             let is_drawn = purpose == Purpose::Draw && left == 0;
             let Self { simulation, timeline, notices, meter, .. } = self;
-            match simulation.advance_within(timeline.due(), notices, is_drawn, meter.as_mut()) {
+            let meter = meter.as_mut().filter(|meter| meter.is_new(simulation.step()));
+            match simulation.advance_within(timeline.due(), notices, is_drawn, meter) {
                 Ok(stepped) => observe(stepped),
                 Err(over_budget) => self.over_budget = Some(over_budget),
             }

@@ -321,9 +321,10 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
     /// What the physics would cost if it stepped now, with no more commands.
     ///
     /// It counts the bodies, the joints, the solver's iterations and the colliders that crowd each other. It misses
-    /// the rules, the building of a world, and what makes one pair costly: meshes, large hulls and CCD.
+    /// the rules, the building of a world, and what makes one pair costly: meshes, large hulls and CCD. A new
+    /// crowd is found in a sample, which one who knows this code could steer.
     pub fn estimate_step(&self) -> StepCost {
-        // Whoever makes a replay cannot choose which colliders are sampled without changing this.
+        // The same replay so gets the same estimates on every machine.
         let mut seed = self.world.history().commands;
         seed.bytes(&self.step.to_le_bytes());
         self.world().estimate_step(seed.finish().to_bits())

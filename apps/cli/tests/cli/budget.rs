@@ -51,6 +51,30 @@ fn each_limit_refuses_a_link_and_names_the_option_that_lifts_it() {
 }
 
 #[test]
+fn the_estimate_finds_a_crowd_of_neighbours_and_takes_no_ground_for_one() {
+    let memories = |world: WorldDesc, steps: usize| {
+        let mut game = Simulation::<SceneGame, DefaultBackend>::start(&Config::new(world), &Assets::new()).unwrap();
+        let first = game.estimate_step().memory;
+        let later = (0..steps).map(|_| game.advance(&[], &mut Vec::new()).simulation.estimate_step().memory);
+        later.fold(first, u64::max) / 1_000_000
+    };
+    let couples = (0..1_000).map(|id| clump(id, 32).position([f64::from(id / 2) * 9.0, 0.0, 0.0]));
+    assert!(memories(WorldDesc::new().bodies(Vec::from_iter(couples)), 0) > 200, "it has half a million pairs");
+
+    let ground = BodyDesc::fixed(0).collider(ColliderDesc::cuboid([2_000.0, 1.0, 9.0]));
+    let balls = (1..400).map(|id| clump(id, 1).position([f64::from(id) * 3.0, 2.0, 0.0]));
+    assert!(memories(WorldDesc::new().body(ground).bodies(Vec::from_iter(balls)), 300) < 5);
+}
+
+#[test]
+fn a_link_to_resume_is_tried_past_its_end() {
+    let (folder, mut record) = (Folder::new(), ambush(1_500));
+    record.steps = 40;
+    let (link, scene) = (replay::to_link(&record).unwrap(), folder.scene(60, 60, 60));
+    assert_refused(&["join", "ws://127.0.0.1:9/room", &scene, "--resume", &link, "--budget-mb", "150"], "at step 40");
+}
+
+#[test]
 fn every_subcommand_that_plays_a_link_is_held_to_it() {
     let folder = Folder::new();
     let (link, scene) = (folder.path("ambush.link"), folder.scene(60, 60, 60));

@@ -130,7 +130,7 @@ fn what_is_past_a_limit_is_refused() {
         (lockstep(&["run", TOWER, "--steps", "50000001"]), "50000000"),
         (lockstep(&["run", TOWER, "--every", "0"]), "--every"),
         (lockstep(&["run", TOWER, "--frame-ms", "16,0"]), "a frame lasts from 0.1"),
-        (lockstep(&["run", "towr.json"]), "give a scene file, or a sample"),
+        (lockstep(&["run", "towr.json"]), "give a scene file, or a game"),
     ] {
         assert_eq!(ran.status, 2);
         assert!(ran.stderr.contains(cause), "{}", ran.stderr);

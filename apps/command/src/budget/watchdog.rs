@@ -64,7 +64,7 @@ pub fn on_step(step: Step) {
     STEP.store(step, Ordering::Relaxed);
 }
 
-/// For a replay that has been played to its end, and so is known to be safe.
+/// For when the work is done.
 pub fn stop() {
     *lock() = None;
 }

@@ -8,6 +8,7 @@ use lockstep3d::{Assets, FirstDifference, Game, PhysicsBackend, Step, Trace};
 
 use super::source::Source;
 use crate::failure::{Failure, advice};
+use crate::output::say;
 use crate::progress::Progress;
 use crate::traces;
 
@@ -41,8 +42,12 @@ impl Comparison {
         trace_bytes: Option<usize>,
     ) -> Result<Self, Failure> {
         let diff = replay_both::<G, B>(sources, assets)?;
-        let [a, b] = sources.map(|source| traces::saved_with(&source.name, &source.replay));
-        let saved = [a?, b?];
+        let mut saved = sources.map(|source| traces::saved_with(&source.name, &source.replay));
+        let [a, b] = [0, 1].map(|side| saved[side].as_ref().map_or(0..sources[side].replay.steps(), Trace::steps));
+        if a.start.max(b.start) >= a.end.min(b.end) && saved.iter().any(Option::is_some) {
+            say(format_args!("the traces are left out, as one has steps {a:?}, and the other {b:?}"));
+            saved = [None, None];
+        }
         let has_saved = saved.iter().any(Option::is_some);
         if !has_saved && trace_bytes.is_none() {
             return Ok(Self { diff: Some(diff), traces: None });
@@ -66,9 +71,9 @@ impl Comparison {
         Ok(Self { diff: None, traces: Some(compare(a, b, true)?) })
     }
 
-    pub fn parting_step(&self) -> Option<Step> {
-        let first = self.traces.as_ref().and_then(|traces| traces.first.as_ref());
-        first.map(|first| first.step).or(self.diff.as_ref().and_then(Diff::parting).map(|parting| parting.step))
+    pub fn has_parting(&self) -> bool {
+        self.traces.as_ref().is_some_and(|traces| traces.first.is_some())
+            || self.diff.as_ref().and_then(Diff::parting).is_some()
     }
 }
 

@@ -102,7 +102,7 @@ fn report(comparison: &Comparison, sources: &[&Source], output: Output) -> Outco
         json[key] = value.clone();
     }
     output.print(&json, lines.join("\n"))?;
-    Ok(Finding::from_agreement(comparison.parting_step().is_none()))
+    Ok(Finding::from_agreement(!comparison.has_parting()))
 }
 
 fn replayed_keys(diff: Option<&Diff>) -> Value {

@@ -4,9 +4,12 @@
 
 use std::collections::BTreeMap;
 
-use lockstep3d::{BodyId, DebugLine, DebugLineKind};
+use lockstep3d::{Assets, BodyId, BodyState, DebugLine, DebugLineKind, Shape, WorldView};
 use serde::Serialize;
 use serde_json::{Value, json};
+
+/// For each side. A small link can hold shapes whose lines would take gigabytes.
+const MAX_LINES: usize = 1_000_000;
 
 pub struct Batches<'a> {
     known: &'a [&'a str],
@@ -65,6 +68,27 @@ impl<'a> Batches<'a> {
         // A typed array must start at a multiple of its items' size.
         head.resize(head.len().next_multiple_of(size_of::<f32>()), b' ');
         [&(head.len() as u32).to_le_bytes()[..], &head, &self.numbers].concat()
+    }
+}
+
+/// The bodies whose outlines fit in a frame, and the number of those that do not.
+pub fn drawable(world: &dyn WorldView, assets: &Assets) -> (Vec<BodyState>, usize) {
+    let mut room = MAX_LINES;
+    let (drawn, left_out): (Vec<_>, Vec<_>) = world.bodies().partition(|body| {
+        let lines = world.colliders(body.id).iter().map(|collider| rough_lines(&collider.desc.shape, assets)).sum();
+        room.checked_sub(lines).map(|left| room = left).is_some()
+    });
+    (drawn, left_out.len())
+}
+
+fn rough_lines(shape: &Shape, assets: &Assets) -> usize {
+    match shape {
+        Shape::Asset(id) => assets.get(*id).map_or(0, |shape| rough_lines(shape, assets)),
+        Shape::Trimesh(mesh) => 2 * mesh.triangles.len(),
+        Shape::Heightfield(field) => 3 * field.heights.iter().map(Vec::len).sum::<usize>(),
+        Shape::ConvexHull { points } => 3 * points.len(),
+        Shape::Cuboid { .. } => 12,
+        _ => 100,
     }
 }
 

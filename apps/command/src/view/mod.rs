@@ -17,7 +17,7 @@ use lockstep3d::{Assets, Game, PhysicsBackend, Step, Trace};
 use serde_json::json;
 
 use self::viewer::{Parting, Side, Viewer};
-use crate::budget::{self, BudgetArgs, watchdog};
+use crate::budget::{self, BudgetArgs};
 use crate::failure::{Failure, Finding, Outcome};
 use crate::games::{GameTask, Games, Playable, RulesTask};
 use crate::input::Input;
@@ -115,7 +115,6 @@ impl ViewReplays<'_> {
 }
 
 fn serve(viewer: impl server::Answers, args: &Args, output: Output) -> Outcome {
-    watchdog::stop();
     server::serve(Box::new(viewer), &args.listen, |address| {
         let url = format!("http://{address}/");
         output

@@ -1,12 +1,12 @@
 //! One or two replays that are being viewed.
 
 use lockstep3d::replay::{Error, Playback};
-use lockstep3d::{BodyId, DebugLines, Game, PhysicsBackend, Ray, Step};
+use lockstep3d::{BodyId, DebugLine, DebugLines, Game, PhysicsBackend, Ray, Step};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::bodies;
-use super::lines::Batches;
+use super::lines::{self, Batches};
 use super::server::Answers;
 use super::timeline::{Timeline, shortened};
 use crate::progress::Progress;
@@ -40,9 +40,10 @@ pub struct Parting {
 
 impl Parting {
     pub fn of(comparison: &Comparison) -> Option<Self> {
-        let step = comparison.parting_step()?;
         let first = comparison.traces.as_ref().and_then(|traces| traces.first.as_ref());
         let replayed = comparison.diff.as_ref().and_then(|diff| diff.parting());
+        // A trace's step is taken after its rules, so what is drawn differs only on arriving at the next.
+        let step = replayed.map(|parting| parting.step).or(first.map(|first| first.step))?;
         let body =
             first.and_then(|first| first.bodies.first().copied()).or_else(|| replayed?.bodies().first().copied());
         let mut text = first.map_or(format!("the games first differ at step {step}"), ToString::to_string);
@@ -77,15 +78,20 @@ impl<G: Game, B: PhysicsBackend> Side<G, B> {
         })
     }
 
-    fn moment(&self, selected: Option<BodyId>) -> Value {
+    /// Passes its lines at `step` to `add`, and gives the rest of what the page shows.
+    fn draw(&mut self, step: Step, selected: Option<BodyId>, add: impl FnOnce(&[DebugLine])) -> Result<Value, Error> {
+        self.playback.seek(step)?;
         let game = self.playback.simulation();
+        let (drawn, left_out) = lines::drawable(game.world(), game.assets());
+        add(self.lines.update(game.world(), game.assets(), drawn));
         let state = serde_json::to_string_pretty(game.game())
             .unwrap_or_else(|error| format!("The state has no JSON form: {error}"));
-        json!({
+        Ok(json!({
+            "leftOut": left_out,
             "state": shortened(state, MAX_STATE_BYTES),
             "body": selected.and_then(|body| bodies::describe(game.world(), body)),
-            "lanes": self.timeline.at(game.step(), self.playback.record(), game.check()),
-        })
+            "lanes": self.timeline.at(step, self.playback.record(), game.check()),
+        }))
     }
 }
 
@@ -104,12 +110,10 @@ impl<G: Game, B: PhysicsBackend> Answers for Viewer<G, B> {
 
     fn frame(&mut self, step: Step, selected: Option<BodyId>, known: &[&str]) -> Result<Vec<u8>, Error> {
         let mut batches = Batches::new(known);
-        for (index, Side { playback, lines, .. }) in self.sides.iter_mut().enumerate() {
-            playback.seek(step)?;
-            let game = playback.simulation();
-            batches.add(index, lines.update(game.world(), game.assets(), game.world().bodies()), selected);
-        }
-        Ok(batches.into_frame(Vec::from_iter(self.sides.iter().map(|side| side.moment(selected)))))
+        let sides = self.sides.iter_mut().enumerate();
+        let moments = sides.map(|(index, side)| side.draw(step, selected, |lines| batches.add(index, lines, selected)));
+        let moments = moments.collect::<Result<_, _>>()?;
+        Ok(batches.into_frame(moments))
     }
 
     fn pick(&mut self, step: Step, ray: Ray) -> Result<Option<BodyId>, Error> {

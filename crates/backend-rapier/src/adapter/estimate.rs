@@ -1,5 +1,6 @@
-//! What the next step will cost. Only the pairs of colliders can grow faster than the world's description,
-//! and counting them all would be a good part of a step, so they are counted among a random sample.
+//! What the next step will cost. Only the pairs of colliders can grow faster than the world's description.
+//! Rapier knows those of the last step. A crowd that has formed since is found in a random sample, as
+//! counting every pair would be a good part of a step.
 
 use std::time::Duration;
 
@@ -9,11 +10,12 @@ use super::State;
 use super::rapier::parry::bounding_volume::{Aabb, BoundingVolume};
 use super::rapier::prelude::*;
 
-/// The sample has one collider of each run of this many. A crowd that is costly has ten or more in it.
-const SAMPLE_RUN: u64 = 64;
-/// A sample with this many pairs may only have chanced on the ground, which touches all, so more are taken.
+/// The sample has one collider in this many: two from each run of twice as many, so that neighbours can both be in it.
+const THINNING: u64 = 64;
+/// Fewer pairs than this in a sample are no sign of a crowd.
 const MANY_PAIRS: u64 = 10;
-const MOST_SAMPLES: u64 = 4;
+/// One sample may only have chanced on the ground, which touches all, so a crowd must show in this many.
+const SAMPLES: u64 = 4;
 
 // Fitted to piles and crowds of boxes; `cargo xtask bench tools` compares them with what is measured.
 const NANOS_FOR_A_BODY: u64 = 100;
@@ -32,16 +34,11 @@ struct Sampled {
 
 impl State {
     pub(super) fn estimate_step(&self, seed: u64) -> api::StepCost {
-        let mut pairs = u64::MAX;
-        for sample in 0..MOST_SAMPLES {
-            pairs = pairs.min(count_pairs(&self.sample(seed.wrapping_add(sample))));
-            if pairs < MANY_PAIRS {
-                break;
-            }
-        }
-        let pairs = pairs * SAMPLE_RUN * SAMPLE_RUN;
-        let constraints = pairs + self.impulse_joints.len() as u64;
         let bodies = self.islands.active_bodies().count() as u64;
+        let known_pairs = self.narrow_phase.contact_graph().raw_graph().raw_edges().len() as u64;
+        let awake_pairs = known_pairs * bodies / self.bodies.len().max(1) as u64;
+        let pairs = self.crowded_pairs(seed).unwrap_or(0).max(awake_pairs);
+        let constraints = pairs + self.impulse_joints.len() as u64;
         let iterations = self.parameters.num_solver_iterations as u64;
         let nanos =
             pairs * NANOS_FOR_A_PAIR + iterations * (bodies * NANOS_FOR_A_BODY + constraints * NANOS_FOR_A_CONSTRAINT);
@@ -49,13 +46,24 @@ impl State {
         api::StepCost::new(Duration::from_nanos(nanos), memory)
     }
 
+    fn crowded_pairs(&self, seed: u64) -> Option<u64> {
+        let mut counts = (0..SAMPLES).map(|sample| count_pairs(&self.sample(scramble(seed.wrapping_add(sample)))));
+        let fewest = counts.try_fold(u64::MAX, |fewest, pairs| (pairs >= MANY_PAIRS).then_some(fewest.min(pairs)))?;
+        Some(fewest * THINNING * THINNING)
+    }
+
     fn sample(&self, seed: u64) -> Vec<Sampled> {
-        // Removed colliders leave holes, so the runs may go on past the count of those that are left.
-        let runs = 0..api::limits::MAX_COLLIDERS as u64 / SAMPLE_RUN;
-        let indices = runs.map(|run| run * SAMPLE_RUN + scramble(scramble(seed) ^ run) % SAMPLE_RUN);
-        let colliders = indices.filter_map(|index| self.colliders.get_unknown_gen(index as u32));
-        let colliders = colliders.take(self.colliders.len() / SAMPLE_RUN as usize);
-        colliders.filter_map(|(collider, _)| self.sampled(collider)).collect()
+        let (run_length, count) = (2 * THINNING, self.colliders.len() as u64);
+        let mut found = Vec::new();
+        for start in (0..api::limits::MAX_COLLIDERS as u64).step_by(run_length as usize) {
+            // Removed colliders leave holes, so the runs may go on past the count of those that are left.
+            if start >= count && found.len() as u64 >= count / run_length * 2 {
+                break;
+            }
+            let indices = [0, 1].map(|pick| start + scramble(seed ^ (start + pick)) % run_length);
+            found.extend(indices.into_iter().filter_map(|index| self.colliders.get_unknown_gen(index as u32)));
+        }
+        found.into_iter().filter_map(|(collider, _)| self.sampled(collider)).collect()
     }
 
     fn sampled(&self, collider: &Collider) -> Option<Sampled> {

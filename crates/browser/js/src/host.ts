@@ -111,7 +111,9 @@ export class Host<T extends Types> {
   }
 
   control(control: Control): void {
-    this.#raw.control(JSON.stringify(control));
+    // A seek past where a scout gave up would wait for ever.
+    const furthest = this.#scout?.failure ? this.#scout.reached : Infinity;
+    this.#raw.control(JSON.stringify("seek" in control ? { seek: Math.min(control.seek, furthest) } : control));
     this.#wakeSoon();
   }
 
@@ -394,7 +396,7 @@ export class Host<T extends Types> {
       this.#raw.clearTo(scout.reached);
       if (!scout.failure) return;
       this.#problems.push({ kind: "problem", message: scout.failure.message, ...(scout.failure instanceof BudgetError && { cause: "budget" }) });
-      this.control({ seek: Math.min(this.status().step, scout.reached) });
+      this.control({ seek: this.status().step });
       this.control({ paused: true });
     };
     scout.onChange();

@@ -3,7 +3,7 @@ import type { Assets, Game, Types } from "./types.ts";
 
 /** The longest that one step may take. The page would stand still for as long when it came to that step. */
 const STEP_LIMIT_MS = 1000;
-/** The same for reading the replay and building its world. */
+/** The same for building its world. */
 const OPENING_LIMIT_MS = 4000;
 const TICK_MS = 100;
 
@@ -91,7 +91,7 @@ export function runScout(load: (replay: Uint8Array) => Promise<{ game: Game<Type
         if (reached === steps) return;
       }
     } catch (error) {
-      report({ error: messageOf(error), isOverBudget: isPlaying });
+      report({ error: messageOf(error), isOverBudget: isPlaying && !(error instanceof WebAssembly.RuntimeError) });
     }
   };
   addEventListener("message", ({ data }: MessageEvent<Uint8Array>) => void play(data), { once: true });

@@ -55,7 +55,7 @@ impl Watching {
             return (Duration::ZERO, false);
         }
         let step_nanos = 1e9 / (f64::from(playback.record().config.rate.get()) * playback.speed());
-        let slice = slices.left.min(Duration::from_nanos(step_nanos as u64));
+        let slice = slices.left.min(Duration::from_nanos(step_nanos.ceil() as u64));
         slices.left -= slice;
         slices.steps_left -= 1;
         (slice, !slices.left.is_zero() && slices.steps_left > 0)

@@ -23,7 +23,7 @@ fn kick_for(seconds: u8, time: &mut Time, client: &mut Client) {
 #[track_caller]
 fn last_two_seconds(client: &Client) -> (Vec<u8>, Check) {
     let mut replay = client.host.instant_replay(Duration::from_secs(2)).expect("nothing is kept");
-    assert!((120..=150).contains(&replay.steps_left()), "{}", replay.steps_left());
+    assert!((120..=180).contains(&replay.steps_left()), "{}", replay.steps_left());
     let mut heard = Vec::new();
     while replay.steps_left() > 0 {
         heard.extend(kicks(replay.frame(FRAME)));

@@ -15,7 +15,10 @@ use serde::{Deserialize, Serialize};
 
 pub use self::first_difference::{BothSides, FirstDifference};
 pub(crate) use self::tracer::{Edits, Tracer};
-use crate::{GameId, Inspection, Step};
+use crate::{DataMeter, GameId, Inspection, Step};
+
+/// For the lists of one step, beside their text. It is twice what a tracer writes, and a trace may be a stranger's.
+const MAX_DETAILS_MEMORY: usize = 100_000;
 
 /// The steps that a game has taken since [tracing](crate::Simulation::set_tracing) began: a hash of
 /// each, and for the latest, every field, input and command.
@@ -118,7 +121,9 @@ impl Trace {
 
     fn details_at(&self, step: Step) -> Option<Details> {
         let frame = self.frame_index(step)?;
-        let mut details: Details = postcard::from_bytes(&self.frames[frame].details).ok()?;
+        let (meter, mut bytes) =
+            (DataMeter::new(MAX_DETAILS_MEMORY), postcard::Deserializer::from_bytes(&self.frames[frame].details));
+        let mut details = Details::deserialize(meter.watch(&mut bytes)).ok()?;
         details.state.bodies = self.bodies_at(frame).into_values().collect();
         Some(details)
     }

@@ -39,7 +39,7 @@ impl Edits {
     }
 
     pub(crate) fn on_command(&mut self, command: &Command) {
-        self.may_reach_any_body |= command.body().is_none();
+        self.may_reach_any_body |= command.body().is_none() && command.joint().is_none();
         if self.commands.len() < MAX_LINES {
             self.commands.push(json_line(command));
         }

@@ -1,6 +1,6 @@
 //! What a desynced peer asks of another before it resyncs, so that its report can say what went wrong.
 
-use lockstep_core::{Inspection, Step, Trace};
+use lockstep_core::{Inspection, Step, Trace, decode_data};
 
 use super::parts::Parts;
 use crate::wire::{self, StateRequest};
@@ -39,7 +39,7 @@ impl Diagnosis {
             }
             return Self::start(None, *failed_step, parts);
         }
-        let theirs: Trace = wire::decode(bytes?).ok()?;
+        let theirs: Trace = decode_data(bytes?).ok()?;
         let first = parts.replica.trace()?.first_difference(&theirs)?;
         let lacks_fields = matches!(self, Self::FirstStep(_)) && !theirs.detailed_steps().contains(&first.step);
         let next = lacks_fields.then_some(Self::FirstFields(first.step));

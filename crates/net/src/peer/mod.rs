@@ -398,7 +398,7 @@ impl<G: Game, B: PhysicsBackend> Peer<G, B> {
     }
 
     /// While it is [tracing](PeerSettings::tracing): the trace as it was at the first desync, its own or another
-    /// peer's, or if there has been none, the trace so far. Save it, to compare with another machine's.
+    /// peer's at a step that it had taken, or else the trace so far. Save it, to compare with another machine's.
     pub fn trace(&self) -> Option<&Trace> {
         self.game.desynced_trace().or(self.simulation().trace())
     }

@@ -182,7 +182,7 @@ fn a_report_of_version_1_opens_however_it_was_saved() {
     let wide: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert!([windows.as_bytes(), &wide].into_iter().all(|bytes| Divergence::from_json(bytes).as_ref() == Ok(&report)));
     let error = |text: &str| Divergence::from_json(text.as_bytes()).unwrap_err().to_string();
-    assert!(error(&text.replacen("\"version\": 1", "\"version\": 2", 1)).ends_with("version 2"));
+    assert!(error(&text.replacen("\"version\": 1", "\"version\": 3", 1)).ends_with("version 3"));
     assert!(
         error(&text[..200]).contains("EOF") && error(&text.replace("votes", "vots")).contains("unknown field `vots`")
     );

@@ -17,6 +17,9 @@ fn desync(peers: [PeerSettings; 3]) -> (Room, Step) {
         room.set_bot(peer, Fidget::boxed(peer, 5));
         room.run_for(secs(4));
     }
+    // A bot might build a new world, which would undo the move before any check.
+    (0..3).for_each(|peer| room.set_bot(peer, None));
+    room.run_for(secs(1));
     wait_for(&mut room, |room| (5..15).contains(&(step(room, 2) % 60)));
     let mut position = room.peer(2).simulation().world().body(MARKER.into()).unwrap().position;
     position.z += 0.001;

@@ -14,6 +14,7 @@ use crate::failure::{Failure, Finding, Outcome};
 use crate::games::{BotSlot, Past, Playable};
 use crate::input::Input;
 use crate::output::program;
+use crate::progress::Progress;
 use crate::replays::Source;
 
 pub struct Resumed<G: Game, B> {
@@ -51,12 +52,21 @@ pub fn resume<G: Game, B: PhysicsBackend>(
     Ok(Resumed { peer, bot: game.bot_after(slot, past), step: suspended.steps() })
 }
 
-/// Takes the steps that resuming a replay will. What cannot be played is left for resuming to refuse.
+/// Takes the steps that resuming a replay will, and a second more. What cannot be played is left for resuming to refuse.
 fn play_through<G: Game, B: PhysicsBackend>(input: Input, game: &Playable<G>) -> Outcome {
     if let Ok((source, _)) = Source::recover(input)
         && let Ok(mut playback) = source.playback::<G, B>(&game.assets)
     {
         source.seek(&mut playback, Step::MAX)?;
+        let (mut simulation, record) = (playback.simulation().clone(), playback.record());
+        let waiting = record.entries.iter().filter(|(step, _)| *step == record.steps);
+        let mut entries = Vec::from_iter(waiting.map(|(_, entry)| entry.clone()));
+        let first_second = record.steps..record.steps + Step::from(record.config.rate.get());
+        let mut progress = Progress::over(first_second.clone());
+        for _ in first_second {
+            simulation.advance(&std::mem::take(&mut entries), &mut Vec::new());
+            progress.step();
+        }
     }
     Ok(Finding::Fine)
 }

@@ -7,7 +7,7 @@
  * @typedef {{ step: number, body: string | null, text: string }} Parting
  * @typedef {{ game: string, rate: number, sides: Side[], parting: Parting | null }} Summary
  * @typedef {{ lines: string[], previous: number | null, next: number | null }} LaneMoment
- * @typedef {{ state: string, body: { position: Triple, rows: [string, string][] } | null, lanes: LaneMoment[] }} Moment
+ * @typedef {{ state: string, leftOut: number, body: { position: Triple, rows: [string, string][] } | null, lanes: LaneMoment[] }} Moment
  * @typedef {{ side: number, kind: string, color: Triple, hash: string, positions: Float32Array }} Batch
  * @typedef {{ step: number, body: string | null, sides: Moment[], batches: Batch[] }} Frame
  */

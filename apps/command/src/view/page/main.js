@@ -36,7 +36,7 @@ class Page {
     const canvas = byId("world", HTMLCanvasElement);
     this.#camera = new Camera(canvas, {
       moved: () => this.#draw(),
-      clicked: (ray) => void fetchBodyOnRay(Math.floor(this.#step), ray).then((body) => this.#select(body), showAlert),
+      clicked: (ray) => void fetchBodyOnRay(this.#frame?.step ?? 0, ray).then((body) => this.#select(body), showAlert),
     });
     const gl = canvas.getContext("webgl");
     this.#lines = gl && new Lines(gl);
@@ -71,6 +71,7 @@ class Page {
     });
     this.#stepField.addEventListener("change", () => this.#goTo(Math.floor(this.#stepField.valueAsNumber) || 0));
     this.#bodyField.addEventListener("change", () => this.#select(/^\s*(\d{1,19})\s*$/.exec(this.#bodyField.value)?.[1] ?? null));
+    this.#stepField.addEventListener("focus", () => this.#goTo(this.#step));
     for (const id of ["kinds", "follow"]) byId(id, HTMLElement).addEventListener("change", () => this.#draw());
   }
 
@@ -99,7 +100,10 @@ class Page {
   #update() {
     if (this.#isUpdating) return;
     this.#isUpdating = true;
-    void this.#followWishes().catch(showAlert).finally(() => (this.#isUpdating = false));
+    void this.#followWishes().catch((error) => {
+      this.#isUpdating = false;
+      showAlert(error);
+    });
   }
 
   /** Fetches one frame at a time, until it shows what is wanted and is not playing. @returns {Promise<void>} */
@@ -116,6 +120,7 @@ class Page {
       this.#isPlaying &&= this.#step < this.#steps;
     }
     byId("play", HTMLElement).textContent = "Play";
+    this.#isUpdating = false;
   }
 
   /** @param {Frame} frame @returns {void} */

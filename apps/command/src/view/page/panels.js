@@ -47,7 +47,8 @@ export function showFrame({ sides, body }, summary) {
 
   const lanes = summary.sides[0]?.lanes ?? [];
   const happenings = lanes.flatMap(({ name }, lane) => rows(name, sides.map((side) => side.lanes[lane]?.lines ?? [])));
-  byId("happenings", HTMLElement).replaceChildren(...happenings);
+  const leftOut = rows("not drawn", sides.map((side) => (side.leftOut > 0 ? [`${side.leftOut} of the bodies, which have too many lines`] : [])));
+  byId("happenings", HTMLElement).replaceChildren(...leftOut, ...happenings);
 
   const states = [...new Set(sides.map(({ state }) => state))];
   byId("states", HTMLElement).replaceChildren(...states.map((state, side) => element("pre", { className: classOf(side) }, state)));
