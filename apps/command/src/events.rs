@@ -77,3 +77,23 @@ fn describe_event(event: &EventKind) -> String {
 fn name(ColliderRef { body, index, .. }: ColliderRef) -> String {
     if index == 0 { format!("body {body}") } else { format!("body {body} (collider {index})") }
 }
+
+#[cfg(test)]
+mod tests {
+    use lockstep3d::Entry;
+    use lockstep3d::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_refusal_has_its_player_and_its_reason() {
+        let config = Config::new(WorldDesc::new());
+        let mut game = Simulation::<SceneGame, DefaultBackend>::start(&config, &Assets::new()).unwrap();
+        let (player, mut notices) = (PlayerId::new(2), Vec::new());
+        game.advance(&[Entry::join(player, []), Entry::input(player, Command::teleport(7, Vec3::ZERO))], &mut notices);
+
+        let described = Described::new(notices.last().unwrap());
+        assert_eq!(described.to_string(), "       0  refusal    player 2: there is no body 7");
+        assert_eq!(json!(described)["reason"], "there is no body 7");
+    }
+}

@@ -142,3 +142,18 @@ test("text from a link is shown as text", async () => {
   assert.equal(await viewer.page.$("img"), null);
   await viewer.leaves();
 });
+
+test("a link with a costly step is stopped before it, and the page never stands still", async () => {
+  const file = `${site.folder}/costly.json`;
+  await site.lockstep("run", "tabletop", "--steps", "120", "--record", file);
+  const inputs = Array.from({ length: 300_000 }, () => ({ step: 50, player: 0, input: "rebuild" }));
+  writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, "utf8")), inputs }));
+  const { link } = await site.lockstep<{ link: string }>("link", file);
+
+  const viewer = await site.visit(link);
+  await viewer.sees("#alert", /over its budget/);
+  await viewer.slides("#scrub", 100);
+  const { step } = await viewer.until("it is paused", ({ replay }) => replay?.isPaused && replay.seeking === null);
+  assert.ok(step <= 50 && (await viewer.page.$("#play-anyway")), `it is at step ${step}`);
+  await viewer.leaves();
+});

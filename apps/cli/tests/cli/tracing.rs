@@ -82,7 +82,7 @@ fn diff_gives_the_inputs_and_the_commands_of_the_first_step_however_small_the_tr
 }
 
 #[test]
-fn run_lists_events_and_outcomes_and_a_refusal_with_what_follows_it() {
+fn run_lists_events_and_outcomes() {
     let report = command::json(&["run", "bowling", "--steps", "600", "--events"]);
     let outcome = report["events"].as_array().unwrap().iter().find(|event| event["kind"] == "outcome").unwrap();
     assert!(outcome["outcome"]["pins"].is_u64(), "{outcome}");
@@ -90,16 +90,9 @@ fn run_lists_events_and_outcomes_and_a_refusal_with_what_follows_it() {
     let folder = Folder::new();
     let ball = json!({"id": 1, "position": [0, 2, 0], "colliders": [{"shape": {"ball": {"radius": 0.5}}, "report_collisions": true}]});
     let floor = json!({"id": 0, "kind": "fixed", "colliders": [{"shape": {"ball": {"radius": 0.5}}}]});
-    let inputs = json!([{"step": 3, "input": {"set_target": {"body": 1, "position": [0, 0, 0]}}}]);
-    fs::write(folder.path("drop.json"), json!({"steps": 60, "bodies": [floor, ball], "inputs": inputs}).to_string())
-        .unwrap();
+    fs::write(folder.path("drop.json"), json!({"steps": 60, "bodies": [floor, ball]}).to_string()).unwrap();
     let ran = lockstep(&["run", &folder.path("drop.json"), "--events"]);
-    assert!(ran.status == 2 && ran.stderr.contains("an input of step 3"), "{}", ran.stderr);
-    assert!(
-        ran.stdout.contains("3  refusal    player 0: ") && ran.stdout.contains("body 0 hits body 1"),
-        "{}",
-        ran.stdout
-    );
+    assert!(ran.stdout.contains("28  event      body 0 hits body 1"), "{}", ran.stdout);
 }
 
 #[test]
