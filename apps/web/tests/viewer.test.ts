@@ -78,8 +78,8 @@ test("two replays are overlaid, with a jump to where they part, and a player's n
   const page = await view(a, (await site.lockstep<{ link: string }>("link", b)).link);
   await sees(page, "#sides", /the link.*check at step 120 failed/);
   await page.click("#jump");
-  await sees(page, "#happenings", /\[0\.0,1\.0,0\.0\].*\[0\.5,1\.0,0\.0\]/);
-  assert.equal(await page.$eval("input#step", ({ value }) => value), "93");
-  await page.click("#forward");
   await sees(page, "#body .other", /^\[0\.01/);
+  assert.equal(await page.$eval("input#step", ({ value }) => value), "94");
+  await page.click("#back");
+  await sees(page, "#happenings", /\[0\.0,1\.0,0\.0\].*\[0\.5,1\.0,0\.0\]/);
 });

@@ -3,7 +3,7 @@ import { Fog, type Object3D, Vector3 } from "three";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
 
 import { rally } from "../../pkg/games.js";
-import { button, element, onChange } from "../dom.ts";
+import { button, byId, element, onChange } from "../dom.ts";
 import { cheer } from "../hud/messages.ts";
 import type { Mount, Presenter, Sample } from "../sample.ts";
 import { clock, headline, standing } from "./rally-board.ts";
@@ -109,22 +109,24 @@ function mount(lent: Mount<Types>, track: TrackModel): Presenter<Types> {
 }
 
 /** A button shows the last seconds again, and so does crossing the line. Give the result each confirmed state. */
-function mountInstantReplay({ host, stage, controls }: Mount<Types>): (state: rally.Rally, status: Status) => void {
+function mountInstantReplay({ host, stage, signal }: Mount<Types>): (state: rally.Rally, status: Status) => void {
   let isShown = false;
   const start = (): void => host.instantReplay(REPLAY_SECONDS, REPLAY_SPEED);
-  const toggle = button("instant-replay", "Replay", () => {
+  const flip = (): void => {
     if (isShown) host.stopInstantReplay();
     else start();
     // Or Space, which is the handbrake, would press it.
     stage.screen.canvas.focus({ preventScroll: true });
-  });
-  controls.append(toggle);
+  };
+  const toggle = Object.assign(byId("instant-replay", HTMLButtonElement), { hidden: false });
+  toggle.addEventListener("click", flip, { signal });
+  signal.addEventListener("abort", () => (toggle.hidden = true));
   host.keepRecent(REPLAY_SECONDS);
-  const showLabel = onChange((label: string) => (toggle.textContent = label));
+  const showPressed = onChange((isPressed: boolean) => (toggle.ariaPressed = `${isPressed}`));
   let wasRacing = false;
   return ({ drivers, phase }, { me, instantReplay }) => {
     isShown = instantReplay !== null;
-    showLabel(isShown ? "Go live" : "Replay");
+    showPressed(isShown);
     const time = drivers[me ?? ""]?.time;
     if (wasRacing && typeof time === "number") start();
     if (isShown && typeof phase === "object" && "countdown" in phase) host.stopInstantReplay();
