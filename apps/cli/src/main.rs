@@ -17,6 +17,6 @@ fn main() -> ExitCode {
         .game(GameDesc::<Tabletop>::new(Default::default()).bot(Thrower::new).steps(840))
         .game(GameDesc::<Bowling>::new(()).bot(Bowler::new))
         .game(GameDesc::<Arena>::new(Default::default()).bot(Striker::new).steps(1_800))
-        .game(GameDesc::<Rally>::new(Default::default()).bot(Racer::new).assets(lockstep_rally::assets()))
+        .game(GameDesc::<Rally>::new(Default::default()).bot(Racer::new).assets(lockstep_rally::assets))
         .run()
 }

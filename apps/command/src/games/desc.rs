@@ -9,7 +9,7 @@ use super::playable::Playable;
 pub struct GameDesc<G: Game> {
     config: Config<G>,
     steps: Step,
-    pub(super) assets: Assets,
+    pub(super) assets: Rc<dyn Fn() -> Assets>,
     bot: Rc<dyn Fn(u64) -> Box<dyn Bot<G>>>,
 }
 
@@ -23,7 +23,12 @@ impl<G: Game> Bot<G> for Idle {
 impl<G: Game> GameDesc<G> {
     /// The command starts its own games from `setup`. A replay or a room brings its own.
     pub fn new(setup: G::Setup) -> Self {
-        Self { config: Config::new(setup), steps: 3_600, assets: Assets::new(), bot: Rc::new(|_| Box::new(Idle)) }
+        Self {
+            config: Config::new(setup),
+            steps: 3_600,
+            assets: Rc::new(Assets::new),
+            bot: Rc::new(|_| Box::new(Idle)),
+        }
     }
 
     /// Sets the bot that plays for the command, which `make` makes from a seed. With none, its players do nothing.
@@ -31,9 +36,9 @@ impl<G: Game> GameDesc<G> {
         Self { bot: Rc::new(move |seed| Box::new(make(seed))), ..self }
     }
 
-    /// Supplies the assets that the game's world names.
-    pub fn assets(self, assets: Assets) -> Self {
-        Self { assets, ..self }
+    /// Supplies the assets that the game's world names. `load` is called only when they are needed.
+    pub fn assets(self, load: impl Fn() -> Assets + 'static) -> Self {
+        Self { assets: Rc::new(load), ..self }
     }
 
     /// Sets the steps in a second of the games that the command starts; 60 by default.
@@ -52,7 +57,7 @@ impl<G: Game> GameDesc<G> {
             name: G::ID.name().to_owned(),
             config: self.config.clone().seed(seed),
             steps: self.steps,
-            assets: self.assets.clone(),
+            assets: (self.assets)(),
             files: Vec::new(),
             bots: Box::new(move |slot, _| bot(slot.seed)),
         }

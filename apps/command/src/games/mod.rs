@@ -7,6 +7,7 @@ mod script;
 mod tasks;
 
 use std::path::Path;
+use std::rc::Rc;
 
 use lockstep3d::{Assets, Game, GameId, PhysicsBackend, SceneGame};
 
@@ -24,7 +25,7 @@ pub struct Games {
 /// One version of a game, without its types.
 struct KnownGame {
     id: GameId,
-    assets: Assets,
+    assets: Rc<dyn Fn() -> Assets>,
     /// With the seed of the game.
     play: Box<dyn Fn(u64, GameTask) -> Outcome>,
     use_rules: fn(RulesTask) -> Outcome,
@@ -95,7 +96,7 @@ impl Games {
 
     /// The assets that come with those rules.
     pub fn assets_of(&self, id: &GameId) -> Assets {
-        self.closest(id).map_or_else(Assets::new, |game| game.assets.clone())
+        self.closest(id).map_or_else(Assets::new, |game| (game.assets)())
     }
 
     fn named(&self, name: &Path) -> Option<&KnownGame> {

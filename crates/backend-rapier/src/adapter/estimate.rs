@@ -12,18 +12,33 @@ use super::rapier::prelude::*;
 
 /// The sample has one collider in this many: two from each run of twice as many, so that neighbours can both be in it.
 const THINNING: u64 = 64;
-/// Fewer pairs than this in a sample are no sign of a crowd.
+/// Fewer pairs than this in a sample say nothing.
 const MANY_PAIRS: u64 = 10;
-/// One sample may only have chanced on the ground, which touches all, so a crowd must show in this many.
+/// One sample may only have chanced on the ground, which touches all, so the least of this many counts.
 const SAMPLES: u64 = 4;
+/// A collider with this many partners in a sample has hundreds, so they lie within each other, as no pile's do.
+const CROWD: u64 = 4;
 
-// Fitted to piles and crowds of boxes; `cargo xtask bench tools` compares them with what is measured.
-const NANOS_FOR_A_BODY: u64 = 100;
-const NANOS_FOR_A_PAIR: u64 = 500;
-/// For a pair or a joint, in each iteration of the solver.
-const NANOS_FOR_A_CONSTRAINT: u64 = 150;
-const BYTES_FOR_A_COLLIDER: u64 = 1_000;
-const BYTES_FOR_A_CONSTRAINT: u64 = 1_500;
+/// What one of a kind costs. These are fitted to boxes, and `cargo xtask bench tools` compares them with what is measured.
+struct Price {
+    nanos: u64,
+    /// For each iteration of the solver.
+    solver_nanos: u64,
+    bytes: u64,
+}
+
+const AWAKE_BODY: Price = Price { nanos: 0, solver_nanos: 100, bytes: 0 };
+const COLLIDER: Price = Price { nanos: 0, solver_nanos: 0, bytes: 1_000 };
+const JOINT: Price = Price { nanos: 0, solver_nanos: 150, bytes: 1_500 };
+const PAIR: Price = Price { nanos: 40, solver_nanos: 25, bytes: 1_500 };
+/// On top of [`PAIR`].
+const CROWDED_PAIR: Price = Price { nanos: 6_000, solver_nanos: 1_000, bytes: 3_500 };
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Pairs {
+    all: u64,
+    crowded: u64,
+}
 
 /// A collider of the sample.
 struct Sampled {
@@ -37,19 +52,23 @@ impl State {
         let bodies = self.islands.active_bodies().count() as u64;
         let known_pairs = self.narrow_phase.contact_graph().raw_graph().raw_edges().len() as u64;
         let awake_pairs = known_pairs * bodies / self.bodies.len().max(1) as u64;
-        let pairs = self.crowded_pairs(seed).unwrap_or(0).max(awake_pairs);
-        let constraints = pairs + self.impulse_joints.len() as u64;
+        let sampled = self.sampled_pairs(seed).unwrap_or_default();
+        let items = [
+            (bodies, AWAKE_BODY),
+            (self.colliders.len() as u64, COLLIDER),
+            (self.impulse_joints.len() as u64, JOINT),
+            (awake_pairs.max(sampled.all * THINNING * THINNING), PAIR),
+            (sampled.crowded * THINNING * THINNING, CROWDED_PAIR),
+        ];
         let iterations = self.parameters.num_solver_iterations as u64;
-        let nanos =
-            pairs * NANOS_FOR_A_PAIR + iterations * (bodies * NANOS_FOR_A_BODY + constraints * NANOS_FOR_A_CONSTRAINT);
-        let memory = self.colliders.len() as u64 * BYTES_FOR_A_COLLIDER + constraints * BYTES_FOR_A_CONSTRAINT;
-        api::StepCost::new(Duration::from_nanos(nanos), memory)
+        let nanos = items.iter().map(|(count, price)| count * (price.nanos + iterations * price.solver_nanos)).sum();
+        api::StepCost::new(Duration::from_nanos(nanos), items.iter().map(|(count, price)| count * price.bytes).sum())
     }
 
-    fn crowded_pairs(&self, seed: u64) -> Option<u64> {
-        let mut counts = (0..SAMPLES).map(|sample| count_pairs(&self.sample(scramble(seed.wrapping_add(sample)))));
-        let fewest = counts.try_fold(u64::MAX, |fewest, pairs| (pairs >= MANY_PAIRS).then_some(fewest.min(pairs)))?;
-        Some(fewest * THINNING * THINNING)
+    fn sampled_pairs(&self, seed: u64) -> Option<Pairs> {
+        let counts = (0..SAMPLES).map(|sample| count_pairs(&self.sample(scramble(seed.wrapping_add(sample)))));
+        let counts: Option<Vec<_>> = counts.map(|pairs| (pairs.all >= MANY_PAIRS).then_some(pairs)).collect();
+        counts?.into_iter().min()
     }
 
     fn sample(&self, seed: u64) -> Vec<Sampled> {
@@ -79,13 +98,16 @@ impl State {
 }
 
 /// Those whose bounds overlap, which are on two bodies, and of which one or both are awake.
-fn count_pairs(sample: &[Sampled]) -> u64 {
+fn count_pairs(sample: &[Sampled]) -> Pairs {
     let awake = sample.iter().enumerate().filter(|(_, collider)| collider.is_awake);
     let partners = awake.map(|(index, one)| {
         let others = sample.iter().enumerate().filter(|(other_index, other)| !other.is_awake || *other_index > index);
         others.filter(|(_, other)| other.body != one.body && other.bounds.intersects(&one.bounds)).count() as u64
     });
-    partners.sum()
+    partners.fold(Pairs::default(), |Pairs { all, crowded }, partners| Pairs {
+        all: all + partners,
+        crowded: crowded + if partners >= CROWD { partners } else { 0 },
+    })
 }
 
 fn scramble(number: u64) -> u64 {
