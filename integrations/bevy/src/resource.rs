@@ -6,8 +6,8 @@ use lockstep3d::net::transport::{Transport, TransportError};
 use lockstep3d::net::{Peer, PeerSettings, RecordError, Suspended, Wait};
 use lockstep3d::replay::{self, Playback};
 use lockstep3d::{
-    Assets, Config, DebugLine, DebugLines, DefaultBackend, Game, Host, InstantReplay, PhysicsBackend, PlayerId, Presence, Record,
-    Refusal, ResumeError, ShareError, Simulation, Solo, Trace, View,
+    Assets, Config, DebugLine, DebugLines, DefaultBackend, Game, Host, InstantReplay, PhysicsBackend, PlayerId,
+    Presence, Record, Refusal, ResumeError, ShareError, Simulation, Solo, Trace, View,
 };
 
 /// A resource must be `Send` and `Sync`.

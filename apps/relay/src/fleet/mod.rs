@@ -88,6 +88,7 @@ impl Fleet {
         self.lease().is_ok()
     }
 
+    #[cfg(feature = "datagrams")]
     pub(crate) fn is_embedded(&self) -> bool {
         self.store.database.is_embedded()
     }

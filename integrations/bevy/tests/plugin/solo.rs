@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use bevy_app::App;
 use bevy_lockstep3d::lockstep3d::net::Reason;
 use bevy_lockstep3d::lockstep3d::testing::Marbles;
@@ -59,4 +61,21 @@ fn a_suspended_game_resumes_in_another_app_with_the_last_frames_input() {
 
     assert_eq!(*status(&first), LockstepStatus::Closed(Reason::Suspended));
     assert_eq!(ids_and_tags(&mut second), [(0, 7), (1, 10), (2, 20)]);
+}
+
+#[test]
+fn entities_follow_an_instant_replay_and_then_the_live_game_again() {
+    let mut app = app(RainGame::solo(&Config::new(7)).unwrap());
+    app.world_mut().resource_mut::<RainGame>().keep_recent(Duration::from_secs(5));
+    frames(&mut app, 40, 25);
+    play(&mut app);
+
+    let replay = game(&app).instant_replay(Duration::MAX);
+    app.world_mut().resource_mut::<RainGame>().show_replay(replay);
+    frames(&mut app, 2, 25);
+    assert_eq!(ids_and_tags(&mut app), [(0, 7)]);
+
+    frames(&mut app, 80, 25);
+    assert!(game(&app).shown_replay().is_none());
+    assert_eq!(ids_and_tags(&mut app), [(0, 7), (1, 10)]);
 }
