@@ -32,7 +32,7 @@ async function view(...args: string[]): Promise<Page> {
 }
 
 function sees(page: Page, selector: string, pattern: RegExp): Promise<string> {
-  const read = (): Promise<string> => page.$eval(selector, (found) => found.textContent ?? "");
+  const read = (): Promise<string> => page.$$eval(selector, ([found]) => found?.textContent ?? "");
   return until(`${selector} shows ${pattern}`, read, (text) => pattern.test(text));
 }
 
