@@ -108,7 +108,7 @@ impl Source {
     fn try_a_new_project(&self) -> Result<()> {
         shell::run(self.installed_command().args(["new", "marbles"]))?;
         let cargo = |verb: &str, args: &[&str]| {
-            let quick = ["--config", r#"profile.dev.package."*".opt-level=0"#];
+            let quick = ["rapier3d", "parry3d"].map(|name| format!("--config=profile.dev.package.{name}.opt-level=0"));
             shell::run(self.cargo(verb)?.args(quick).args(args).current_dir(self.folder.join("marbles")))
         };
         cargo("test", &[])?;
