@@ -38,11 +38,16 @@ fn read_file(path: &Path, max_bytes: usize) -> Result<Vec<u8>, Error> {
     read_at_most(file, max_bytes)
 }
 
-/// A pipe has no length, and may never end.
 fn read_at_most(source: impl Read, max_bytes: usize) -> Result<Vec<u8>, Error> {
+    let bytes = read_just_past(source, max_bytes)?;
+    if bytes.len() > max_bytes { Err(too_large(max_bytes)) } else { Ok(bytes) }
+}
+
+/// Stops one byte past `max_bytes`, which is enough to refuse a file, or a pipe that never ends.
+pub fn read_just_past(source: impl Read, max_bytes: usize) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     source.take(max_bytes as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > max_bytes { Err(too_large(max_bytes)) } else { Ok(bytes) }
+    Ok(bytes)
 }
 
 fn too_large(max_bytes: usize) -> Error {

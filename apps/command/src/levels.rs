@@ -1,7 +1,6 @@
 //! Baked levels, as a scene or `--level` names them.
 
 use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use lockstep3d::level::limits::MAX_BYTES;
@@ -10,6 +9,7 @@ use lockstep3d::{Assets, GameId};
 
 use crate::failure::Failure;
 use crate::games::Games;
+use crate::input::read_just_past;
 
 /// A replay holds only the id of its level, so the file must be given.
 #[derive(clap::Args)]
@@ -31,10 +31,8 @@ impl LevelArgs {
 }
 
 pub fn read(path: &Path) -> Result<Level, Failure> {
-    let mut bytes = Vec::new();
-    // One byte more than the limit is enough to refuse a file, or a pipe that never ends.
-    let read = File::open(path).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes));
-    read.map_err(|error| Failure::at(path, error))?;
+    let read = File::open(path).and_then(|file| read_just_past(file, MAX_BYTES));
+    let bytes = read.map_err(|error| Failure::at(path, error))?;
     Level::from_bytes(&bytes).map_err(|error| match error {
         LevelError::UnknownVersion(_) => Failure::Incompatible(format!("{}: {error}", path.display())),
         _ => Failure::at(path, error),

@@ -25,8 +25,8 @@ pub(crate) fn encode(bytes: &[u8]) -> Result<String, Error> {
 
 /// A link is ASCII, so the words around it may be in any encoding.
 pub(crate) fn text_of(source: &[u8]) -> Result<Cow<'_, str>, Error> {
-    let text =
-        decode_text(source).ok().or_else(|| Some(String::from_utf8_lossy(source)).filter(|text| text.contains(KEY)));
+    let has_key = || source.windows(KEY.len()).any(|window| window == KEY.as_bytes());
+    let text = decode_text(source).ok().or_else(|| has_key().then(|| String::from_utf8_lossy(source)));
     text.ok_or(Error::NotAReplay("it has no replay's magic, and is not text"))
 }
 

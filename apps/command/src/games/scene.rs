@@ -1,7 +1,6 @@
 //! A scene file as a game, whose bots send its inputs.
 
 use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use lockstep3d::limits::MAX_SCENE_BYTES;
@@ -10,14 +9,12 @@ use lockstep3d::{Bot, Command, Config, Scene, SceneGame};
 use super::playable::{BotSlot, Past, Playable};
 use super::script::Script;
 use crate::failure::Failure;
+use crate::input::read_just_past;
 use crate::levels;
 
 /// `game_names` are what else the user may have meant.
 pub fn read(path: &Path, game_names: &[String]) -> Result<Playable<SceneGame>, Failure> {
-    let mut bytes = Vec::new();
-    // One byte more than the limit is enough to refuse a file, or a pipe that never ends.
-    let read = File::open(path).and_then(|file| file.take(MAX_SCENE_BYTES as u64 + 1).read_to_end(&mut bytes));
-    read.map_err(|error| {
+    let bytes = File::open(path).and_then(|file| read_just_past(file, MAX_SCENE_BYTES)).map_err(|error| {
         Failure::at(path, format!("{error}; give a scene file, or a game: {}", game_names.join(", ")))
     })?;
     parse(path, &bytes)

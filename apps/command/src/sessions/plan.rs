@@ -26,8 +26,6 @@ const NUDGE: Vec3 = Vec3::new(0.001, 0.0, 0.0);
 /// A session that gets no further in this much virtual time never will.
 const STALL_TIMEOUT: Duration = Duration::from_secs(300);
 
-pub type Session<G, B> = SimulatedSession<G, B>;
-
 pub struct Plan {
     pub peers: usize,
     pub steps: Step,
@@ -51,7 +49,7 @@ pub enum Fault {
 }
 
 pub struct Played<G: Game, B> {
-    pub session: Session<G, B>,
+    pub session: SimulatedSession<G, B>,
     pub report: Report,
     /// When each fault struck.
     pub faults: Vec<(Duration, Fault)>,
@@ -133,12 +131,12 @@ fn roomy() -> RoomSettings {
 
 impl Plan {
     pub fn play<G: Game, B: PhysicsBackend>(&self, game: &Playable<G>) -> Result<Played<G, B>, Failure> {
-        let mut session = Session::new(&game.config, roomy(), self.seed);
+        let mut session = SimulatedSession::new(&game.config, roomy(), self.seed);
         session.set_stopwatch(|| ThreadTime::now().as_duration());
         let mut frames: Vec<Frames> = Vec::new();
         let (mut waiting, mut faults, mut joined_at) = (self.faults.clone(), Vec::new(), Vec::new());
         let mut is_acting = Vec::new();
-        let mut add_peer = |session: &mut Session<G, B>, is_acting: &mut Vec<bool>| {
+        let mut add_peer = |session: &mut SimulatedSession<G, B>, is_acting: &mut Vec<bool>| {
             let settings = self.settings.clone().turn_steps(self.turn_steps).assets(game.assets.clone());
             let index = session.add_peer(settings, self.link);
             let index = index.map_err(|refusal| Failure::bad_input(format!("{}: {refusal}", game.name)))?;
@@ -214,7 +212,7 @@ impl Plan {
         fault: Fault,
         at: Step,
         index: usize,
-        session: &Session<G, B>,
+        session: &SimulatedSession<G, B>,
     ) -> bool {
         let peer = session.peer(index);
         let step = peer.simulation().step();
@@ -236,7 +234,11 @@ fn stuck(step: Step) -> Failure {
     ))
 }
 
-fn nudge<G: Game, B: PhysicsBackend>(session: &mut Session<G, B>, peer: usize, body: BodyId) -> Result<(), Failure> {
+fn nudge<G: Game, B: PhysicsBackend>(
+    session: &mut SimulatedSession<G, B>,
+    peer: usize,
+    body: BodyId,
+) -> Result<(), Failure> {
     let simulation = session.peer(peer).simulation();
     let missing = || Failure::bad_input(format!("--corrupt-at: there is no body {body} at step {}", simulation.step()));
     let position = simulation.world().body(body).ok_or_else(missing)?.position + NUDGE;
@@ -244,12 +246,12 @@ fn nudge<G: Game, B: PhysicsBackend>(session: &mut Session<G, B>, peer: usize, b
 }
 
 /// The peer whose record stands for the room's: the first that is still playing.
-fn witness<G: Game, B: PhysicsBackend>(session: &Session<G, B>) -> &Peer<G, B> {
+fn witness<G: Game, B: PhysicsBackend>(session: &SimulatedSession<G, B>) -> &Peer<G, B> {
     session.peers().find(|peer| *peer.status() == Status::Playing).unwrap_or(session.peer(0))
 }
 
 /// Counted in the record, because a peer's own count includes inputs of a game that was then displaced.
-fn inputs_applied<G: Game, B: PhysicsBackend>(session: &Session<G, B>) -> u64 {
+fn inputs_applied<G: Game, B: PhysicsBackend>(session: &SimulatedSession<G, B>) -> u64 {
     match witness(session).record() {
         Ok(record) => {
             record.entries.iter().filter(|(_, entry)| matches!(entry.action, Action::Input(_))).count() as u64
@@ -283,7 +285,7 @@ impl Report {
     }
 
     fn of<G: Game, B: PhysicsBackend>(
-        session: &Session<G, B>,
+        session: &SimulatedSession<G, B>,
         is_settled: bool,
         joined_at: &[Duration],
         frames: &[Frames],
@@ -356,11 +358,13 @@ mod tests {
 
     #[test]
     fn a_session_whose_record_lacks_an_input_is_not_clean_though_its_peers_agree() {
-        let mut session = Session::<SceneGame, DefaultBackend>::new(&Config::new(WorldDesc::new()), roomy(), 0);
+        let mut session =
+            SimulatedSession::<SceneGame, DefaultBackend>::new(&Config::new(WorldDesc::new()), roomy(), 0);
         let peer = session.add_peer(PeerSettings::new(), LinkModel::new()).unwrap();
         let input = Command::SetGravity { gravity: Vec3::ZERO };
-        let report =
-            |session: &Session<_, _>| Report::of(session, true, &[Duration::ZERO], &[Frames::default()], false);
+        let report = |session: &SimulatedSession<_, _>| {
+            Report::of(session, true, &[Duration::ZERO], &[Frames::default()], false)
+        };
         session.peer_mut(peer).input(input.clone()).unwrap();
         session.settle(60, STALL_TIMEOUT).unwrap();
         assert!(report(&session).is_clean());

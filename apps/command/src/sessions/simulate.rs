@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use clap::value_parser;
 use lockstep3d::limits::MAX_STEPS;
-use lockstep3d::net::LinkModel;
+use lockstep3d::net::{LinkModel, SimulatedSession};
 use lockstep3d::{BodyId, Game, PhysicsBackend, Step, replay};
 
 use super::frames::{Frames, Most, Spread};
-use super::plan::{Disagreement, Displaced, Fault, Plan, Played, Session};
+use super::plan::{Disagreement, Displaced, Fault, Plan, Played};
 use crate::destination;
 use crate::failure::{Failure, Finding, Outcome};
 use crate::games::{GameTask, Games, Playable};
@@ -155,7 +155,7 @@ impl Args {
     }
 }
 
-fn save_reports<G: Game, B: PhysicsBackend>(session: &Session<G, B>, folder: &Path) -> Result<(), Failure> {
+fn save_reports<G: Game, B: PhysicsBackend>(session: &SimulatedSession<G, B>, folder: &Path) -> Result<(), Failure> {
     for (peer, number) in session.peers().zip(1..) {
         let path = |step: Step, extension| folder.join(format!("peer-{number}-step-{step}.{extension}"));
         for report in peer.divergences() {
