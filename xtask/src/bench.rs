@@ -3,7 +3,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{bevy, shell, web};
+use crate::{bevy, npm, shell, web};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 #[value(rename_all = "snake_case")]
@@ -21,6 +21,7 @@ pub enum Bench {
     Tools,
     Limits,
     Web,
+    Npm,
     Bevy,
 }
 
@@ -45,6 +46,7 @@ impl Bench {
     fn command(self) -> Result<Command> {
         match self {
             Self::Web => web::bench(),
+            Self::Npm => npm::bench(),
             Self::Bevy => Ok(bevy::cargo(&["bench", "--locked"])),
             _ => Ok(in_workspace(clap::ValueEnum::to_possible_value(&self).context("it has no name")?.get_name())),
         }

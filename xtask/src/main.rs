@@ -6,13 +6,18 @@ mod compat;
 mod fuzz;
 mod imports;
 mod lint;
+mod node;
+mod npm;
 mod outside;
 mod shell;
 mod soak;
 mod suites;
 mod toolchain;
 mod verify;
+mod wasm;
 mod web;
+
+use std::path::PathBuf;
 
 use clap::Parser;
 
@@ -60,6 +65,14 @@ enum Task {
     WebTest,
     /// Lint and type-check the page
     WebLint,
+    /// Build the npm package, and write its tarball
+    NpmPack {
+        /// The folder for the tarball
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+    },
+    /// Lint, type-check and test the npm package, in Node, Chromium and Firefox
+    NpmTest,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -77,5 +90,7 @@ fn main() -> anyhow::Result<()> {
         Task::Play => web::play(),
         Task::WebTest => web::test(),
         Task::WebLint => web::lint(),
+        Task::NpmPack { out } => npm::pack(&out),
+        Task::NpmTest => npm::test(),
     }
 }

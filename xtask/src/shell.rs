@@ -17,6 +17,11 @@ pub fn target() -> PathBuf {
     root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
 }
 
+/// A program's file in `folder`.
+pub fn executable(folder: &Path, name: &str) -> PathBuf {
+    folder.join(format!("{name}{}", env::consts::EXE_SUFFIX))
+}
+
 /// Cargo, in the workspace's root.
 pub fn cargo() -> Command {
     program(env::var_os("CARGO").unwrap_or("cargo".into()))

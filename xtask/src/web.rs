@@ -1,17 +1,16 @@
 //! The page: building it, serving it, and testing it in browsers.
 
-use std::env::consts::EXE_SUFFIX;
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::thread;
 
 use anyhow::{Context, Result, ensure};
 
 use crate::suites::WORKSPACE_FEATURES;
-use crate::{compat, shell, toolchain};
+use crate::wasm::{self, folder};
+use crate::{compat, node, shell};
 
 const USUAL_ADDRESS: &str = "127.0.0.1:8787";
 
@@ -40,27 +39,13 @@ pub fn play() -> Result<()> {
 pub fn test() -> Result<()> {
     build_page()?;
     lint_typescript()?;
-    // As `cargo xtask test` builds it, so that after that task there is nothing to do.
-    let mut cargo = shell::cargo();
-    cargo.args(["test", "--locked", "--workspace", "--features", WORKSPACE_FEATURES, "--test", "cli", "--no-run"]);
-    shell::run(&mut cargo)?;
-    let today = executable(&shell::target().join("debug"), "lockstep");
-    shell::run(npm().arg("test").env("LOCKSTEP", today).env("LOCKSTEP_RELEASED", compat::released_command()?))
+    shell::run(
+        npm().arg("test").env("LOCKSTEP", debug_command()?).env("LOCKSTEP_RELEASED", compat::released_command()?),
+    )
 }
 
 pub fn lint() -> Result<()> {
-    // The workspace's own lint does not see the code that is for wasm alone.
-    let mut cargo = toolchain::cargo_for(toolchain::WASM)?;
-    let tools = Path::new(cargo.get_program()).parent().map(Path::to_owned);
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    cargo.env("PATH", std::env::join_paths(tools.into_iter().chain(std::env::split_paths(&path)))?);
-    cargo.args(["clippy", "--locked", "-p", "lockstep-browser", "--target", toolchain::WASM, "--target-dir"]);
-    shell::run(cargo.arg(folder()).args(["--", "--deny", "warnings"]))?;
-    // Nor does it see this tool, which is behind a feature.
-    let mut cargo = shell::cargo();
-    cargo.args(["clippy", "--locked", "-p", "lockstep-bindgen", "--features", "tool", "--target-dir"]);
-    shell::run(cargo.arg(folder().join("tool")).args(["--", "--deny", "warnings"]))?;
-
+    wasm::lint()?;
     // The types that `tsc` checks against come with the wasm.
     build_page()?;
     lint_typescript()
@@ -82,63 +67,31 @@ fn build_page() -> Result<()> {
     shell::run(npm().args(["run", "build"]))
 }
 
-fn install_packages() -> Result<()> {
-    let modified = |file: &str| fs::metadata(app().join(file)).and_then(|about| about.modified()).ok();
-    if modified("node_modules/.package-lock.json") >= modified("package-lock.json") {
-        return Ok(());
-    }
-    let install = ["ci", "--ignore-scripts", "--no-audit", "--no-fund"];
-    shell::run(npm().args(install)).context("the page needs npm, and Node 20.19 or later")
-}
-
 fn build_wasm(options: &[&str], out: &Path) -> Result<()> {
-    let mut cargo = toolchain::cargo_for(toolchain::WASM)?;
-    // Either would take the place of the flags in wasm.toml.
-    cargo.env_remove("RUSTFLAGS").env_remove("CARGO_ENCODED_RUSTFLAGS");
-    // A cdylib only here, so that native builds do not link one.
-    cargo.args(["rustc", "--locked", "-p", "lockstep-web", "--crate-type", "cdylib", "--target", toolchain::WASM]);
-    cargo.args(["--config", "apps/web/wasm.toml", "--profile", "web", "--target-dir"]).arg(folder());
-    // Most of that build keeps only one core busy.
-    let bindgen = thread::scope(|scope| {
-        let tools = scope.spawn(|| install_packages().and_then(|()| build_bindgen()));
-        shell::run(cargo.args(options)).and(tools.join().expect("setting up does not panic"))
-    })?;
-    shell::run(shell::program(bindgen).arg(folder().join(toolchain::WASM).join("web/lockstep_web.wasm")).arg(out))
-}
-
-fn build_bindgen() -> Result<PathBuf> {
-    let (mut cargo, folder) = (shell::cargo(), folder().join("tool"));
-    cargo.args(["build", "--locked", "--quiet", "-p", "lockstep-bindgen", "--features", "tool"]);
-    // It runs for a few seconds, so optimising it would cost far more than it saved.
-    cargo.args(["--config", "profile.dev.opt-level=0"]);
-    shell::run(cargo.arg("--target-dir").arg(&folder))?;
-    Ok(executable(&folder.join("debug"), "lockstep-bindgen"))
+    wasm::build("lockstep-web", options, &out.join("games"), || node::install(&app()))
 }
 
 fn lint_typescript() -> Result<()> {
     shell::run(npm().args(["run", "lint"]))
 }
 
-fn release_command() -> Result<PathBuf> {
-    shell::run(shell::cargo().args(["build", "--locked", "--release", "--features", "datagrams"]))?;
-    Ok(executable(&shell::target().join("release"), "lockstep"))
+/// As `cargo xtask test` builds it, so that after that task there is nothing to do.
+pub fn debug_command() -> Result<PathBuf> {
+    let mut cargo = shell::cargo();
+    cargo.args(["test", "--locked", "--workspace", "--features", WORKSPACE_FEATURES, "--test", "cli", "--no-run"]);
+    shell::run(&mut cargo)?;
+    Ok(shell::executable(&shell::target().join("debug"), "lockstep"))
 }
 
-fn executable(folder: &Path, name: &str) -> PathBuf {
-    folder.join(format!("{name}{EXE_SUFFIX}"))
+pub fn release_command() -> Result<PathBuf> {
+    shell::run(shell::cargo().args(["build", "--locked", "--release", "--features", "datagrams"]))?;
+    Ok(shell::executable(&shell::target().join("release"), "lockstep"))
 }
 
 fn npm() -> Command {
-    let mut npm = shell::program(if cfg!(windows) { "npm.cmd" } else { "npm" });
-    npm.current_dir(app());
-    npm
+    node::npm(&app())
 }
 
-fn app() -> PathBuf {
+pub fn app() -> PathBuf {
     shell::root().join("apps/web")
-}
-
-/// Apart from the other builds, whose flags and profiles differ.
-fn folder() -> PathBuf {
-    shell::target().join("web")
 }

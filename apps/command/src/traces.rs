@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::value_parser;
 use lockstep3d::net::PeerSettings;
 use lockstep3d::replay::limits::MAX_TRACE_BYTES;
-use lockstep3d::replay::{self, FileError, Replay};
+use lockstep3d::replay::{self, Replay, SideFileError};
 use lockstep3d::{FirstDifference, Game, Record, Trace};
 use serde_json::{Value, json};
 
@@ -81,8 +81,8 @@ fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
 pub fn parse(input: &Input) -> Result<Option<Trace>, Failure> {
     match replay::parse_trace(&input.bytes) {
         Ok(trace) => Ok(Some(trace)),
-        Err(FileError::OtherKind(_)) => Ok(None),
-        Err(error @ FileError::LaterFormat(..)) => {
+        Err(SideFileError::OtherKind(_)) => Ok(None),
+        Err(error @ SideFileError::LaterFormat(..)) => {
             Err(Failure::Incompatible(format!("{}: {error}", input.name.display())))
         }
         Err(error) => Err(Failure::at(&input.name, error)),

@@ -39,24 +39,24 @@ impl Default for AddressLimits {
 
 /// An address, or a block of them, as in `10.0.0.5` or `10.0.0.0/8`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Network(IpNet);
+pub struct AddressBlock(IpNet);
 
-/// Text that is not a [`Network`].
+/// Text that is not a [`AddressBlock`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0:?} is not an IP address or a block of them, such as 10.0.0.5 or 10.0.0.0/8")]
-pub struct NetworkError(String);
+pub struct AddressBlockError(String);
 
-impl FromStr for Network {
-    type Err = NetworkError;
+impl FromStr for AddressBlock {
+    type Err = AddressBlockError;
 
-    fn from_str(text: &str) -> Result<Self, NetworkError> {
+    fn from_str(text: &str) -> Result<Self, AddressBlockError> {
         let network = text.trim().parse().or_else(|_| text.trim().parse::<IpAddr>().map(IpNet::from));
-        network.map(Self).map_err(|_| NetworkError(text.to_owned()))
+        network.map(Self).map_err(|_| AddressBlockError(text.to_owned()))
     }
 }
 
 pub(crate) struct Addresses {
-    proxies: Vec<Network>,
+    proxies: Vec<AddressBlock>,
     includes_private: bool,
     untrusted_proxy_warning: Once,
     pub(crate) requests: Count,
@@ -68,7 +68,7 @@ pub(crate) struct Addresses {
 }
 
 impl Addresses {
-    pub(crate) fn new(limits: &AddressLimits, proxies: &[Network]) -> Self {
+    pub(crate) fn new(limits: &AddressLimits, proxies: &[AddressBlock]) -> Self {
         Self {
             proxies: proxies.to_vec(),
             includes_private: limits.includes_private,

@@ -54,7 +54,7 @@ mod shared;
 mod store;
 mod tickets;
 
-pub use addresses::{AddressLimits, Network, NetworkError};
+pub use addresses::{AddressBlock, AddressBlockError, AddressLimits};
 pub use admission::Admission;
 #[cfg(feature = "datagrams")]
 pub use datagrams::socket::{AdvertiseError, DatagramSocket};

@@ -5,7 +5,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use lockstep_net::{Limits, RoomSettings};
 
-use crate::addresses::{AddressLimits, Network};
+use crate::addresses::{AddressBlock, AddressLimits};
 use crate::admission::Admission;
 #[cfg(feature = "datagrams")]
 use crate::datagrams::socket::DatagramSocket;
@@ -29,7 +29,7 @@ pub struct Relay {
     pub(crate) max_rooms: usize,
     pub(crate) max_connections: usize,
     pub(crate) address_limits: AddressLimits,
-    pub(crate) proxies: Vec<Network>,
+    pub(crate) proxies: Vec<AddressBlock>,
     pub(crate) ticket_keys: Vec<TicketKey>,
     pub(crate) origins: Vec<Origin>,
     pub(crate) static_files: Option<PathBuf>,
@@ -90,7 +90,7 @@ impl Relay {
     }
 
     /// Adds to the proxies whose `X-Forwarded-For` is believed. Each must set that header, or append to it.
-    pub fn trust_proxy(mut self, proxy: Network) -> Self {
+    pub fn trust_proxy(mut self, proxy: AddressBlock) -> Self {
         self.proxies.push(proxy);
         self
     }

@@ -1,6 +1,7 @@
 // The rally's benchmark in wasm: a predicting peer's frames beside a plain peer's.
 
-import { processorTime, wasm } from "./wasm.ts";
+import { processorTime } from "./timing.ts";
+import { wasm } from "./wasm.ts";
 
 Reflect.set(globalThis, "processorTime", processorTime);
 

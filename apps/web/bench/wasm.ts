@@ -15,9 +15,3 @@ assert.ok(folder, "run this through `cargo xtask bench web`");
 
 export const wasm: BenchBuild = await import(pathToFileURL(`${folder}/games.js`).href);
 wasm.initSync({ module: readFileSync(`${folder}/games_bg.wasm`) });
-
-/** The process's, in microseconds. */
-export function processorTime(): number {
-  const { user, system } = process.cpuUsage();
-  return user + system;
-}

@@ -38,7 +38,7 @@ export function present<T extends Types>(showing: Showing<T>): void {
         showAlert(error, "That was not sent");
       }
     },
-    castRay: (ray) => host.castRay(ray),
+    castRay: (ray) => host.world.castRay(ray),
     predictedState: () => host.predictedState(),
     redraw: () => loop.redraw(),
     startNewGame: () => byId("new-game", HTMLButtonElement).click(),

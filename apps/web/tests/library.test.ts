@@ -17,10 +17,10 @@ test("a ray picks the table, and the predicted state of a game played alone is i
   host.input({ throw: { bearing: 0, target: [0, 500, 0] } });
   for (const now of [0, 50]) host.frame(now);
 
-  const hit = host.castRay({ origin: [2, 5, 2], direction: [0, -1, 0] }) ?? assert.fail("it missed");
+  const hit = host.world.castRay({ origin: [2, 5, 2], direction: [0, -1, 0] }) ?? assert.fail("it missed");
   assert.equal(host.look(hit.tag)?.piece, "table");
   assert.ok(Math.abs(hit.distance - 5) < 1e-4 && hit.normal[1] > 0.999, JSON.stringify(hit));
-  assert.equal(host.castRay({ origin: [2, 5, 2], direction: [0, -1, 0], exclude: hit.body }), null);
+  assert.equal(host.world.castRay({ origin: [2, 5, 2], direction: [0, -1, 0], exclude: hit.body }), null);
   assert.deepEqual([host.predictedState(), host.state().round.throws], [host.state(), 1]);
   host.close();
 });

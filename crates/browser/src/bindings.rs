@@ -1,17 +1,15 @@
 use std::time::Duration;
 
-use js_sys::{Array, Date, Float32Array, Function};
+use js_sys::{Array, Date, Float32Array, Float64Array, Function};
 use lockstep_core::{Data, Game};
 use lockstep_net::RoomSettings;
 use lockstep_net::transport::{BrowserSocket, Tabs, Transport, secret};
-use lockstep_physics_api::{Assets, PhysicsBackend};
+use lockstep_physics_api::{Assets, PhysicsBackend, WorldView};
 use lockstep_replay::{Ghost, Replay};
 use wasm_bindgen::prelude::*;
 
 use crate::Export;
-use crate::page::{self, Error, LineBatch, Options, PageGame, RoomOptions, WatchOptions};
-
-const WASM_PAGE_BYTES: u64 = 1 << 16;
+use crate::page::{self, Answer, Error, LineBatch, Options, PageGame, Query, RoomOptions, WatchOptions, parse_request};
 
 #[wasm_bindgen]
 extern "C" {
@@ -32,8 +30,7 @@ impl RawHost {
         wake: Function,
         assets: Option<RuntimeAssets>,
     ) -> Result<Self, JsError> {
-        // With no hook, a panic in a game's rules shows only as "unreachable".
-        std::panic::set_hook(Box::new(|panic| log_error(&panic.to_string())));
+        log_panics();
         if let Some(RuntimeAssets(loaded)) = assets {
             export.assets = page::all_assets(loaded, &export.assets);
         }
@@ -91,7 +88,7 @@ impl RawHost {
     }
 
     pub fn scout(&mut self) -> Result<f64, JsError> {
-        Ok(self.0.scout(std::arch::wasm32::memory_size::<0>() as u64 * WASM_PAGE_BYTES)? as f64)
+        Ok(self.0.scout(memory_bytes())? as f64)
     }
 
     #[wasm_bindgen(js_name = clearTo)]
@@ -182,9 +179,18 @@ impl RawHost {
         Ok(self.0.predicted_state()?)
     }
 
-    #[wasm_bindgen(js_name = castRay)]
-    pub fn cast_ray(&self, ray: &str) -> Result<String, JsError> {
-        Ok(self.0.cast_ray(ray)?)
+    pub fn query(&self, json: &str) -> Result<JsValue, JsError> {
+        query(json, self.0.world())
+    }
+
+    #[wasm_bindgen(js_name = colliderRevisions)]
+    pub fn collider_revisions(&mut self) -> Vec<u32> {
+        self.0.collider_revisions().to_vec()
+    }
+
+    #[wasm_bindgen(js_name = assetShape)]
+    pub fn asset_shape(&self, id: &str) -> Result<String, JsError> {
+        asset_shape(id, self.0.assets())
     }
 
     pub fn status(&self) -> String {
@@ -225,7 +231,7 @@ impl RawGhost {
 /// Assets that a page loads as it runs, for the `assets` option of a `Host`.
 #[wasm_bindgen]
 #[derive(Clone, Default)]
-pub struct RuntimeAssets(Assets);
+pub struct RuntimeAssets(#[wasm_bindgen(skip)] pub Assets);
 
 #[wasm_bindgen]
 impl RuntimeAssets {
@@ -253,6 +259,30 @@ pub fn game_of_replay(replay: &[u8]) -> Result<String, JsError> {
     Ok(Replay::parse(replay).map_err(Error::Unplayable)?.game().name().to_owned())
 }
 
+/// Answers a `World` of the TypeScript package.
+pub fn query(json: &str, world: &dyn WorldView) -> Result<JsValue, JsError> {
+    Ok(match parse_request::<Query>(json)?.answer(world)? {
+        Answer::Json(text) => text.into(),
+        Answer::Numbers(numbers) => Float64Array::from(numbers.as_slice()).into(),
+    })
+}
+
+/// The shape that an asset stands for. Both are JSON.
+pub fn asset_shape(id: &str, assets: &Assets) -> Result<String, JsError> {
+    Ok(serde_json::to_string(assets.get(parse_request(id)?)?)?)
+}
+
+/// With no hook, a panic shows only as "unreachable".
+pub fn log_panics() {
+    std::panic::set_hook(Box::new(|panic| log_error(&panic.to_string())));
+}
+
+/// The size of the wasm's memory, which never shrinks.
+pub fn memory_bytes() -> u64 {
+    const PAGE_BYTES: u64 = 1 << 16;
+    std::arch::wasm32::memory_size::<0>() as u64 * PAGE_BYTES
+}
+
 fn connect(room: &RoomOptions, wake: Function) -> Result<Box<dyn Transport>, Error> {
     let wake = move || drop(wake.call0(&JsValue::UNDEFINED));
     match (&room.url, &room.channel) {
@@ -262,6 +292,7 @@ fn connect(room: &RoomOptions, wake: Function) -> Result<Box<dyn Transport>, Err
     }
 }
 
-fn time(milliseconds: f64) -> Duration {
+/// A page's time. What is negative or not a number counts as none.
+pub fn time(milliseconds: f64) -> Duration {
     Duration::from_micros((milliseconds * 1000.0) as u64)
 }

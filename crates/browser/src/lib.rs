@@ -27,6 +27,14 @@ pub use {
     js_sys, wasm_bindgen,
 };
 
+/// What the npm package's wasm shares with this crate. It is not part of the API.
+#[cfg(target_arch = "wasm32")]
+#[doc(hidden)]
+pub mod shared {
+    pub use crate::bindings::{asset_shape, log_panics, memory_bytes, query, time};
+    pub use crate::page::{Collider, ColliderRevisions, PageHit, parse_request, pose_numbers};
+}
+
 /// Exports a game on a backend, as a JavaScript function of the given name.
 ///
 /// Calls to the methods of [`Export`] may follow the backend:

@@ -79,6 +79,7 @@ impl Budget {
 
 /// Holds one replay to a [`Budget`], from costs that are estimated or measured.
 #[derive(Clone, Debug)]
+#[doc(hidden)]
 pub struct BudgetMeter {
     budget: Budget,
     steps: Step,

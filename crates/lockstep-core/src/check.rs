@@ -1,4 +1,4 @@
-use lockstep_physics_api::{Checksum, Hasher};
+use lockstep_physics_api::{Checksum, Hasher, VehicleState, WheelState};
 use serde::{Deserialize, Serialize};
 
 use crate::Step;
@@ -28,6 +28,7 @@ impl Check {
 
     /// Whether `replayed` agrees with this recorded check. A recorded `state` of zero was left out,
     /// and then only the poses are compared.
+    #[doc(hidden)]
     pub fn is_met_by(&self, replayed: Check) -> bool {
         let state_agrees = self.state == replayed.state || self.state == Checksum::default();
         self.step == replayed.step && self.checksum == replayed.checksum && state_agrees
@@ -59,6 +60,12 @@ pub(crate) fn hash_into(hasher: &mut Hasher, value: &impl Serialize) {
     // A value that cannot be written fails at the same place on every peer. Old replays hold such hashes,
     // so this stays lenient, and `Simulation` reports the state that cannot be written.
     let _ = postcard::serialize_with_flavor(value, Hashing(hasher));
+}
+
+/// What a check hashes of a vehicle. Stored checks depend on it, so a new reading does not go here.
+pub(crate) fn checked_part(vehicle: &VehicleState) -> impl Serialize {
+    let wheel = |wheel: &WheelState| (wheel.pose, wheel.radius, wheel.ground, wheel.load, wheel.skidding);
+    (vehicle.body, &vehicle.controls, Vec::from_iter(vehicle.wheels.iter().map(wheel)))
 }
 
 pub(crate) fn hash_of(value: &impl Serialize) -> Checksum {

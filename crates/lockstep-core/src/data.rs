@@ -26,6 +26,7 @@ pub enum DataError {
 /// # Errors
 ///
 /// It refuses a value that [`decode_data`] would, so what it gives can always be read.
+#[doc(hidden)]
 pub fn encode_data<T: Data>(value: &T) -> Result<Vec<u8>, DataError> {
     let bytes = postcard::to_stdvec(value).map_err(unsupported)?;
     match decode_data::<T>(&bytes) {
@@ -41,6 +42,7 @@ pub fn encode_data<T: Data>(value: &T) -> Result<Vec<u8>, DataError> {
 ///
 /// It refuses bytes that are malformed or left over, and a value that is past [`MAX_DEPTH`] or
 /// [`MAX_DATA_MEMORY`].
+#[doc(hidden)]
 pub fn decode_data<T: Data>(bytes: &[u8]) -> Result<T, DataError> {
     let meter = DataMeter::new(MAX_DATA_MEMORY);
     let mut deserializer = postcard::Deserializer::from_bytes(bytes);

@@ -113,6 +113,12 @@ impl<B: PhysicsBackend> Driver<B> {
         self.world.checksum()
     }
 
+    /// As [`Simulation::colliders_stamp`](crate::Simulation::colliders_stamp).
+    #[doc(hidden)]
+    pub fn colliders_stamp(&self) -> Checksum {
+        self.world.colliders_stamp()
+    }
+
     /// How far to draw between the last two steps, from 0 to 1.
     pub fn blend(&self) -> f64 {
         self.clock.blend()

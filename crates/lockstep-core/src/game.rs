@@ -98,6 +98,27 @@ pub trait Game: Clone + Serialize + DeserializeOwned + Send + Sync + 'static {
     fn is_at_rest(&self, world: &dyn WorldView) -> bool {
         world.is_asleep()
     }
+
+    /// The libraries read the constants through this, so that a script's rules can give them at run time.
+    #[doc(hidden)]
+    fn declaration() -> Declaration {
+        Declaration {
+            id: Self::ID,
+            inputs_at_rest: Self::INPUTS_AT_REST,
+            hears_presence: Self::HEARS_PRESENCE,
+            hears_subjects: Self::HEARS_SUBJECTS,
+        }
+    }
+}
+
+/// The constants of a [`Game`].
+#[doc(hidden)]
+#[derive(Clone)]
+pub struct Declaration {
+    pub id: GameId,
+    pub inputs_at_rest: bool,
+    pub hears_presence: bool,
+    pub hears_subjects: bool,
 }
 
 /// Which rules a record or a room is for.

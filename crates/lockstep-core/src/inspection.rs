@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::check::hash_of;
+use crate::check::{checked_part, hash_of};
 use crate::{Check, Game, Simulation, printable};
 
 /// How far into a stranger's JSON to look for a field's name.
@@ -61,7 +61,7 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
             ("finished", ledger.finished.to_string()),
             ("resting", ledger.resting.to_string()),
         ];
-        if G::HEARS_PRESENCE {
+        if G::declaration().hears_presence {
             let absent: Vec<_> =
                 ledger.absent.iter().map(|(player, presence)| format!("{player} {presence}")).collect();
             others.push(("presence", format!("[{}]", absent.join(", "))));
@@ -71,7 +71,7 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
         }
         let vehicles = self.world().vehicles();
         if !vehicles.is_empty() {
-            others.push(("vehicles", hash_of(&vehicles).to_string()));
+            others.push(("vehicles", hash_of(&Vec::from_iter(vehicles.iter().map(checked_part))).to_string()));
         }
         Inspection {
             check: Check::new(self.step, Checksum::default(), Checksum::default()),
@@ -186,6 +186,7 @@ fn reordered_field(path: &str, ours: &str, theirs: &str, depth: u32) -> String {
 
 impl Difference {
     /// A difference from its parts, for a host that compares something of its own.
+    #[doc(hidden)]
     pub fn new(body: Option<BodyId>, field: impl Into<String>, ours: impl ToString, theirs: impl ToString) -> Self {
         Self { body, field: field.into(), ours: ours.to_string(), theirs: theirs.to_string() }
     }

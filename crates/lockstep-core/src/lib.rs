@@ -71,7 +71,7 @@ pub use data::{DataError, decode_data, encode_data};
 pub use debug_lines::{DebugLine, DebugLineKind, DebugLines};
 pub use driver::{Driver, Report, UntilInPast, Waiting};
 pub use entry::{Action, Entry, PlayerId, Presence};
-pub use game::{Data, Game, GameId, Refusal};
+pub use game::{Data, Declaration, Game, GameId, Refusal};
 pub use inspection::{Difference, Inspection};
 pub use lockstep_timeline::{Step, Timeline, TimelineError};
 pub use meter::DataMeter;

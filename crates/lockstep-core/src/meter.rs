@@ -14,6 +14,7 @@ use crate::limits::MAX_DEPTH;
 /// and no bytes at all for an item of a `Vec<()>`. One meter may watch many values, which then share
 /// its memory. For one value in postcard, use [`decode_data`](crate::decode_data).
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct DataMeter {
     limit: usize,
     spent: Cell<usize>,

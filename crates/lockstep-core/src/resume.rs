@@ -23,6 +23,7 @@ pub enum ResumeError {
     State(#[from] SaveError),
     /// The saved state is not of the step that the record ends at.
     #[error("the saved state is of step {state}, and the record ends at step {record}")]
+    #[non_exhaustive]
     OtherStep { state: Step, record: Step },
     /// The game, replayed or restored, does not meet the record's check at this step.
     #[error("the record's check at step {0} failed: it was edited, or played under other rules")]

@@ -42,6 +42,7 @@ impl<G: Game, B: PhysicsBackend> Runner<G, B> {
 
     /// Lends the game to be restored or replaced, and goes on from the step that it is then at.
     /// That step's entries are due again, and the clock forgets the time that has passed.
+    #[doc(hidden)]
     pub fn jump<T>(&mut self, change: impl FnOnce(&mut Simulation<G, B>) -> T) -> T {
         let result = change(&mut self.simulation);
         self.timeline.seek(self.simulation.step());
@@ -66,11 +67,13 @@ impl<G: Game, B: PhysicsBackend> Runner<G, B> {
 
     /// Holds the steps up to the present frontier to `budget`, by an [estimate](Simulation::estimate_step) that is
     /// made after each step's entries and before its physics. Past it, the game stops there for good.
+    #[doc(hidden)]
     pub fn set_budget(&mut self, budget: Budget) {
         self.meter = Some(BudgetMeter::new(budget, self.timeline.frontier()));
     }
 
     /// Why it has stopped, if it has passed its budget.
+    #[doc(hidden)]
     pub fn over_budget(&self) -> Option<OverBudget> {
         self.over_budget
     }
@@ -107,12 +110,14 @@ impl<G: Game, B: PhysicsBackend> Runner<G, B> {
     }
 
     /// Like [`frame`](Self::frame), but by [`Clock::paced`]: it does not hurry to a distant frontier.
+    #[doc(hidden)]
     pub fn frame_paced(&mut self, elapsed: Duration, observe: impl FnMut(Stepped<G, B>)) {
         let steps = self.clock.paced(elapsed, self.behind());
         self.take(steps.into(), Purpose::Draw, observe);
     }
 
     /// Takes a frame that ends at `step`, or at the frontier if that is nearer, without the clock.
+    #[doc(hidden)]
     pub fn frame_to(&mut self, step: Step, observe: impl FnMut(Stepped<G, B>)) {
         self.take(self.steps_to(step), Purpose::Draw, observe);
     }

@@ -132,7 +132,7 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
 
     /// All that comes before the world's snapshot.
     fn head_of_saved_state(&self) -> Result<Vec<u8>, SaveError> {
-        let header = Header { game: G::ID, config: self.config_hash(), step: self.step };
+        let header = Header { game: G::declaration().id, config: self.config_hash(), step: self.step };
         let version = if !self.ledger.turned_away.is_empty() {
             TURNED_AWAY_VERSION
         } else if !self.ledger.absent.is_empty() {
@@ -162,8 +162,8 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
             _ => return Err(SaveError::NotASavedGame),
         };
         let (header, rest) = take::<Header>(content)?;
-        if header.game != G::ID {
-            return Err(SaveError::OtherGame { needed: header.game, found: G::ID });
+        if header.game != G::declaration().id {
+            return Err(SaveError::OtherGame { needed: header.game, found: G::declaration().id });
         }
         if header.config != self.config_hash() {
             return Err(SaveError::OtherConfig);

@@ -119,6 +119,7 @@ impl Scene {
     /// # Errors
     ///
     /// It refuses JSON that is not a shape, and a file that is larger than a scene may be.
+    #[doc(hidden)]
     pub fn parse_shape(bytes: &[u8]) -> Result<Shape, SceneError> {
         parse_json(bytes)
     }

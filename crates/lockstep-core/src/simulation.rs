@@ -74,6 +74,7 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
 
     /// Like [`start`](Self::start), for a game that has been played already. It takes a state that
     /// cannot be stored, so that a stored replay of such a game still plays.
+    #[doc(hidden)]
     pub fn start_replay(config: &Config<G>, assets: &Assets) -> Result<Self, Refusal> {
         let mut world = World::<B>::build(&WorldDesc::new(), config.rate, assets)?;
         let (mut ledger, mut opening) = (Ledger::new(config.seed), Vec::new());
@@ -187,8 +188,10 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
 
     fn ignores(&self, entry: &Entry<G::Input>) -> bool {
         match entry.action {
-            Action::Presence(presence) => !G::HEARS_PRESENCE || self.presence(entry.player) == Some(presence),
-            Action::Subject(_) => !G::HEARS_SUBJECTS,
+            Action::Presence(presence) => {
+                !G::declaration().hears_presence || self.presence(entry.player) == Some(presence)
+            }
+            Action::Subject(_) => !G::declaration().hears_subjects,
             Action::Join(_) | Action::Input(_) | Action::Leave => false,
         }
     }
@@ -215,7 +218,7 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
     ) {
         let Self { world, ledger, game, step, .. } = self;
         rules(game, &mut Context { stage: world, ledger, notices, step: *step, actor, starting: false });
-        ledger.resting = G::INPUTS_AT_REST && !world.is_edited() && game.is_at_rest(world.backend());
+        ledger.resting = G::declaration().inputs_at_rest && !world.is_edited() && game.is_at_rest(world.backend());
     }
 
     /// What it started from.
@@ -276,14 +279,14 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
 
     /// Whether an input that was applied now would reach the rules.
     pub fn takes_input(&self) -> bool {
-        !self.ledger.finished && (self.ledger.resting || !G::INPUTS_AT_REST)
+        !self.ledger.finished && (self.ledger.resting || !G::declaration().inputs_at_rest)
     }
 
     /// Whether nothing will move or happen until the next entry, with a view drawn at `blend`.
     pub fn is_idle(&self, blend: f64) -> bool {
         let is_still = || match self.ledger.finished {
             true => self.world().is_asleep(),
-            false => !G::INPUTS_AT_REST && self.events.is_empty() && self.game.is_at_rest(self.world()),
+            false => !G::declaration().inputs_at_rest && self.events.is_empty() && self.game.is_at_rest(self.world()),
         };
         self.step > 0 && !self.world.is_blending(blend) && (self.ledger.resting || is_still())
     }
@@ -303,6 +306,12 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
     /// The hash of every pose.
     pub fn checksum(&self) -> Checksum {
         self.world.checksum()
+    }
+
+    /// While this stays the same, so do the set of bodies, their kinds, which are in play, and their shapes.
+    #[doc(hidden)]
+    pub fn colliders_stamp(&self) -> Checksum {
+        self.world.colliders_stamp()
     }
 
     /// Both hashes of the present step. Bodies are hashed again only if they may have changed.
@@ -335,7 +344,7 @@ impl<G: Game, B: PhysicsBackend> Simulation<G, B> {
     /// The trace takes at most `max_bytes`, beside one copy of each body's state. It starts again
     /// whenever the game jumps to another step.
     pub fn set_tracing(&mut self, max_bytes: Option<usize>) {
-        self.tracer = max_bytes.map(|max_bytes| Box::new(Tracer::new(G::ID, max_bytes)));
+        self.tracer = max_bytes.map(|max_bytes| Box::new(Tracer::new(G::declaration().id, max_bytes)));
         self.world.take_edits(max_bytes.is_some());
     }
 
@@ -398,7 +407,7 @@ fn apply_entry<G: Game>(game: &mut G, entry: &Entry<G::Input>, cx: &mut Context<
             if finished {
                 return Err(Refusal::Finished);
             }
-            if G::INPUTS_AT_REST && !cx.ledger.resting {
+            if G::declaration().inputs_at_rest && !cx.ledger.resting {
                 return Err(Refusal::NotAtRest);
             }
             game.input(player, input, cx)?;

@@ -38,6 +38,7 @@ pub struct SyncTest<G: Game> {
     entries: Vec<(Step, Entry<G::Input>)>,
     bots: Vec<(PlayerId, Box<dyn Bot<G>>)>,
     between_runs: Box<dyn FnMut()>,
+    max_lead: usize,
 }
 
 /// Why a game failed a [`SyncTest`]. Its `Debug` form is its message, so `unwrap` reads well.
@@ -78,7 +79,14 @@ impl<G: Game> SyncTest<G> {
     /// A test with one player, [`PlayerId::FIRST`], who does nothing yet.
     pub fn new(config: &Config<G>) -> Self {
         let (config, entries) = (config.clone(), vec![(0, Entry::join(PlayerId::FIRST, []))]);
-        Self { config, assets: Assets::new(), entries, bots: Vec::new(), between_runs: Box::new(|| {}) }
+        Self {
+            config,
+            assets: Assets::new(),
+            entries,
+            bots: Vec::new(),
+            between_runs: Box::new(|| {}),
+            max_lead: usize::MAX,
+        }
     }
 
     /// A test that plays the config and the entries of a recorded game.
@@ -114,6 +122,13 @@ impl<G: Game> SyncTest<G> {
         Self { between_runs: Box::new(pause), ..self }
     }
 
+    /// Has the runs take turns every so many steps. That finds more of the state that is kept outside the game, and
+    /// fewer reads of a clock.
+    #[doc(hidden)]
+    pub fn max_lead(self, steps: usize) -> Self {
+        Self { max_lead: steps.max(1), ..self }
+    }
+
     /// Plays `steps` steps on backend `B`. The record shows what the test covered.
     pub fn run<B: PhysicsBackend>(mut self, steps: Step) -> Result<Record<G>, SyncError> {
         let mut unbroken = Simulation::<G, B>::start_replay(&self.config, &self.assets)?;
@@ -121,19 +136,21 @@ impl<G: Game> SyncTest<G> {
         let start = unbroken.inspect();
         self.entries.sort_by_key(|(step, _)| *step);
 
-        // One run goes well ahead of the other, so that the two read different times from a clock.
-        let mut ahead = self.run_ahead(&mut unbroken, steps, &mut record);
+        // Both start before either steps, or a start that resets some state outside the game would hide it.
         let setup = read_back(&*self.config.setup, 0, "the setup")?;
         let config = Config::new(setup).seed(self.config.seed).rate(self.config.rate);
         let mut restored = Simulation::<G, B>::start_replay(&config, &self.assets)?;
         compare(&start, &restored.inspect(), None)?;
         loop {
+            // One run goes well ahead of the other, so that the two read different times from a clock.
+            let ahead = self.run_ahead(&mut unbroken, steps, &mut record);
             ahead.iter().try_for_each(|expected| follow(&mut restored, expected))?;
             if unbroken.step() == steps {
                 break;
             }
-            ahead = self.run_ahead(&mut unbroken, steps, &mut record);
         }
+        let late = Simulation::<G, B>::start_replay(&config, &self.assets)?;
+        compare(&start, &late.inspect(), None)?;
         record.outcomes.iter().try_for_each(|(step, outcome)| read_back(outcome, *step, "an outcome").map(drop))?;
         Ok(record)
     }
@@ -150,7 +167,7 @@ impl<G: Game> SyncTest<G> {
         record: &mut Record<G>,
     ) -> Vec<Expected<G>> {
         let (mut ahead, mut body_states) = (Vec::new(), 0);
-        while unbroken.step() < until && body_states < MAX_BODY_STATES {
+        while unbroken.step() < until && body_states < MAX_BODY_STATES && ahead.len() < self.max_lead {
             let (entries, mut notices) = (self.entries_for(unbroken), Vec::new());
             record.append(&unbroken.advance(&entries, &mut notices));
             // The rest of an inspection weighs about as much as ten bodies.

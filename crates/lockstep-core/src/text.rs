@@ -10,6 +10,7 @@ pub struct TextError {
 
 /// Reads a file that starts with an ASCII character, as JSON and links do, however an editor saved
 /// it: UTF-8 or UTF-16 of either byte order, with or without a byte-order mark.
+#[doc(hidden)]
 pub fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>, TextError> {
     let unit: fn([u8; 2]) -> u16 = match bytes {
         [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => u16::from_le_bytes,

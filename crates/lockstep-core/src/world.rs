@@ -8,7 +8,7 @@ use lockstep_physics_api::{
 use serde::{Deserialize, Serialize};
 
 use crate::Step;
-use crate::check::hash_into;
+use crate::check::{checked_part, hash_into};
 use crate::earlier_poses::EarlierPoses;
 use crate::opening::Opening;
 use crate::trace::Edits;
@@ -23,6 +23,8 @@ pub(crate) struct World<B> {
     edited: bool,
     /// The bodies that commands have named since the last step, or if there are none, before it.
     commanded: Vec<BodyId>,
+    /// The hash of the commands up to the last that could change how a body is drawn.
+    colliders_stamp: Checksum,
     hashes: BodyHashes,
     before: EarlierPoses,
     /// Of the last world that had a level. Copies share it.
@@ -67,6 +69,7 @@ impl<B: PhysicsBackend> World<B> {
             history: History::default(),
             edited: true,
             commanded: Vec::new(),
+            colliders_stamp: Checksum::default(),
             hashes: BodyHashes::default(),
             before: EarlierPoses::default(),
             opening: None,
@@ -85,6 +88,10 @@ impl<B: PhysicsBackend> World<B> {
 
     pub(crate) fn history(&self) -> History {
         self.history
+    }
+
+    pub(crate) fn colliders_stamp(&self) -> Checksum {
+        self.colliders_stamp
     }
 
     pub(crate) fn is_edited(&self) -> bool {
@@ -113,6 +120,7 @@ impl<B: PhysicsBackend> World<B> {
     /// Notes that the backend was restored to a moment straight after a step.
     pub(crate) fn resume(&mut self, history: History) {
         (self.history, self.edited) = (history, false);
+        self.colliders_stamp = history.commands.finish();
     }
 
     /// Steps to `step`, and appends the events. If it is `drawn`, it can then be blended.
@@ -165,6 +173,7 @@ impl<B: PhysicsBackend> World<B> {
             self.on_edited();
             self.before.note(changed.iter().copied());
             (self.history, self.edited) = (source.history, source.edited);
+            self.colliders_stamp = source.colliders_stamp;
         }
         is_written
     }
@@ -195,7 +204,7 @@ impl<B: PhysicsBackend> World<B> {
                     motion.into_iter().for_each(|parts| hasher.numbers(parts));
                 }
             }
-            self.backend.vehicles().iter().for_each(|vehicle| hash_into(&mut hasher, vehicle));
+            self.backend.vehicles().iter().for_each(|vehicle| hash_into(&mut hasher, &checked_part(vehicle)));
             hasher.finish()
         })
     }
@@ -245,6 +254,9 @@ impl<B: PhysicsBackend> Stage for World<B> {
         self.on_edited();
         self.edited = true;
         hash_into(&mut self.history.commands, command);
+        if changes_colliders(command) {
+            self.colliders_stamp = self.history.commands.finish();
+        }
         self.edits.iter_mut().for_each(|edits| edits.on_command(command));
         Ok(())
     }
@@ -265,9 +277,23 @@ impl<B: PhysicsBackend> Stage for World<B> {
         self.edited = true;
         self.history.run = run;
         hash_into(&mut self.history.commands, desc);
+        self.colliders_stamp = self.history.commands.finish();
         self.edits.iter_mut().for_each(|edits| edits.on_new_world(run));
         Ok(())
     }
+}
+
+fn changes_colliders(command: &Command) -> bool {
+    matches!(
+        command,
+        Command::Spawn(_)
+            | Command::Remove { .. }
+            | Command::SetKind { .. }
+            | Command::SetEnabled { .. }
+            | Command::AddCollider { .. }
+            | Command::SetCollider { .. }
+            | Command::RemoveCollider { .. }
+    )
 }
 
 /// A backend that was written before editions would build any of them as the first.
@@ -301,6 +327,7 @@ impl<B: Clone> Clone for World<B> {
         self.before.clone_from(&source.before);
         self.opening.clone_from(&source.opening);
         self.is_at_opening = source.is_at_opening;
+        self.colliders_stamp = source.colliders_stamp;
         self.edits.iter_mut().for_each(Edits::on_unrecorded_change);
         (self.rate, self.history, self.edited) = (source.rate, source.history, source.edited);
     }

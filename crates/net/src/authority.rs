@@ -84,7 +84,7 @@ impl<G: Game, B: PhysicsBackend> Authority<G, B> {
     }
 
     /// Leaves. If it has a result, the room takes that as handed over, and asks for no other authority.
-    pub fn finish(&mut self) {
+    pub fn leave(&mut self) {
         if let Some(is_finished) = self.peer.vouched_ending().map(|ending| ending.is_finished) {
             self.peer.report_match_over(is_finished);
         }

@@ -60,7 +60,7 @@ pub use divergence::{Divergence, DivergenceError};
 pub use endpoint::{Endpoint, Link, Role};
 pub use lane::DatagramOffer;
 pub use limits::Limits;
-pub use lobby::{ChatMessage, Listing, Lobby, LobbyError, MAX_CHAT_BYTES, MAX_METADATA_BYTES, Member};
+pub use lobby::{ChatMessage, Listing, Lobby, LobbyError, MAX_CHAT_BYTES, MAX_LISTING_METADATA_BYTES, Member};
 pub use peer::{
     ExportError, ExportedGame, InputError, JoinBy, MAX_NICKNAME_BYTES, MAX_SUSPENDED_BYTES, NicknameTooLong, Peer,
     PeerSettings, PeerStats, RecordError, SessionEvent, Status, Suspended, SuspendedError, Wait,

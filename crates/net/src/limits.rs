@@ -68,6 +68,7 @@ impl Default for Limits {
 impl Limits {
     /// These limits as a room applies them: each is moved to the nearest value in its stated range.
     #[must_use]
+    #[doc(hidden)]
     pub fn workable(mut self) -> Self {
         self.message_bytes = self.message_bytes.clamp(8 * KIB, 64 * MIB);
         self.input_bytes = self.input_bytes.min(self.message_bytes / 4);

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 /// The most bytes in a chat message.
 pub const MAX_CHAT_BYTES: usize = 512;
 /// The most bytes in the keys and values of a listing's metadata, together.
-pub const MAX_METADATA_BYTES: usize = 512;
+pub const MAX_LISTING_METADATA_BYTES: usize = 512;
 
 /// How a room appears in a relay's list. Only a listed room is found by quick match.
 // Sent to the sequencer: its fields are frozen.
@@ -33,7 +33,11 @@ impl TryFrom<UncheckedListing> for Listing {
 
     fn try_from(UncheckedListing { seats, metadata }: UncheckedListing) -> Result<Self, LobbyError> {
         let bytes: usize = metadata.iter().map(|(key, value)| key.len() + value.len()).sum();
-        if bytes > MAX_METADATA_BYTES { Err(LobbyError::MetadataTooLarge) } else { Ok(Self { seats, metadata }) }
+        if bytes > MAX_LISTING_METADATA_BYTES {
+            Err(LobbyError::MetadataTooLarge)
+        } else {
+            Ok(Self { seats, metadata })
+        }
     }
 }
 
@@ -47,7 +51,7 @@ impl Listing {
     ///
     /// # Errors
     ///
-    /// It refuses metadata of more than [`MAX_METADATA_BYTES`] in all.
+    /// It refuses metadata of more than [`MAX_LISTING_METADATA_BYTES`] in all.
     pub fn with(mut self, key: &str, value: &str) -> Result<Self, LobbyError> {
         self.metadata.insert(key.to_owned(), value.to_owned());
         UncheckedListing { seats: self.seats, metadata: self.metadata }.try_into()
@@ -139,7 +143,7 @@ pub enum LobbyError {
     /// A peer may send two messages a second, and eight at once.
     #[error("too many chat messages; wait a moment")]
     ChatTooFast,
-    /// It is over [`MAX_METADATA_BYTES`].
-    #[error("a listing's metadata may have at most {MAX_METADATA_BYTES} bytes")]
+    /// It is over [`MAX_LISTING_METADATA_BYTES`].
+    #[error("a listing's metadata may have at most {MAX_LISTING_METADATA_BYTES} bytes")]
     MetadataTooLarge,
 }

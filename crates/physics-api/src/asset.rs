@@ -92,6 +92,7 @@ impl Assets {
     /// # Errors
     ///
     /// The first of `ids` that is missing.
+    #[doc(hidden)]
     pub fn subset(&self, ids: &[AssetId]) -> Result<Assets, AssetId> {
         let mut subset = Supplied::default();
         for &id in ids {

@@ -33,6 +33,7 @@ impl Checksum {
 
 /// Makes a [`Checksum`], by 64-bit FNV-1a. It finds accidents, and is no defence against an attacker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[doc(hidden)]
 pub struct Hasher(u64);
 
 impl Default for Hasher {

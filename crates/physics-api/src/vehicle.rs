@@ -1,7 +1,5 @@
 use std::f64::consts::FRAC_PI_2;
 
-use serde::{Deserialize, Serialize};
-
 use crate::description::description;
 use crate::limits::MAX_WHEELS;
 use crate::validate::{self, Checked};
@@ -59,7 +57,7 @@ description! {
 }
 
 /// A vehicle as it is now.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct VehicleState {
     /// Its chassis.
@@ -71,7 +69,7 @@ pub struct VehicleState {
 }
 
 /// One wheel as it is now.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct WheelState {
     /// Where to draw it, in the chassis' frame: sprung, steered, and rolled about its own x.

@@ -57,7 +57,7 @@ pub use playback::{Playback, verify};
 pub use recorder::Recorder;
 pub use referee::{Referee, Ruling};
 pub use replay::{Form, Replay};
-pub use side_file::FileError;
+pub use side_file::SideFileError;
 pub use trace_file::{parse_trace, trace_to_bytes};
 pub use verdict::{FailedCheck, FailedOutcome, Verdict};
 

@@ -28,7 +28,8 @@ impl<W: Write> Recorder<W> {
         let meter = Meter::new(MAX_BYTES);
         let header = Header::of(record, Form::Binary, &meter)?;
         // The version is written before any entry is known, so it allows for what the game may hold.
-        let writer = Writer::new(&header, header.version(G::HEARS_PRESENCE || G::HEARS_SUBJECTS))?;
+        let game = G::declaration();
+        let writer = Writer::new(&header, header.version(game.hears_presence || game.hears_subjects))?;
         let mut recorder = Self { sink, writer, meter, steps: 0, written: Counts::default(), last_check: None };
         recorder.flush(record).map(|()| recorder)
     }

@@ -72,7 +72,7 @@ impl Header {
     pub(crate) fn of<G: Game>(record: &Record<G>, form: Form, meter: &Meter) -> Result<Self, Error> {
         let (Config { rate, seed, .. }, identity) = (record.config.clone(), record.identity.clone());
         let setup = Value::encode(&*record.config.setup, form, meter, &"setup")?;
-        Ok(Self { game: G::ID, identity, rate, seed, assets: record.assets.clone(), setup })
+        Ok(Self { game: G::declaration().id, identity, rate, seed, assets: record.assets.clone(), setup })
     }
 
     /// The earliest format version for a replay that starts so.
@@ -91,8 +91,8 @@ impl Body {
         })?;
         // Without those that the game ignores, the replay opens in every release.
         entries.retain(|(_, entry)| match entry.action {
-            Action::Presence(_) => G::HEARS_PRESENCE,
-            Action::Subject(_) => G::HEARS_SUBJECTS,
+            Action::Presence(_) => G::declaration().hears_presence,
+            Action::Subject(_) => G::declaration().hears_subjects,
             _ => true,
         });
         let outcomes = outcomes.iter().map(|(step, outcome)| {
@@ -182,8 +182,8 @@ impl Replay {
     pub fn record<G: Game>(&self) -> Result<Record<G>, Error> {
         self.require_format()?;
         let Self { header, body, form, .. } = self;
-        if header.game != G::ID {
-            return Err(Error::OtherGame { needed: header.game.clone(), found: G::ID });
+        if header.game != G::declaration().id {
+            return Err(Error::OtherGame { needed: header.game.clone(), found: G::declaration().id });
         }
         let meter = Meter::new(self.max_bytes);
         let config = Config::new(header.setup.decode(*form, &meter, &"setup")?).seed(header.seed).rate(header.rate);
@@ -205,6 +205,7 @@ impl Replay {
     /// # Errors
     ///
     /// [`Error::LaterFormat`], as [`record`](Self::record) would give.
+    #[doc(hidden)]
     pub fn require_format(&self) -> Result<(), Error> {
         if (FIRST_VERSION..=LATEST_VERSION).contains(&self.version) {
             Ok(())
@@ -292,6 +293,7 @@ impl Replay {
     }
 
     /// Each change of presence: its step, the player and what they then were.
+    #[doc(hidden)]
     pub fn presence_changes(&self) -> impl Iterator<Item = (Step, PlayerId, Presence)> {
         self.body.entries.iter().filter_map(|(step, entry)| match entry.action {
             Action::Presence(presence) => Some((*step, entry.player, presence)),

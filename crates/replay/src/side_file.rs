@@ -12,7 +12,7 @@ const VERSION: u8 = 1;
 /// Why a trace or a ghost was not read or written. The first field says which it is.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum FileError {
+pub enum SideFileError {
     /// The bytes are of another kind of file.
     #[error("this is not a {0}")]
     OtherKind(&'static str),
@@ -37,7 +37,7 @@ pub(crate) struct FileKind {
 }
 
 impl FileKind {
-    pub(crate) fn write(&self, value: &impl Serialize) -> Result<Vec<u8>, FileError> {
+    pub(crate) fn write(&self, value: &impl Serialize) -> Result<Vec<u8>, SideFileError> {
         let mut chunks = ChunkWriter::new(self.magic, VERSION, self.max_bytes);
         chunks.deflate_level = self.deflate_level;
         let content = postcard::to_stdvec(value).expect("the stored types are plain data");
@@ -45,9 +45,9 @@ impl FileKind {
         Ok(chunks.bytes)
     }
 
-    pub(crate) fn read<T: DeserializeOwned>(&self, bytes: &[u8]) -> Result<T, FileError> {
+    pub(crate) fn read<T: DeserializeOwned>(&self, bytes: &[u8]) -> Result<T, SideFileError> {
         if !bytes.starts_with(self.magic) {
-            return Err(FileError::OtherKind(self.name));
+            return Err(SideFileError::OtherKind(self.name));
         }
         self.read_chunks(bytes).map_err(|error| self.explain(error))
     }
@@ -68,11 +68,11 @@ impl FileKind {
         }
     }
 
-    fn explain(&self, error: Error) -> FileError {
+    fn explain(&self, error: Error) -> SideFileError {
         match error {
-            Error::LaterFormat(version) => FileError::LaterFormat(self.name, version),
-            Error::Damaged(cause) => FileError::Damaged(self.name, cause),
-            _ => FileError::TooLarge(self.name, self.max_bytes),
+            Error::LaterFormat(version) => SideFileError::LaterFormat(self.name, version),
+            Error::Damaged(cause) => SideFileError::Damaged(self.name, cause),
+            _ => SideFileError::TooLarge(self.name, self.max_bytes),
         }
     }
 }

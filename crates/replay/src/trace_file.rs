@@ -2,7 +2,7 @@
 
 use lockstep_core::Trace;
 
-use crate::FileError;
+use crate::SideFileError;
 use crate::limits::MAX_TRACE_BYTES;
 use crate::side_file::FileKind;
 
@@ -15,7 +15,7 @@ const TRACE: FileKind =
 /// # Errors
 ///
 /// It refuses more than [`MAX_TRACE_BYTES`].
-pub fn trace_to_bytes(trace: &Trace) -> Result<Vec<u8>, FileError> {
+pub fn trace_to_bytes(trace: &Trace) -> Result<Vec<u8>, SideFileError> {
     TRACE.write(trace)
 }
 
@@ -24,6 +24,6 @@ pub fn trace_to_bytes(trace: &Trace) -> Result<Vec<u8>, FileError> {
 /// # Errors
 ///
 /// It refuses another kind of file, and one that is damaged, too large or from a later release.
-pub fn parse_trace(bytes: impl AsRef<[u8]>) -> Result<Trace, FileError> {
+pub fn parse_trace(bytes: impl AsRef<[u8]>) -> Result<Trace, SideFileError> {
     TRACE.read(bytes.as_ref())
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use lockstep_relay::{AddressLimits, Network, Relay, TicketKey};
+use lockstep_relay::{AddressBlock, AddressLimits, Relay, TicketKey};
 use lockstep3d::decode_text;
 
 use crate::failure::Failure;
@@ -33,7 +33,7 @@ pub struct Options {
     limit_private: bool,
     /// Believe the X-Forwarded-For of a proxy at this address, or in this block; may be repeated
     #[arg(long, value_name = "CIDR", value_delimiter = ',')]
-    trust_proxy: Vec<Network>,
+    trust_proxy: Vec<AddressBlock>,
 }
 
 impl Options {

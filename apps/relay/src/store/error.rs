@@ -18,6 +18,7 @@ pub enum StoreError {
     Address(String),
     /// A later release has migrated the database.
     #[error("the store has version {found} of the schema, and this release knows only {known}; use a later release")]
+    #[non_exhaustive]
     NewerSchema { found: i64, known: i64 },
     /// The database has failed, in its own words.
     #[error("{0}")]
@@ -27,6 +28,8 @@ pub enum StoreError {
     Game(#[from] StoredGameError),
 }
 
+// For this crate alone: sqlx is not part of its API.
+#[doc(hidden)]
 impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
         Self::Database(error.as_database_error().map_or_else(|| error.to_string(), |error| error.message().to_owned()))

@@ -1,12 +1,14 @@
-import { bodiesIn, type Body, Ghost } from "./bodies.ts";
+import { bodiesIn, type Body, type Drawable, Ghost, Poses } from "./bodies.ts";
 import { Bots } from "./bots.ts";
 import { messageOf } from "./errors.ts";
 import { Keeper } from "./keeper.ts";
 import { roomName } from "./links.ts";
 import { isQuickMatch, matchedRoomUrl } from "./lobbies.ts";
+import type { Shape } from "./physics.ts";
 import { BudgetError, type Scout } from "./scout.ts";
 import { Slot } from "./storage.ts";
-import type { Assets, Control, DebugLines, Game, Hit, Listing, Member, Notice, Options, Raw, Ray, Room, RoomSettings, Status, Types } from "./types.ts";
+import type { Assets, Control, DebugLines, Game, Listing, Member, Notice, Options, Raw, Room, RoomSettings, Status, Types } from "./types.ts";
+import { World } from "./world.ts";
 
 /** A peer that is far behind its room steps for about this long in each frame. */
 const CATCH_UP_MS = 10;
@@ -30,7 +32,9 @@ interface SavedGame {
 }
 
 /** A running game: alone, in a room, or a replay. Each method throws an `Error` that says why it failed. */
-export class Host<T extends Types> {
+export class Host<T extends Types> implements Drawable {
+  /** The world that is drawn, as it was at its last step. */
+  readonly world: World = new World((json) => this.#raw.query(json));
   /** Called when the game needs a frame that it did not need before. A `Loop` sets it. */
   onWake: (() => void) | undefined;
   readonly #game: Game<T>;
@@ -50,6 +54,7 @@ export class Host<T extends Types> {
   #isClosed = false;
 
   private constructor(game: Game<T>, { assets, ...options }: Partial<Options<T>> & WatchOptions, replay?: Uint8Array, saved?: SavedGame) {
+    if (!replay) game.requirePlain?.(options.setup, "setup");
     this.#game = game;
     this.#assets = assets?.clone();
     this.#setup = options.setup;
@@ -105,6 +110,7 @@ export class Host<T extends Types> {
 
   /** Sends an input. The rules may still refuse it, in a notice. */
   input(input: T["input"]): void {
+    this.#game.requirePlain?.(input, "input");
     this.#raw.input(JSON.stringify(input));
     this.#kept?.keeper.markPlayed();
     this.#wakeSoon();
@@ -214,6 +220,19 @@ export class Host<T extends Types> {
     return bodiesIn(this.#raw.bodies());
   }
 
+  /** The same in one buffer, which is the quicker. */
+  poses(): Poses {
+    return new Poses(this.#raw.bodies());
+  }
+
+  colliderRevisions(): Uint32Array {
+    return this.#raw.colliderRevisions();
+  }
+
+  assetShape(id: string): Shape {
+    return JSON.parse(this.#raw.assetShape(JSON.stringify(id)));
+  }
+
   /** How far those bodies are between the last two steps, from 0 to 1, to interpolate the game's own state by. */
   blend(): number {
     return this.#raw.blend();
@@ -284,11 +303,6 @@ export class Host<T extends Types> {
     return JSON.parse(this.#raw.predictedState());
   }
 
-  /** The first collider along a ray, in the world that is drawn, as it was at its last step. */
-  castRay(ray: Ray): Hit | null {
-    return JSON.parse(this.#raw.castRay(JSON.stringify(ray)));
-  }
-
   status(): Status {
     return JSON.parse(this.#raw.status());
   }
@@ -308,7 +322,7 @@ export class Host<T extends Types> {
     return this.#raw.displacedFile(index);
   }
 
-  /** Whether anything moves, or has changed since `bodies` was last called. */
+  /** Whether anything moves, or has changed since `bodies` or `poses` was last called. */
   wantsFrame(): boolean {
     return this.#raw.wantsFrame();
   }

@@ -26,7 +26,7 @@ export function isQuickMatch(room: Room): room is Room & { url: string } {
 
 /** The address of `room`, on the relay whose quick match chose it. */
 export function matchedRoomUrl(matchUrl: string, room: string): string {
-  const url = new URL(matchUrl, location.href);
+  const url = new URL(matchUrl, globalThis.location?.href);
   url.pathname = url.pathname.replace(QUICK_MATCH, `/rooms/${encodeURIComponent(room)}`);
   url.searchParams.delete("seats");
   return url.href;

@@ -1,4 +1,4 @@
-import type { Body } from "./bodies.ts";
+import { type Body, bodiesIn, type Poses } from "./bodies.ts";
 import type { Host } from "./host.ts";
 import type { Notice, Types } from "./types.ts";
 
@@ -8,7 +8,10 @@ const TIMER_MS = 20;
 const LONGEST_FRAME_SECONDS = 0.1;
 
 export interface Frame {
+  /** Every body, as an object of its own. They are made only if this is read. */
   bodies: Body[];
+  /** The same in one buffer. */
+  poses: Poses;
   /** The time since the last frame, for decoration. */
   seconds: number;
   /** The user asks for less motion: leave out decoration. The world moves all the same. */
@@ -125,7 +128,7 @@ export class Loop<T extends Types> {
     this.#frameRequest = undefined;
     if (!this.#isRunning() || !this.#isOnScreen) return;
     const seconds = Math.min((now - (this.#lastDrawn ?? now)) / 1000, LONGEST_FRAME_SECONDS);
-    const frame = { bodies: this.#host.bodies(), seconds, reducedMotion: this.#reducedMotion.matches };
+    const frame = frameOf(this.#host.poses(), seconds, this.#reducedMotion.matches);
     this.#owesDrawing = this.#hooks.draw?.(frame) ?? false;
     if (this.#isRunning()) this.#schedule();
     this.#lastDrawn = this.#frameRequest === undefined ? undefined : now;
@@ -144,4 +147,19 @@ export class Loop<T extends Types> {
     clearTimeout(this.#timer);
     this.#frameRequest = this.#timer = this.#lastDrawn = undefined;
   }
+}
+
+function frameOf(poses: Poses, seconds: number, reducedMotion: boolean): Frame {
+  let bodies: Body[] | undefined;
+  return {
+    get bodies() {
+      return (bodies ??= bodiesIn(poses.numbers));
+    },
+    set bodies(others) {
+      bodies = others;
+    },
+    poses,
+    seconds,
+    reducedMotion,
+  };
 }

@@ -8,7 +8,7 @@ const OPENING_LIMIT_MS = 4000;
 const TICK_MS = 100;
 
 /** What a worker tells its page. `null` is that it has its game, and starts on the replay. */
-type Report = null | { reached: number; isAtEnd: boolean } | { error: string; isOverBudget: boolean };
+type Report = "listening" | null | { reached: number; isAtEnd: boolean } | { error: string; isOverBudget: boolean };
 
 /** A replay costs more than its budget allows. To play it all the same, pass `budget: false` and no scout. */
 export class BudgetError extends Error {}
@@ -18,19 +18,21 @@ export class BudgetError extends Error {}
  * One step cannot be interrupted, but a worker can be ended.
  */
 export class Scout {
-  /** The step that it has reached. */
+  /** @internal The step that it has reached. */
   reached = 0;
-  /** Why it gave up, if it has. */
+  /** @internal Why it gave up, if it has. */
   failure: Error | undefined;
-  /** Called when either changes. A `Host` sets it. */
+  /** @internal Called when either changes. A `Host` sets it. */
   onChange: (() => void) | undefined;
   readonly #worker: Worker;
+  readonly #replay: Uint8Array;
   readonly #timer = setInterval(() => this.#tick(), TICK_MS);
   /** Counted in ticks, so that a machine that sleeps is not taken for a slow step. */
   #msLeft = Infinity;
   #isOpen = false;
 
-  private constructor(worker: Worker) {
+  private constructor(worker: Worker, replay: Uint8Array) {
+    this.#replay = replay;
     this.#worker = worker;
     worker.addEventListener("message", ({ data }: MessageEvent<Report>) => this.#onReport(data));
     worker.addEventListener("error", ({ message }) => this.#fail(new Error(message ?? "the page could not start its worker")));
@@ -38,8 +40,7 @@ export class Scout {
 
   /** Gives `replay` to a new worker that calls `runScout`. It resolves once that has built the world, or rejects with the cause. */
   static start(worker: Worker, replay: Uint8Array): Promise<Scout> {
-    const scout = new Scout(worker);
-    worker.postMessage(replay, []);
+    const scout = new Scout(worker, replay);
     return new Promise((resolve, reject) => {
       scout.onChange = () => (scout.failure ? reject(scout.failure) : resolve(scout));
     });
@@ -52,6 +53,8 @@ export class Scout {
   }
 
   #onReport(report: Report): void {
+    // A worker whose imports wait for their wasm loses what is posted to it meanwhile.
+    if (report === "listening") return this.#worker.postMessage(this.#replay, []);
     this.#msLeft = report === null ? OPENING_LIMIT_MS : STEP_LIMIT_MS;
     if (report === null) return;
     if ("error" in report) return this.#fail(report.isOverBudget ? new BudgetError(report.error) : new Error(report.error));
@@ -95,4 +98,5 @@ export function runScout(load: (replay: Uint8Array) => Promise<{ game: Game<Type
     }
   };
   addEventListener("message", ({ data }: MessageEvent<Uint8Array>) => void play(data), { once: true });
+  report("listening");
 }

@@ -1,3 +1,5 @@
+import type { RawGhost } from "./bodies.ts";
+
 /** A game's types, as JSON has them. `export_game!` declares them as `NAME.Types`. */
 export interface Types {
   setup: unknown;
@@ -38,7 +40,9 @@ export interface Raw {
   look(tag: number): string;
   state(): string;
   predictedState(): string;
-  castRay(ray: string): string;
+  query(json: string): unknown;
+  colliderRevisions(): Uint32Array;
+  assetShape(id: string): string;
   status(): string;
   link(): string;
   file(): Uint8Array;
@@ -46,20 +50,12 @@ export interface Raw {
   free(): void;
 }
 
-/** What the wasm gives for a ghost. Use it through `Ghost`. */
-export interface RawGhost {
-  seconds(): number;
-  bodiesAt(seconds: number): Float64Array;
-  free(): void;
+/** What `export_game!` or `defineGame` makes. */
+export interface Game<T extends Types> {
+  (options: string, replay: Uint8Array | undefined, wake: () => void, assets?: Assets): Raw & { readonly types?: T };
+  /** @internal Throws unless a setup or an input can be stored. Rust's types do this for a game of Rust. */
+  requirePlain?(value: unknown, name: string): void;
 }
-
-/** The function that `export_game!` makes. */
-export type Game<T extends Types> = (
-  options: string,
-  replay: Uint8Array | undefined,
-  wake: () => void,
-  assets?: Assets,
-) => Raw & { readonly types?: T };
 
 /** A `RuntimeAssets`, which the game's wasm exports. */
 export interface Assets {
@@ -156,28 +152,6 @@ export type Control =
   | { prediction: boolean }
   | { inputDelay: number }
   | { addedLatencyMs: number };
-
-export interface Ray {
-  origin: [number, number, number];
-  /** Of any length. */
-  direction: [number, number, number];
-  /** Unlimited by default. */
-  maxDistance?: number;
-  /** The id of a body to pass through. */
-  exclude?: number;
-  /** Whether sensors stop it too. */
-  sensors?: boolean;
-}
-
-export interface Hit {
-  /** The body's id and tag, and the index of its collider. */
-  body: number;
-  tag: number;
-  collider: number;
-  distance: number;
-  point: [number, number, number];
-  normal: [number, number, number];
-}
 
 /** What a debug line shows. The first six are colliders. A later release may add kinds. */
 export type DebugLineKind = "fixed" | "kinematic" | "awake" | "asleep" | "disabled" | "sensor" | "joint" | "contact" | "wheel";

@@ -2,7 +2,6 @@ use lockstep_core::{Refusal, ResumeError};
 use lockstep_host::ShareError;
 use lockstep_net::transport::TransportError;
 use lockstep_net::{InputError, LobbyError, MAX_NICKNAME_BYTES, NicknameTooLong, RecordError, SuspendedError};
-use lockstep_physics_api::PhysicsError;
 
 /// Why a page's request was not done.
 #[derive(Debug, thiserror::Error)]
@@ -30,8 +29,6 @@ pub(crate) enum Error {
     NoDisplacedGame(usize),
     #[error("a name may have at most {MAX_NICKNAME_BYTES} bytes")]
     LongName,
-    #[error("bad ray: {0}")]
-    Ray(PhysicsError),
     #[error("bad asset: {0}")]
     Asset(String),
     /// A link or a file cannot be watched. A player reads this one.
@@ -54,7 +51,7 @@ pub(crate) enum Error {
     #[error(transparent)]
     Record(#[from] RecordError),
     #[error(transparent)]
-    File(#[from] lockstep_replay::FileError),
+    File(#[from] lockstep_replay::SideFileError),
     #[error(transparent)]
     Replay(#[from] lockstep_replay::Error),
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use lockstep_core::{Bot, Data, DebugLines, Game, Step};
 use lockstep_host::{Host, InstantReplay};
 use lockstep_net::{MAX_NICKNAME_BYTES, Peer, SessionEvent, Suspended};
-use lockstep_physics_api::{BodyState, Checksum, PhysicsBackend};
+use lockstep_physics_api::{Assets, Checksum, PhysicsBackend, WorldView};
 use lockstep_replay::Playback;
 
 use super::latency::Delayed;
@@ -16,7 +16,9 @@ use super::start::Connect;
 use super::status::SessionHistory;
 use super::tools::{ToolCall, Tools};
 use super::watching::Watching;
-use super::{BODY_STRIDE, Control, Error, LineBatch, LobbyCall, PageGame, RoomOptions, lines, picking, status};
+use super::{
+    ColliderRevisions, Control, Error, LineBatch, LobbyCall, PageGame, RoomOptions, lines, pose_numbers, status,
+};
 
 pub(super) struct TypedGame<G: Game, B, L> {
     host: Host<G, B, Delayed>,
@@ -40,6 +42,7 @@ pub(super) struct TypedGame<G: Game, B, L> {
     drawn: Option<Checksum>,
     snapshots_restored: u32,
     debug_lines: DebugLines,
+    collider_revisions: ColliderRevisions,
 }
 
 impl<G: Game, B: PhysicsBackend, L: Data> TypedGame<G, B, L> {
@@ -67,6 +70,7 @@ impl<G: Game, B: PhysicsBackend, L: Data> TypedGame<G, B, L> {
             drawn: None,
             snapshots_restored: 0,
             debug_lines: DebugLines::new(),
+            collider_revisions: ColliderRevisions::default(),
         };
         game.apply_settings()?;
         Ok(game)
@@ -352,7 +356,7 @@ impl<G: Game, B: PhysicsBackend, L: Data> PageGame for TypedGame<G, B, L> {
 
     fn bodies(&mut self) -> Vec<f64> {
         self.drawn = (!self.is_moving()).then(|| self.host.drawn_simulation().checksum());
-        self.host.drawn_bodies().flat_map(numbers).collect()
+        self.host.drawn_bodies().flat_map(pose_numbers).collect()
     }
 
     fn blend(&self) -> f64 {
@@ -379,8 +383,17 @@ impl<G: Game, B: PhysicsBackend, L: Data> PageGame for TypedGame<G, B, L> {
         serde_json::to_string(self.host.drawn_simulation().game()).map_err(Error::json("state"))
     }
 
-    fn cast_ray(&self, ray: &str) -> Result<String, Error> {
-        picking::cast_ray(self.host.drawn_simulation().world(), ray)
+    fn world(&self) -> &dyn WorldView {
+        self.host.drawn_simulation().world()
+    }
+
+    fn assets(&self) -> &Assets {
+        self.host.simulation().assets()
+    }
+
+    fn collider_revisions(&mut self) -> &[u32] {
+        let drawn = self.host.drawn_simulation();
+        self.collider_revisions.of(drawn.world(), drawn.colliders_stamp())
     }
 
     fn status(&self) -> String {
@@ -402,9 +415,4 @@ impl<G: Game, B: PhysicsBackend, L: Data> PageGame for TypedGame<G, B, L> {
     fn displaced_file(&self, index: usize) -> Result<Vec<u8>, Error> {
         Ok(lockstep_replay::to_bytes(self.displaced_at(index)?.record()?)?)
     }
-}
-
-fn numbers(body: BodyState) -> [f64; BODY_STRIDE] {
-    let BodyState { id, tag, position: p, rotation: r, velocity: v, .. } = body;
-    [id.to_bits() as f64, tag as f64, p.x, p.y, p.z, r.x, r.y, r.z, r.w, v.x, v.y, v.z]
 }

@@ -1,6 +1,7 @@
 //! A [`Host`](lockstep_host::Host) as a page uses it: JSON in and out, and bodies as plain numbers.
 
 mod assets;
+mod drawing;
 mod error;
 mod game;
 mod latency;
@@ -9,7 +10,6 @@ mod lobby;
 mod names;
 mod notices;
 mod options;
-mod picking;
 mod saved;
 mod start;
 mod status;
@@ -17,19 +17,23 @@ mod status;
 mod tests;
 mod tools;
 mod watching;
+mod world;
 
 use std::time::Duration;
 
 use lockstep_core::Step;
+use lockstep_physics_api::{Assets, WorldView};
 use serde::Deserialize;
 
 pub(crate) use self::assets::{all_assets, load_asset};
+pub use self::drawing::{ColliderRevisions, pose_numbers};
 pub(crate) use self::error::Error;
 pub(crate) use self::lines::LineBatch;
 pub(crate) use self::lobby::LobbyCall;
 pub(crate) use self::options::{Options, RoomOptions, WatchOptions};
 pub(crate) use self::start::{play, watch};
 pub(crate) use self::tools::{ToolCall, ghost_bodies};
+pub use self::world::{Answer, Collider, PageHit, Query, parse_request};
 
 /// The numbers for each body in [`PageGame::bodies`]: id, tag, position, rotation and velocity.
 const BODY_STRIDE: usize = 12;
@@ -92,8 +96,12 @@ pub(crate) trait PageGame {
     fn state(&self) -> Result<String, Error>;
     /// The state of the game that is drawn, as JSON.
     fn predicted_state(&self) -> Result<String, Error>;
-    /// The first collider along a ray in the world that is drawn. Both are JSON.
-    fn cast_ray(&self, ray: &str) -> Result<String, Error>;
+    /// The world that is drawn.
+    fn world(&self) -> &dyn WorldView;
+    /// The assets that it may name.
+    fn assets(&self) -> &Assets;
+    /// For each of its bodies, a number that changes when that body's colliders do.
+    fn collider_revisions(&mut self) -> &[u32];
     /// The `Status` of the TypeScript package, as JSON.
     fn status(&self) -> String;
     /// The game so far, as `#replay=…`.

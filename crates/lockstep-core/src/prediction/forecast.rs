@@ -41,6 +41,7 @@ pub struct Forecast<G: Game> {
 impl<G: Game> Forecast<G> {
     /// A notice that was never predicted, for a host that has prediction off.
     #[doc(alias = "unpredicted")]
+    #[doc(hidden)]
     pub fn unforeseen(id: u64, notice: Notice<G>) -> Self {
         Self { id, certainty: Certainty::Confirmed, is_new: true, notice }
     }

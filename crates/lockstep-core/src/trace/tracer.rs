@@ -75,7 +75,7 @@ impl Tracer {
         edits: Edits,
     ) {
         if self.trace.end != simulation.step() {
-            *self = Self::new(G::ID, self.max_bytes);
+            *self = Self::new(G::declaration().id, self.max_bytes);
         }
         let stirred: Vec<_> = if edits.may_reach_any_body || self.trace.hashes.is_empty() {
             simulation.world().poses().map(|(id, _)| id).chain(self.trace.bodies.keys().copied()).collect()

@@ -41,7 +41,7 @@ fn with_a_state_the_record_is_not_replayed() {
 fn a_state_of_another_step_or_course_is_refused() {
     let (record, _) = shared_game(&[]);
     let other_step = playing().save().unwrap();
-    assert_eq!(resume(&record, Some(&other_step)), Err(ResumeError::OtherStep { state: 1, record: 130 }));
+    assert!(matches!(resume(&record, Some(&other_step)), Err(ResumeError::OtherStep { state: 1, record: 130, .. })));
     let other_course = shared_game(&[(7, Entry::input(ANN, Order::Score))]).1.save().unwrap();
     assert_eq!(resume(&record, Some(&other_course)), Err(ResumeError::FailedCheck(130)));
 }

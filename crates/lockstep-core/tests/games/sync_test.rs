@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::time::{Duration, SystemTime};
 
@@ -18,6 +19,7 @@ enum Bug {
     Clock,
     ClockInSeconds,
     ClockInEffect,
+    OuterState,
     UnsavedInput(#[serde(skip)] u8),
 }
 
@@ -28,6 +30,10 @@ struct Buggy {
     is_charged: bool,
     lives: HashMap<u32, u32>,
     kicked_at: u64,
+}
+
+thread_local! {
+    static KICKS: Cell<u64> = const { Cell::new(0) };
 }
 
 fn wall_clock() -> Duration {
@@ -43,6 +49,7 @@ impl Game for Buggy {
 
     fn start((): &(), cx: &mut Context<Self>) -> Result<Self, Refusal> {
         cx.new_world(&probe::world())?;
+        KICKS.set(0);
         Ok(Self::default())
     }
 
@@ -57,6 +64,7 @@ impl Game for Buggy {
             Bug::Clock => cx.apply(Command::impulse(BALL, [wall_clock().subsec_nanos() as f64 / 1e9, 0.0, 0.0]))?,
             Bug::ClockInSeconds => self.kicked_at = wall_clock().as_secs(),
             Bug::ClockInEffect => cx.effect(wall_clock()),
+            Bug::OuterState => self.kicked_at = KICKS.replace(KICKS.get() + 1),
         }
         Ok(())
     }
@@ -91,6 +99,11 @@ fn state_left_out_of_the_save_is_caught_where_it_first_matters() {
     assert_eq!(caught(planted(Bug::UnsavedState)), (51, Some(BALL), "position.z".into()));
     let message = planted(Bug::UnsavedState).run::<Marbles>(100).unwrap_err().to_string();
     assert!(message.contains("first differ at step 51:\n  body 1, position.z: 0.03183"), "{message}");
+}
+
+#[test]
+fn state_outside_the_game_is_caught_though_the_start_resets_it() {
+    assert_eq!(caught(planted(Bug::OuterState)), (21, None, "game.kicked_at".into()));
 }
 
 #[test]

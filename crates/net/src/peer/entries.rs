@@ -15,7 +15,7 @@ pub(super) fn entries<G: Game>(turn: &Turn, steps: &Range<Step>) -> Vec<(Step, E
             Change::Join { player, payload, .. } => {
                 entries.push((first_step, Entry::join(PlayerId::new(*player), payload.as_slice())));
             }
-            Change::Subject { player, subject } if G::HEARS_SUBJECTS => {
+            Change::Subject { player, subject } if G::declaration().hears_subjects => {
                 subjects.push((first_step, Entry::subject(PlayerId::new(*player), subject)));
             }
             Change::Presence { player, presence } => {

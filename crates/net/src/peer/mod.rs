@@ -308,7 +308,7 @@ impl<G: Game, B: PhysicsBackend> Peer<G, B> {
     }
 
     /// Whether a player is here, hidden or away, as the room last said. A relay of the first release
-    /// does not say, so all are here.
+    /// does not say, so all are here. So is one who is not in the game: `Host::presence` tells those apart.
     pub fn presence(&self, player: PlayerId) -> Presence {
         self.client.presence(player)
     }

@@ -97,8 +97,8 @@ fn seat_token(secret: &[u8; 32]) -> Digest {
 }
 
 fn needs_of<G: Game>() -> Abilities {
-    let presence = if G::HEARS_PRESENCE { Abilities::PRESENCE } else { Abilities::NONE };
-    if G::HEARS_SUBJECTS { presence.union(Abilities::SUBJECTS) } else { presence }
+    let presence = if G::declaration().hears_presence { Abilities::PRESENCE } else { Abilities::NONE };
+    if G::declaration().hears_subjects { presence.union(Abilities::SUBJECTS) } else { presence }
 }
 
 /// The config of a new room for the game of `record`. The room has no id yet.
@@ -110,7 +110,7 @@ fn room_config<G: Game, B: PhysicsBackend>(record: &Record<G>, settings: &PeerSe
     assets.sort_unstable();
     let mut config = RoomConfig {
         room: [0; 32],
-        build: Build { game: G::ID, identity: B::identity().clone(), assets },
+        build: Build { game: G::declaration().id, identity: B::identity().clone(), assets },
         rate: record.config.rate,
         seed: record.config.seed,
         turn_steps: settings.turn_steps,
@@ -123,7 +123,7 @@ fn room_config<G: Game, B: PhysicsBackend>(record: &Record<G>, settings: &PeerSe
 /// Of a peer that can play the editions up to `edition`.
 pub(super) fn build_of<G: Game, B: PhysicsBackend>(assets: &Assets, edition: u32) -> Build {
     let assets = assets.ids().chain(editions::markers::<B>(edition)).collect();
-    Build { game: G::ID, identity: B::identity().clone(), assets }
+    Build { game: G::declaration().id, identity: B::identity().clone(), assets }
 }
 
 fn assemble<G: Game, B: PhysicsBackend>(

@@ -39,6 +39,7 @@ pub enum SuspendedError {
     LaterFormat(u8),
     /// It is of another game, or of another version of this one.
     #[error("this suspended game is incompatible: it needs the game {needed}, and this is {found}")]
+    #[non_exhaustive]
     OtherGame { needed: GameId, found: GameId },
     /// Its setup, an input or an outcome does not go through postcard.
     #[error("a value of this game cannot be stored or read: {0}")]
@@ -171,7 +172,11 @@ impl StoredRecord {
         });
         let outcomes = record.outcomes.iter().map(|(step, outcome)| Ok((*step, encode_data(outcome)?)));
         Ok(Self {
-            build: Build { game: G::ID, identity: record.identity.clone(), assets: record.assets.clone() },
+            build: Build {
+                game: G::declaration().id,
+                identity: record.identity.clone(),
+                assets: record.assets.clone(),
+            },
             rate: record.config.rate,
             seed: record.config.seed,
             setup: encode_data(&*record.config.setup)?,
@@ -184,8 +189,8 @@ impl StoredRecord {
     }
 
     fn into_record<G: Game>(self) -> Result<Record<G>, SuspendedError> {
-        if self.build.game != G::ID {
-            return Err(SuspendedError::OtherGame { needed: self.build.game, found: G::ID });
+        if self.build.game != G::declaration().id {
+            return Err(SuspendedError::OtherGame { needed: self.build.game, found: G::declaration().id });
         }
         let config = Config::new(decode_data(&self.setup)?).seed(self.seed).rate(self.rate);
         let mut record = Record::new(self.build.identity, config);

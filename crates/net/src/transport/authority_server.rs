@@ -64,6 +64,7 @@ pub enum AuthorityError {
     /// It was stopped while its hook kept failing.
     #[error("the result of match {match_id} was not handed over: {cause}")]
     #[allow(missing_docs)]
+    #[non_exhaustive]
     Hook { match_id: String, cause: String },
 }
 
@@ -152,7 +153,8 @@ impl<'a, G: Game> AuthorityServer<'a, G> {
 
     /// Waits for a room that lacks an authority, unless it is stopped first.
     fn seek<B: PhysicsBackend>(&self) -> Result<Option<(String, RoomLink)>, AuthorityError> {
-        let (mut link, mut seeker) = (self.link()?, Seeker::new(G::ID, B::identity().clone(), (self.ticket)()));
+        let (mut link, mut seeker) =
+            (self.link()?, Seeker::new(G::declaration().id, B::identity().clone(), (self.ticket)()));
         while !(self.should_stop)() {
             seeker.on_frame(link.now());
             if link.exchange(&mut seeker) {
@@ -183,7 +185,7 @@ impl<'a, G: Game> AuthorityServer<'a, G> {
         let ended = loop {
             running.frame();
             if let Some(result) = running.authority.result() {
-                break self.hand_over(&result, &mut running, hook).map(|()| running.authority.finish());
+                break self.hand_over(&result, &mut running, hook).map(|()| running.authority.leave());
             }
             let peer = running.authority.peer();
             if let Status::Closed(reason) = peer.status() {

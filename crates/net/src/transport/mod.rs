@@ -34,7 +34,7 @@ mod health;
 mod quick_match;
 #[cfg(feature = "websocket")]
 mod running_match;
-#[cfg(feature = "websocket")]
+#[cfg(any(feature = "websocket", all(feature = "browser", target_arch = "wasm32")))]
 mod seeker;
 mod session;
 #[cfg(all(feature = "browser", target_arch = "wasm32"))]
@@ -58,6 +58,9 @@ pub use authority_server::{AuthorityError, AuthorityServer};
 pub use browser_socket::BrowserSocket;
 #[cfg(any(feature = "websocket", feature = "browser"))]
 pub use entropy::secret;
+#[cfg(all(feature = "browser", target_arch = "wasm32"))]
+#[doc(hidden)]
+pub use seeker::Seeker;
 pub use session::Session;
 #[cfg(all(feature = "browser", target_arch = "wasm32"))]
 pub use tabs::Tabs;

@@ -10,7 +10,8 @@ use crate::wire::{Build, Hello};
 use crate::{Endpoint, Link, Reason};
 
 /// It is no [`Peer`](crate::Peer), as the game's config depends on the room, and no pings are answered meanwhile.
-pub(super) struct Seeker {
+#[doc(hidden)]
+pub struct Seeker {
     build: Build,
     ticket: String,
     hello: Option<Vec<u8>>,
@@ -19,22 +20,23 @@ pub(super) struct Seeker {
     refusal: Option<Reason>,
 }
 
+#[allow(missing_docs)]
 impl Seeker {
-    pub(super) fn new(game: GameId, identity: Identity, ticket: String) -> Self {
+    pub fn new(game: GameId, identity: Identity, ticket: String) -> Self {
         let build = Build { game, identity, assets: Vec::new() };
         Self { build, ticket, hello: None, connected_at: None, is_stale: false, refusal: None }
     }
 
-    pub(super) fn set_ticket(&mut self, ticket: String) {
+    pub fn set_ticket(&mut self, ticket: String) {
         self.ticket = ticket;
     }
 
-    pub(super) fn on_frame(&mut self, now: Duration) {
+    pub fn on_frame(&mut self, now: Duration) {
         self.is_stale = self.connected_at.is_some_and(|at| now >= at + timeouts::SEEKING);
     }
 
     /// Why it was turned away for good.
-    pub(super) fn refusal(&self) -> Option<&Reason> {
+    pub fn refusal(&self) -> Option<&Reason> {
         self.refusal.as_ref()
     }
 }

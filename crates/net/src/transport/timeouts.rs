@@ -39,7 +39,6 @@ pub(super) const PATH_IDLE: Duration = Duration::from_secs(5);
 #[cfg(feature = "websocket")]
 pub(super) const AUTHORITY_FRAME: Duration = Duration::from_millis(50);
 /// A relay ends an authority's quick match after 25 s, so a connection that has lasted this long is dead.
-#[cfg(feature = "websocket")]
 pub(super) const SEEKING: Duration = Duration::from_secs(30);
 /// An authority that was matched to a room leaves it if it has had no player for this long.
 #[cfg(feature = "websocket")]

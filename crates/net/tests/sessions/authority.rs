@@ -184,7 +184,7 @@ fn a_stored_match_has_its_result_though_the_relay_and_the_authority_are_lost_tog
     assert_verifies(&result);
 
     // Once that is handed over, the room's name is free for another match.
-    venue.authority(authority).finish();
+    venue.authority(authority).leave();
     venue.run_for(secs(1));
     assert!(venue.network.stored_game().unwrap().overview().is_over());
     let next = venue.add_authority();
@@ -344,7 +344,7 @@ fn a_finished_room_asks_for_no_other_authority() {
 
     let second = venue.add_authority();
     venue.run_for(secs(1));
-    venue.authority(second).finish();
+    venue.authority(second).leave();
     venue.run_for(secs(1));
     assert_eq!((lacks_authority(&venue), venue.status(1)), (false, Status::Playing));
 }

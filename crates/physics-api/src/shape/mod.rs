@@ -94,6 +94,7 @@ impl Shape {
 
     /// The triangles of the convex hull of `points`, as indices into them, wound outward. They are
     /// the same on every machine. Points that lie in one plane have none.
+    #[doc(hidden)]
     pub fn hull_triangles(points: &[Vec3]) -> Option<Vec<[u32; 3]>> {
         hull::convex_hull(&points.iter().map(|point| point.to_array()).collect::<Vec<_>>())
     }

@@ -14,7 +14,7 @@ use self::path::Path;
 pub use self::recorder::GhostRecorder;
 use crate::limits::MAX_GHOST_BYTES;
 use crate::side_file::FileKind;
-use crate::{Error, FileError, Playback};
+use crate::{Error, Playback, SideFileError};
 
 const GHOST: FileKind =
     FileKind { name: "ghost", magic: b"\x89LSG", max_bytes: MAX_GHOST_BYTES, expansion: 3, deflate_level: 9 };
@@ -22,9 +22,12 @@ const GHOST: FileKind =
 /// Where some bodies were during a stretch of a game, such as a car in its best lap.
 ///
 /// It needs no game, backend or assets, so it outlasts a change of the rules. It proves nothing: a replay does that.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ghost(Recording);
+
 // Stored in ghost files: its fields are frozen.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Ghost {
+struct Recording {
     rate: Rate,
     /// The length that positions are rounded to.
     precision: f64,
@@ -66,13 +69,13 @@ impl Ghost {
 
     /// How long it lasts.
     pub fn duration(&self) -> Duration {
-        Duration::from_secs(self.steps) / self.rate.get()
+        Duration::from_secs(self.0.steps) / self.0.rate.get()
     }
 
     /// Its bodies at `time` from its start, in ascending id. Past its end they stand still.
     pub fn bodies_at(&self, time: Duration) -> impl Iterator<Item = GhostBody> {
-        let step = (time.as_secs_f64() * f64::from(self.rate.get())).min(self.steps as f64);
-        self.paths.iter().filter_map(move |path| path.body_at(step, self.precision))
+        let step = (time.as_secs_f64() * f64::from(self.0.rate.get())).min(self.0.steps as f64);
+        self.0.paths.iter().filter_map(move |path| path.body_at(step, self.0.precision))
     }
 
     /// A ghost file's content.
@@ -80,8 +83,8 @@ impl Ghost {
     /// # Errors
     ///
     /// It refuses more than [`MAX_GHOST_BYTES`].
-    pub fn to_bytes(&self) -> Result<Vec<u8>, FileError> {
-        GHOST.write(self)
+    pub fn to_bytes(&self) -> Result<Vec<u8>, SideFileError> {
+        GHOST.write(&self.0)
     }
 
     /// Reads what [`to_bytes`](Self::to_bytes) wrote, which may be a stranger's.
@@ -89,12 +92,12 @@ impl Ghost {
     /// # Errors
     ///
     /// It refuses another kind of file, and one that is damaged, too large or from a later release.
-    pub fn from_bytes(bytes: impl AsRef<[u8]>) -> Result<Self, FileError> {
-        let ghost: Self = GHOST.read(bytes.as_ref())?;
-        if recorder::PRECISIONS.contains(&ghost.precision) {
-            Ok(ghost)
+    pub fn from_bytes(bytes: impl AsRef<[u8]>) -> Result<Self, SideFileError> {
+        let recording: Recording = GHOST.read(bytes.as_ref())?;
+        if recorder::PRECISIONS.contains(&recording.precision) {
+            Ok(Self(recording))
         } else {
-            Err(FileError::Damaged(GHOST.name, "its precision is out of range".into()))
+            Err(SideFileError::Damaged(GHOST.name, "its precision is out of range".into()))
         }
     }
 }

@@ -5,8 +5,8 @@ use lockstep_core::{Game, Simulation, Step};
 use lockstep_physics_api::limits::{MAX_LENGTH, MIN_LENGTH};
 use lockstep_physics_api::{BodyId, BodyState, PhysicsBackend, Rate};
 
-use super::Ghost;
 use super::path::Path;
+use super::{Ghost, Recording};
 
 pub(super) const PRECISIONS: RangeInclusive<f64> = MIN_LENGTH..=MAX_LENGTH;
 const SAMPLES_PER_SECOND: u32 = 30;
@@ -18,7 +18,7 @@ const SHORTEST_JUMP: f64 = 250.0;
 /// Makes a [`Ghost`] from live play, or through [`Ghost::cut`] from a replay.
 #[derive(Clone, Debug)]
 pub struct GhostRecorder {
-    ghost: Ghost,
+    ghost: Recording,
     /// The game's step at the first sample.
     start: Option<Step>,
     /// Each chosen body, with its path while it exists.
@@ -36,7 +36,7 @@ struct OpenPath {
 impl GhostRecorder {
     /// Follows these bodies. They may come and go.
     pub fn new(bodies: impl IntoIterator<Item = impl Into<BodyId>>) -> Self {
-        let ghost = Ghost { rate: Rate::default(), precision: 0.001, steps: 0, paths: Vec::new() };
+        let ghost = Recording { rate: Rate::default(), precision: 0.001, steps: 0, paths: Vec::new() };
         Self { ghost, start: None, bodies: bodies.into_iter().map(|id| (id.into(), None)).collect() }
     }
 
@@ -76,20 +76,20 @@ impl GhostRecorder {
         let Self { mut ghost, bodies, .. } = self;
         ghost.paths.extend(bodies.into_values().flatten().map(|open| open.close(Step::MAX, ghost.precision)));
         ghost.paths.sort_by_key(|path| path.id);
-        ghost
+        Ghost(ghost)
     }
 }
 
 impl OpenPath {
     /// Whether `body`, at the last step of `ghost`, got there by moving.
-    fn leads_to(&self, body: &BodyState, ghost: &Ghost) -> bool {
+    fn leads_to(&self, body: &BodyState, ghost: &Recording) -> bool {
         let seconds = (ghost.steps - self.latest_step) as f64 / f64::from(ghost.rate.get());
         let speed = body.velocity.length().max(self.latest.velocity.length());
         let reach = SPEED_MARGIN * speed * seconds + SHORTEST_JUMP * ghost.precision;
         body.tag == self.path.tag && (body.position - self.latest.position).length() <= reach
     }
 
-    fn extend(&mut self, body: BodyState, ghost: &Ghost) {
+    fn extend(&mut self, body: BodyState, ghost: &Recording) {
         (self.latest, self.latest_step) = (body, ghost.steps);
         let interval = Step::from(ghost.rate.get() / SAMPLES_PER_SECOND);
         if self.path.last_step().is_none_or(|last| ghost.steps >= last + interval) {

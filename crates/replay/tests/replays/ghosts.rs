@@ -3,7 +3,7 @@ use std::time::Duration;
 use lockstep_core::{Config, SceneGame, Solo, Step};
 use lockstep_physics_api::testing::Marbles;
 use lockstep_physics_api::*;
-use lockstep_replay::{FileError, Ghost, GhostRecorder, Playback, parse_trace};
+use lockstep_replay::{Ghost, GhostRecorder, Playback, SideFileError, parse_trace};
 
 /// Ball 1 flies, is put elsewhere at step 61, and is removed at step 91. Ball 2 comes at step 30.
 fn play(mut observe: impl FnMut(&Solo<SceneGame, Marbles>)) -> Solo<SceneGame, Marbles> {
@@ -72,7 +72,7 @@ fn a_file_that_is_changed_cut_short_or_of_another_kind_is_refused_as_such() {
         let mut changed = bytes.clone();
         changed[at] ^= 0x10;
         for damaged in [&changed[..], &bytes[..at]] {
-            assert!(matches!(Ghost::from_bytes(damaged), Err(FileError::Damaged("ghost", _))), "byte {at}");
+            assert!(matches!(Ghost::from_bytes(damaged), Err(SideFileError::Damaged("ghost", _))), "byte {at}");
         }
     }
     assert_eq!(parse_trace(&bytes).unwrap_err().to_string(), "this is not a trace");

@@ -78,7 +78,7 @@ fn parse<G: Game>(name: &Path, bytes: &[u8], player: Option<PlayerId>) -> Result
         }
         Ok(suspended) => Ok(suspended),
         Err(SuspendedError::NotSuspended) => parse_replay(name, bytes, player),
-        Err(SuspendedError::OtherGame { needed, found }) if needed.name() != found.name() => {
+        Err(SuspendedError::OtherGame { needed, found, .. }) if needed.name() != found.name() => {
             Err(other_game::<G>(name, &needed))
         }
         Err(error @ (SuspendedError::LaterFormat(_) | SuspendedError::OtherGame { .. })) => {

@@ -38,6 +38,12 @@ fn counter(prediction: bool) -> Page {
     page
 }
 
+fn cast_ray(host: &dyn PageGame, ray: Value) -> Result<Value, lockstep_physics_api::PhysicsError> {
+    let query: Query = parse_request(&json!({ "castRay": ray }).to_string())?;
+    let Answer::Json(hit) = query.answer(host.world())? else { panic!("a hit is JSON") };
+    Ok(serde_json::from_str(&hit).unwrap())
+}
+
 #[test]
 fn the_predicted_state_has_an_input_before_the_confirmed_one() {
     let mut page = counter(true);
@@ -67,13 +73,13 @@ fn a_ray_finds_the_first_body_that_it_is_allowed_to() {
     page.settle();
     let cast = |mut ray: Value| {
         ray["origin"] = json!([0, 5, 0]);
-        page.host.cast_ray(&ray.to_string()).map(|hit| serde_json::from_str::<Value>(&hit).unwrap())
+        cast_ray(&*page.host, ray)
     };
-    let ball = json!({"body": 1, "tag": 7, "collider": 0, "distance": 3.5, "point": [0.0, 1.5, 0.0], "normal": [0.0, 1.0, 0.0]});
+    let ball = json!({"body": 1, "tag": 7, "collider": 0, "colliderTag": 0, "distance": 3.5, "point": [0.0, 1.5, 0.0], "normal": [0.0, 1.0, 0.0]});
     assert_eq!(cast(json!({"direction": [0, -2, 0]})).unwrap(), ball);
     assert_eq!(cast(json!({"direction": [0, -1, 0], "exclude": 1})).unwrap()["body"], 0);
     assert_eq!(cast(json!({"direction": [0, -1, 0], "maxDistance": 3})).unwrap(), Value::Null);
-    assert!(cast(json!({"direction": [0, 0, 0]})).unwrap_err().to_string().starts_with("bad ray: direction"));
+    assert!(cast(json!({"direction": [0, 0, 0]})).unwrap_err().to_string().starts_with("direction"));
 }
 
 #[test]
@@ -90,8 +96,8 @@ fn an_asset_that_the_page_loaded_is_played_with_and_needed_by_the_replay() {
     host.frame(Duration::ZERO);
     host.frame(Duration::from_millis(20));
 
-    let hit = host.cast_ray(r#"{"origin": [0, 9, 0], "direction": [0, -1, 0], "exclude": 1}"#).unwrap();
-    assert!(hit.contains(r#""distance":7.0"#), "{hit}");
+    let hit = cast_ray(&*host, json!({"origin": [0, 9, 0], "direction": [0, -1, 0], "exclude": 1})).unwrap();
+    assert_eq!(hit["distance"], 7.0);
     assert!(watch(with_both(), &host.file().unwrap()).is_ok());
     let error = watch(export().assets(exported.clone()), &host.file().unwrap()).err().unwrap();
     assert_eq!(error.to_string(), format!("this replay needs asset {}, which is missing", ids[0]));

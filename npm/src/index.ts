@@ -1,0 +1,11 @@
+export { RuntimeAssets } from "./assets.ts";
+export * from "../../crates/browser/js/src/index.ts";
+export { Driver, type Report, Timeline } from "./driver.ts";
+export * as math from "./math.ts";
+export { referee, type RefereeOptions, ReplayError, type Ruling, type Verdict, verify, type VerifyOptions } from "./replays.ts";
+export type { Context, Movement } from "./rules/context.ts";
+export { defineGame } from "./rules/define.ts";
+export type { Extras, Level, LevelNode } from "./rules/level.ts";
+export type { Random } from "./rules/random.ts";
+export type * from "./rules/types.ts";
+export type { Start } from "./start.ts";

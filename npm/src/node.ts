@@ -1,0 +1,8 @@
+// Importing this also lets a `Host` join a relay's rooms from Node 20, which has no WebSocket.
+
+import { NodeSocket } from "./node/socket.ts";
+
+globalThis.WebSocket ??= NodeSocket as unknown as typeof WebSocket;
+
+export { type AuthorityOptions, type MatchResult, runAuthority } from "./node/authority.ts";
+export { TimerLoop } from "./node/timer-loop.ts";

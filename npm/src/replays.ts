@@ -1,0 +1,100 @@
+import type { Assets, Game, Types } from "./browser.ts";
+import { RawReplay, referee as judge } from "./engine.ts";
+import { copyOf, definitionOf, SCENE } from "./rules/define.ts";
+import { bytesOf, configOf, type Start } from "./start.ts";
+
+/** How a replay's checks and outcomes compare with those of playing it again. */
+export interface Verdict {
+  isMet: boolean;
+  /** The first check or outcome that was not the same. */
+  failure: { step: number; message: string } | null;
+  steps: number;
+  checksMet: number;
+  outcomesMet: number;
+  /** The steps after its last check, which prove nothing. */
+  uncheckedSteps: number;
+  /** How many inputs and joins were refused. That is no failure, as they were refused in play too. */
+  refused: number;
+  firstRefusal: { step: number; message: string } | null;
+  /** The first time that any other rule threw, as it did in play too. */
+  firstRulesError: { step: number; message: string } | null;
+}
+
+/** What a replay's inputs lead to, whatever it claims. */
+export interface Ruling<T extends Types> {
+  outcomes: { step: number; outcome: T["outcome"] }[];
+  isFinished: boolean;
+  /** At the end. */
+  state: T["state"];
+  /** How many joined. A board for solo play should insist on one. */
+  players: number;
+  /** Whether its own checks and outcomes were true. */
+  verdict: Verdict;
+}
+
+export interface VerifyOptions {
+  /** The replay of a scene needs none. */
+  game?: Game<Types>;
+  assets?: Assets;
+  /** Whether it gives up on a replay that costs too much, as a stranger's may; it does by default. */
+  budget?: boolean;
+}
+
+export interface RefereeOptions<T extends Types> extends Start<T> {
+  maxSteps: number;
+  /** 1 MiB by default. */
+  maxBytes?: number;
+  /** Whether it refuses a step that is estimated to cost too much; it does by default. */
+  budget?: boolean;
+}
+
+/** Why a replay was not played to its end. */
+export class ReplayError extends Error {
+  /** `incompatible` is another game, version or build of the physics. */
+  readonly code: "invalid" | "incompatible" | "budget";
+
+  constructor(message: string, code: ReplayError["code"]) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** Plays a link or a file's bytes again, and compares. It throws a `ReplayError` if it cannot. */
+export function verify(replay: string | Uint8Array, { game, assets, budget = true }: VerifyOptions = {}): Verdict {
+  return withReplay(replay, (raw) => {
+    const { name }: { name: string } = JSON.parse(raw.game());
+    if (game) definitionOf(game).select();
+    else if (name !== SCENE) throw new ReplayError(`this is a replay of ${JSON.stringify(name)}, and needs that game's rules`, "invalid");
+    return JSON.parse(raw.verify(!game, budget, copyOf(assets)));
+  });
+}
+
+/**
+ * Works out the score of a stranger's replay, which must start from this setup, seed and rate. It believes only the inputs,
+ * and cannot tell whether a person made them. It throws a `ReplayError` for one that it does not take.
+ */
+export function referee<T extends Types>(game: Game<T>, replay: string | Uint8Array, options: RefereeOptions<T>): Ruling<T> {
+  const { maxSteps, maxBytes, budget = true, assets } = options;
+  if (!(maxSteps >= 0)) throw new Error("a referee needs maxSteps, the length of the longest game that it takes");
+  definitionOf(game).select();
+  return JSON.parse(withReplayErrors(() => judge(bytesOf(replay), configOf(options), maxSteps, maxBytes, budget, copyOf(assets))));
+}
+
+export function withReplay<Result>(replay: string | Uint8Array, use: (raw: RawReplay) => Result): Result {
+  return withReplayErrors(() => {
+    const raw = new RawReplay(bytesOf(replay));
+    try {
+      return use(raw);
+    } finally {
+      raw.free();
+    }
+  });
+}
+
+function withReplayErrors<Result>(work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    throw error instanceof Error && "code" in error ? new ReplayError(error.message, error.code as ReplayError["code"]) : error;
+  }
+}

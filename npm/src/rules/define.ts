@@ -1,0 +1,62 @@
+import type { Assets, Game, Types } from "../browser.ts";
+import { openHost, RawRules, type RuntimeAssets } from "../engine.ts";
+import { requirePlain } from "../plain.ts";
+import { Hooks } from "./hooks.ts";
+import type { GameTypes, Rules, TypesOf } from "./types.ts";
+
+const HOOKS = ["start", "input", "step", "join", "leave", "presence", "identify", "takesJoins", "isAtRest", "bot"] as const;
+/** That of scene files' replays. */
+export const SCENE = "scene";
+
+export interface Definition {
+  name: string;
+  version: number;
+  /** Tells the wasm that the calls which follow are for this game. */
+  select(): void;
+}
+
+const definitions = new WeakMap<object, Definition>();
+
+/** Makes a game from its rules, to give to `Host.play`, `Host.watch`, `syncTest` or `verify`. */
+export function defineGame<T extends GameTypes>(rules: Rules<T>): Game<TypesOf<T>> {
+  const { name, version, inputsAtRest = false } = rules;
+  if (typeof name !== "string" || name === "" || name === SCENE) throw new Error(`a game needs a name, and one other than "${SCENE}"`);
+  if (version !== version >>> 0) throw new Error("a game's version must be a whole number that is not negative");
+  if (!rules.start) throw new Error("a game needs a start, which makes its world and returns its state");
+  const defined = HOOKS.filter((hook) => rules[hook] !== undefined);
+  const raw = new RawRules(name, version, inputsAtRest, defined, new Hooks(rules));
+  const definition = { name, version, select: () => raw.select() };
+  const game: Game<TypesOf<T>> = (options, replay, wake, assets) =>
+    selecting(definition, () => openHost(options, replay, wake, assets as RuntimeAssets | undefined));
+  game.requirePlain = requirePlain;
+  definitions.set(game, definition);
+  return game;
+}
+
+export function findDefinition(value: unknown): Definition | undefined {
+  return typeof value === "function" ? definitions.get(value) : undefined;
+}
+
+export function definitionOf(game: Game<Types>): Definition {
+  const definition = findDefinition(game);
+  if (!definition) throw new Error("this is not a game that defineGame has made");
+  return definition;
+}
+
+/** Makes an object of the wasm, each of whose methods selects the game first. */
+export function selecting<Raw extends object>(definition: Definition, make: () => Raw): Raw {
+  definition.select();
+  return new Proxy(make(), {
+    get:
+      (raw, method) =>
+      (...values: unknown[]): unknown => {
+        definition.select();
+        return Reflect.apply(Reflect.get(raw, method) as () => unknown, raw, values);
+      },
+  });
+}
+
+/** The wasm takes over the set that it is given. */
+export function copyOf(assets: Assets | undefined): RuntimeAssets | undefined {
+  return assets?.clone() as RuntimeAssets | undefined;
+}

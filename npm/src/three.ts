@@ -1,0 +1,1 @@
+export { Bodies, type BodiesOptions, type DrawnBody } from "./three/bodies.ts";
