@@ -3,7 +3,7 @@ import { join } from "node:path";
 
 import { Host, quickMatchUrl, type Room, type Status, type Types, verify } from "lockstep3d";
 import { type MatchResult, runAuthority, TimerLoop } from "lockstep3d/node";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 
 import { until } from "../../apps/web/tests/visitor.ts";
 import { browserPage, startRelay } from "./site.ts";
@@ -60,6 +60,7 @@ test("Chromium, Firefox and Node agree on a game of sines, with a late joiner, a
   expect((await agrees(chromium, 13))?.rollbacks).toBeGreaterThan(0);
 
   // Each browser has its own words for what this input does to the rules.
+  vi.spyOn(console, "error").mockImplementation(() => {});
   node.host.input({ aim: null });
   const heardBy = ({ page }: typeof firefox) => until("the input is refused", () => page.evaluate("refusals") as Promise<object[]>, (heard) => heard.length > 0);
   expect(await heardBy(firefox)).toEqual(await heardBy(chromium));

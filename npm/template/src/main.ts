@@ -25,6 +25,14 @@ function nameOf(player: number): string {
   return player === me ? "You" : (players.find(({ id }) => id === player)?.displayName ?? "Someone");
 }
 
+// A page that goes gives up its seat at once. This must come before the loop, whose own listener disconnects.
+// `Host.keep`, in place of this and `Host.play`, would take the seat again after a reload.
+addEventListener("pagehide", () => {
+  loop.stop();
+  host.close();
+  addEventListener("pageshow", () => location.reload());
+});
+
 const loop = new Loop(host, {
   canvas,
   draw({ poses }) {
@@ -52,12 +60,6 @@ if (link) {
   steerByKeys();
   element("bot").addEventListener("click", () => host.addBot());
   element("share").addEventListener("click", () => Object.assign(element("replay"), { href: replayUrl(host), hidden: false }));
-  // A page that goes gives up its seat at once. `Host.keep`, in place of `Host.play`, would take it again after a reload.
-  addEventListener("pagehide", () => {
-    loop.stop();
-    host.close();
-    addEventListener("pageshow", () => location.reload());
-  });
 }
 
 /** Sends the heading only when it changes. */
