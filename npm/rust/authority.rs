@@ -3,7 +3,7 @@
 use lockstep_browser::RuntimeAssets;
 use lockstep_browser::shared::{parse_request, time};
 use lockstep3d::net::transport::{BrowserSocket, Seeker, Transport, TransportError, secret};
-use lockstep3d::net::{Authority, Listing, PeerSettings, Reason, Status, Wait};
+use lockstep3d::net::{Authority, Listing, PeerSettings, Reason, SessionEvent, Status, Wait};
 use lockstep3d::{Game, PhysicsBackend, PlayerId, Step, replay};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -138,8 +138,6 @@ impl RawAuthority {
 }
 
 fn standing(authority: &mut Authority<Script, Backend>) -> serde_json::Value {
-    use lockstep3d::net::SessionEvent;
-
     let peer = authority.peer_mut();
     let warning = |event| match event {
         SessionEvent::PeerDiverged { player, step, .. } => Some(format!("player {player} desynced at step {step}")),

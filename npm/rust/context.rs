@@ -2,8 +2,9 @@
 
 use lockstep_browser::shared::{PageHit, parse_request, query};
 use lockstep3d::level::{Extras, Node};
-use lockstep3d::{AssetId, BodyId, Character, Context, Movement, PlayerId, Random, Refusal, Vec3, WorldDesc};
+use lockstep3d::{AssetId, BodyId, Character, Command, Context, Movement, PlayerId, Random, Refusal, Vec3, WorldDesc};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
 
@@ -49,20 +50,25 @@ enum Draw {
 }
 
 /// A number comes back as it is, and anything larger as JSON.
-pub fn answer(to: u8, json: &str, cx: &mut Context<Script>) -> Result<JsValue, JsError> {
+pub fn answer(to: u8, json: &str, cx: &mut Context<Script>) -> Result<JsValue, JsValue> {
     match to {
-        WORLD => query(json, cx.world()),
+        WORLD => Ok(query(json, cx.world())?),
         RANDOM => draw(json, cx.random()),
-        COMMAND => Ok(cx.apply(parse_request::<lockstep3d::Command>(json)?).map(|()| JsValue::UNDEFINED)?),
-        _ => parse_request::<Request>(json)?.answer(cx),
+        COMMAND => Ok(cx.apply(parse::<Command>(json)?).map(|()| JsValue::UNDEFINED).map_err(JsError::from)?),
+        _ => Ok(parse::<Request>(json)?.answer(cx)?),
     }
 }
 
-pub fn draw(json: &str, random: &mut Random) -> Result<JsValue, JsError> {
-    Ok(match parse_request(json)? {
+pub fn draw(json: &str, random: &mut Random) -> Result<JsValue, JsValue> {
+    Ok(match parse(json)? {
         Draw::Below(bound) => (random.below(bound) as f64).into(),
         Draw::Between(min, max) => random.between(min, max).into(),
     })
+}
+
+/// A call that is malformed throws a string, where one that the world refuses throws an `Error`.
+pub fn parse<T: DeserializeOwned>(json: &str) -> Result<T, JsValue> {
+    parse_request(json).map_err(|error| error.to_string().into())
 }
 
 impl Request {

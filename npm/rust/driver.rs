@@ -3,7 +3,7 @@
 use lockstep_browser::RuntimeAssets;
 use lockstep_browser::shared::{ColliderRevisions, asset_shape, parse_request, pose_numbers, query, time};
 use lockstep3d::level::Level;
-use lockstep3d::{Assets, Checksum, Command, Driver, Rate, Report, Scene, Step, Timeline};
+use lockstep3d::{Assets, Checksum, Command, Driver, Rate, Report, Scene, Step, Timeline, WorldDesc};
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
@@ -99,7 +99,7 @@ impl RawDriver {
 }
 
 impl RawDriver {
-    fn build(world: lockstep3d::WorldDesc, rate: Rate, assets: Assets) -> Result<Self, JsError> {
+    fn build(world: WorldDesc, rate: Rate, assets: Assets) -> Result<Self, JsError> {
         Ok(Self { driver: Driver::with_assets(world, rate, &assets)?, assets, revisions: ColliderRevisions::default() })
     }
 }

@@ -17,6 +17,7 @@ mod rules;
 mod script;
 mod simulated;
 mod start;
+mod stopwatch;
 mod sync_test;
 
 use wasm_bindgen::prelude::*;

@@ -1,16 +1,16 @@
 //! Verifying and judging replays, for `replays.ts`.
 
-use js_sys::{Date, Reflect};
+use js_sys::Reflect;
 use lockstep_browser::RuntimeAssets;
-use lockstep_browser::shared::{memory_bytes, time};
 use lockstep3d::replay::{Error, Playback, Referee, Replay, Verdict};
-use lockstep3d::{Assets, Budget, BudgetMeter, Game, SceneGame, Step, StepCost, printable};
+use lockstep3d::{Assets, Budget, Game, SceneGame, Step, printable};
 use serde::Serialize;
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
 
 use crate::plain::Plain;
 use crate::script::Script;
+use crate::stopwatch::{has_time, within_budget};
 use crate::{Backend, start};
 
 /// A replay that has been read, of any game.
@@ -25,7 +25,7 @@ impl RawReplay {
     }
 
     pub fn game(&self) -> String {
-        json!(self.0.game()).to_string()
+        self.0.game().name().to_owned()
     }
 
     pub fn link(&self) -> Result<String, JsValue> {
@@ -43,18 +43,14 @@ impl RawReplay {
 fn verify<G: Game>(replay: &Replay, has_budget: bool, assets: &Assets) -> Result<Verdict, Error> {
     let mut playback = Playback::<G, Backend>::with_assets(replay.record::<G>()?, assets)?;
     playback.set_keyframe_budget(0);
-    if !has_budget {
+    if has_budget {
+        playback.set_budget(Budget::new());
+        within_budget(replay.steps(), || {
+            while has_time(playback.step()) && !playback.seek_toward(Step::MAX, 1)? {}
+            Ok(())
+        })?;
+    } else {
         playback.seek(Step::MAX)?;
-        return Ok(playback.verdict().clone());
-    }
-    // The estimate refuses a costly step beforehand. It misses the rules, so the steps are timed as well.
-    playback.set_budget(Budget::new());
-    let mut meter = BudgetMeter::new(Budget::new(), replay.steps());
-    let (memory_before, mut last) = (memory_bytes(), Date::now());
-    while !playback.seek_toward(Step::MAX, 1)? {
-        let now = Date::now();
-        meter.add(playback.step(), StepCost::new(time(now - last), memory_bytes() - memory_before))?;
-        last = now;
     }
     Ok(playback.verdict().clone())
 }
@@ -75,7 +71,7 @@ pub fn referee(
     source: &[u8],
     expected: &str,
     max_steps: f64,
-    max_bytes: Option<usize>,
+    max_bytes: usize,
     has_budget: bool,
     assets: Option<RuntimeAssets>,
 ) -> Result<String, JsValue> {
@@ -91,14 +87,14 @@ pub fn referee(
     }
 
     let expected = start::config(expected).map_err(JsError::from)?;
-    let mut referee = Referee::new(&expected, max_steps as Step).assets(start::assets(assets));
-    if let Some(max_bytes) = max_bytes {
-        referee = referee.max_bytes(max_bytes);
-    }
-    if has_budget {
-        referee = referee.budget(Budget::new());
-    }
-    let ruled = referee.judge::<Backend>(source).map_err(thrown)?;
+    let referee = Referee::new(&expected, max_steps as Step).max_bytes(max_bytes).assets(start::assets(assets));
+    let ruled = if has_budget {
+        let steps = Replay::parse_within(source, max_bytes).map_err(thrown)?.steps();
+        within_budget(steps, || referee.budget(Budget::new()).judge::<Backend>(source))
+    } else {
+        referee.judge::<Backend>(source)
+    };
+    let ruled = ruled.map_err(thrown)?;
     let ruling = Ruling {
         outcomes: outcomes(&ruled.outcomes),
         is_finished: ruled.finished,

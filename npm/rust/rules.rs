@@ -25,7 +25,7 @@ extern "C" {
         state: &str,
         arguments: &str,
         step: f64,
-        ask: &mut dyn FnMut(u8, String) -> Result<JsValue, JsError>,
+        ask: &mut dyn FnMut(u8, String) -> Result<JsValue, JsValue>,
     ) -> Returned;
 
     #[wasm_bindgen(method, js_name = takesJoins)]
@@ -35,7 +35,7 @@ extern "C" {
     pub fn is_at_rest(
         this: &Hooks,
         state: &str,
-        ask: &mut dyn FnMut(u8, String) -> Result<JsValue, JsError>,
+        ask: &mut dyn FnMut(u8, String) -> Result<JsValue, JsValue>,
     ) -> Option<bool>;
 
     #[wasm_bindgen(method, js_name = newBot)]

@@ -7,10 +7,10 @@ use lockstep3d::{Context, Declaration, Event, Game, GameId, PlayerId, Presence, 
 use serde::{Deserialize, Serialize, Serializer, ser};
 use serde_json::value::RawValue;
 
-use crate::context;
 use crate::events::ScriptEvent;
 use crate::plain::Plain;
 use crate::rules::Rules;
+use crate::{context, stopwatch};
 
 /// A script's state, as the JSON that it wrote. Each hook is given a fresh parse of that, so a peer that has
 /// played from the start holds nothing that a late joiner lacks. A copy shares the text.
@@ -36,7 +36,7 @@ impl Script {
     /// Runs a hook if the script has it. `arguments` gives a JSON list of those between the state and the context.
     fn run(&mut self, hook: &str, arguments: &dyn Fn() -> String, cx: &mut Context<Self>) -> Result<(), Refusal> {
         let rules = Rules::selected();
-        if !rules.has(hook) {
+        if !rules.has(hook) || !stopwatch::has_time(cx.step()) {
             return Ok(());
         }
         let step = cx.step() as f64;
@@ -104,7 +104,7 @@ impl Game for Script {
     fn is_at_rest(&self, world: &dyn WorldView) -> bool {
         let rules = Rules::selected();
         if rules.has("isAtRest") {
-            return rules.hooks.is_at_rest(&self.0, &mut |_, json| query(&json, world)).unwrap_or(false);
+            return rules.hooks.is_at_rest(&self.0, &mut |_, json| Ok(query(&json, world)?)).unwrap_or(false);
         }
         // A `step` may run a timer, which would stand still in a page that stopped asking for frames.
         world.is_asleep() && (rules.declaration.inputs_at_rest || !rules.has("step"))

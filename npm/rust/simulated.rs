@@ -3,13 +3,12 @@
 use lockstep_browser::RuntimeAssets;
 use lockstep_browser::shared::{parse_request, time};
 use lockstep3d::net::{LinkModel, PeerSettings, Role, RoomSettings, SimulatedSession, Status};
-use lockstep3d::{Assets, Step, replay};
+use lockstep3d::{Assets, replay};
 use serde::Deserialize;
 use serde_json::json;
 use wasm_bindgen::prelude::*;
 
 use crate::bot::ScriptBot;
-use crate::rules::Rules;
 use crate::script::Script;
 use crate::{Backend, start};
 
@@ -70,11 +69,9 @@ impl RawSession {
     #[wasm_bindgen(js_name = addPeer)]
     pub fn add_peer(&mut self, options: &str) -> Result<usize, JsError> {
         let options: PeerOptions = parse_request(options)?;
-        if options.bot.is_some() && !Rules::selected().has("bot") {
-            return Err(JsError::new("this game has no bot"));
-        }
+        let bot = options.bot.map(ScriptBot::require).transpose()?;
         let peer = self.session.add_peer(options.settings().assets(self.assets.clone()), options.link())?;
-        self.session.set_bot(peer, options.bot.map(|seed| Box::new(ScriptBot::new(seed)) as _));
+        self.session.set_bot(peer, bot.map(|bot| Box::new(bot) as _));
         Ok(peer)
     }
 
@@ -84,7 +81,8 @@ impl RawSession {
     }
 
     pub fn settle(&mut self, milliseconds: f64) -> String {
-        json!(self.session.settle(Step::default(), time(milliseconds))).to_string()
+        let check = self.session.settle(0, time(milliseconds));
+        json!(check.map(|at| json!({"step": at.step, "checksum": at.checksum, "stateHash": at.state}))).to_string()
     }
 
     pub fn input(&mut self, peer: usize, input: &str) -> Result<(), JsError> {

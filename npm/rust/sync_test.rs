@@ -3,7 +3,7 @@
 use lockstep_browser::RuntimeAssets;
 use lockstep_browser::shared::parse_request;
 use lockstep3d::limits::{MAX_PLAYERS, MAX_STEPS};
-use lockstep3d::{Entry, PlayerId, Presence, Step, SyncTest, replay};
+use lockstep3d::{Entry, PhysicsBackend, PlayerId, Presence, Record, Step, SyncTest, replay};
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
@@ -47,13 +47,16 @@ pub fn sync_test(config: &str, plan: &str, assets: Option<RuntimeAssets>) -> Res
     if plan.steps > MAX_STEPS || plan.players.saturating_add(plan.bots) > MAX_PLAYERS {
         return Err(JsError::new(&format!("a game may have at most {MAX_STEPS} steps and {MAX_PLAYERS} players")));
     }
-    let nobody = lockstep3d::Record::new(<Backend as lockstep3d::PhysicsBackend>::identity().clone(), config.clone());
+    if let Some(late) = plan.entries.iter().find(|entry| entry.step >= plan.steps) {
+        return Err(JsError::new(&format!("an entry at step {} needs more than {} steps", late.step, plan.steps)));
+    }
+    let nobody = Record::new(Backend::identity().clone(), config.clone());
     let mut test = SyncTest::<Script>::of_record(&nobody).assets(start::assets(assets)).max_lead(LEAD_STEPS);
     for seat in 0..plan.players + plan.bots {
         let player = PlayerId::new(PlayerId::FIRST.get() + seat as u32);
         test = match seat < plan.players {
             true => test.entry(0, Entry::join(player, [])),
-            false => test.bot(player, ScriptBot::new(config.seed.wrapping_add(seat as u64))),
+            false => test.bot(player, ScriptBot::require(config.seed.wrapping_add(seat as u64))?),
         };
     }
     for PlannedEntry { step, player, action } in plan.entries {

@@ -3,9 +3,8 @@
 import { messageOf } from "./browser.ts";
 import { newProject } from "./cli/new.ts";
 import { manifest } from "./cli/package.ts";
-import { verifyReplay } from "./cli/verify.ts";
+import { codeOf, verifyReplay } from "./cli/verify.ts";
 import { printable } from "./printable.ts";
-import { ReplayError } from "./replays.ts";
 
 const USAGE = `Usage:
   lockstep3d new NAME        Makes a Vite project with a small game for two
@@ -31,7 +30,7 @@ async function run([command, ...args]: string[]): Promise<number> {
 try {
   process.exitCode = await run(process.argv.slice(2));
 } catch (error) {
-  const code = error instanceof ReplayError ? error.code : undefined;
+  const code = codeOf(error);
   console.error(`error: ${printable(messageOf(error))}${code === "budget" ? "; to play it all the same, give --no-budget" : ""}`);
   process.exitCode = code === "incompatible" ? 3 : 2;
 }

@@ -5,7 +5,7 @@ import { copyOf } from "./rules/define.ts";
 import type { PhysicsEvent } from "./rules/types.ts";
 import { bytesOf } from "./start.ts";
 
-/** What a frame did, in order. Each has the run that it belongs to. */
+/** What a frame did, in order. Each has the run that it belongs to. A later release may add kinds. */
 export type Report = { run: number; step: number } & (
   | { kind: "event"; event: PhysicsEvent }
   /** The world arrived at a stop. The checksum is from before that step's commands. */

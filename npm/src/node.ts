@@ -4,5 +4,6 @@ import { NodeSocket } from "./node/socket.ts";
 
 globalThis.WebSocket ??= NodeSocket as unknown as typeof WebSocket;
 
-export { type AuthorityOptions, type MatchResult, runAuthority } from "./node/authority.ts";
+export { type AuthorityOptions, runAuthority } from "./node/authority.ts";
+export type { MatchResult } from "./node/match-result.ts";
 export { TimerLoop } from "./node/timer-loop.ts";

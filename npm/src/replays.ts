@@ -42,16 +42,17 @@ export interface VerifyOptions {
 
 export interface RefereeOptions<T extends Types> extends Start<T> {
   maxSteps: number;
-  /** 1 MiB by default. */
+  /** Compressed or not; 16 MiB by default. Its values may take four times this in memory. */
   maxBytes?: number;
-  /** Whether it refuses a step that is estimated to cost too much; it does by default. */
+  /** Whether it gives up on a replay that costs too much; it does by default. */
   budget?: boolean;
 }
 
 /** Why a replay was not played to its end. */
 export class ReplayError extends Error {
-  /** `incompatible` is another game, version or build of the physics. */
+  /** `incompatible` is another game, version or build of the physics. A later release may add codes. */
   readonly code: "invalid" | "incompatible" | "budget";
+  override readonly name = "ReplayError";
 
   constructor(message: string, code: ReplayError["code"]) {
     super(message);
@@ -62,24 +63,25 @@ export class ReplayError extends Error {
 /** Plays a link or a file's bytes again, and compares. It throws a `ReplayError` if it cannot. */
 export function verify(replay: string | Uint8Array, { game, assets, budget = true }: VerifyOptions = {}): Verdict {
   return withReplay(replay, (raw) => {
-    const { name }: { name: string } = JSON.parse(raw.game());
-    if (game) definitionOf(game).select();
-    else if (name !== SCENE) throw new ReplayError(`this is a replay of ${JSON.stringify(name)}, and needs that game's rules`, "invalid");
-    return JSON.parse(raw.verify(!game, budget, copyOf(assets)));
+    const play = (): Verdict => JSON.parse(raw.verify(!game, budget, copyOf(assets)));
+    if (game) return definitionOf(game).within(play);
+    if (raw.game() !== SCENE) throw new ReplayError(`this is a replay of ${JSON.stringify(raw.game())}, and needs that game's rules`, "invalid");
+    return play();
   });
 }
 
 /**
- * Works out the score of a stranger's replay, which must start from this setup, seed and rate. It believes only the inputs,
- * and cannot tell whether a person made them. It throws a `ReplayError` for one that it does not take.
+ * Works out the score of a stranger's replay, which must start from this seed, rate and setup, with its keys in this order.
+ * It believes only the inputs, and cannot tell whether a person made them. It throws a `ReplayError` for one that it does not take.
  */
 export function referee<T extends Types>(game: Game<T>, replay: string | Uint8Array, options: RefereeOptions<T>): Ruling<T> {
-  const { maxSteps, maxBytes, budget = true, assets } = options;
+  const { maxSteps, maxBytes = 16 << 20, budget = true, assets } = options;
   if (!(maxSteps >= 0)) throw new Error("a referee needs maxSteps, the length of the longest game that it takes");
-  definitionOf(game).select();
-  return JSON.parse(withReplayErrors(() => judge(bytesOf(replay), configOf(options), maxSteps, maxBytes, budget, copyOf(assets))));
+  const rule = (): string => judge(bytesOf(replay), configOf(options), maxSteps, maxBytes, budget, copyOf(assets));
+  return JSON.parse(withReplayErrors(() => definitionOf(game).within(rule)));
 }
 
+/** @internal */
 export function withReplay<Result>(replay: string | Uint8Array, use: (raw: RawReplay) => Result): Result {
   return withReplayErrors(() => {
     const raw = new RawReplay(bytesOf(replay));

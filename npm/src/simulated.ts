@@ -72,7 +72,7 @@ export class SimulatedSession<T extends Types> {
   }
 
   /** Takes the bots off, and stops the room once every input is applied. It gives the check that all then agree on, or null. */
-  settle(withinMs = 30_000): { step: number; checksum: string; state: string } | null {
+  settle(withinMs = 30_000): { step: number; checksum: string; stateHash: string } | null {
     return JSON.parse(this.#raw.settle(withinMs));
   }
 

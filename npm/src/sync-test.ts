@@ -42,8 +42,7 @@ export function syncTest<T extends Types>(game: Game<T>, options: SyncTestOption
     return { step, player, action };
   });
   const [config, plan] = [configOf(options), JSON.stringify({ steps, players, bots, entries })];
-  definitionOf(game).select();
-  const file = strictly(() => playTwice(config, plan, copyOf(assets)));
+  const file = definitionOf(game).within(() => strictly(() => playTwice(config, plan, copyOf(assets))));
   const ruling = referee(game, file, { ...options, maxSteps: steps, maxBytes: 2 ** 27, budget: false });
   if (ruling.verdict.failure) throw new Error(withAdvice(`in a third run, ${ruling.verdict.failure.message}`));
   return { ...ruling, link: withReplay(file, (raw) => raw.link()) };
@@ -70,5 +69,5 @@ function strictly(play: () => Uint8Array): Uint8Array {
 }
 
 function withAdvice(difference: string): string {
-  return `${difference}\nThe rules depend on something outside their state, such as a variable of their module.`;
+  return `${difference.replace(/^ {2}game\b/gm, "  state")}\nThe rules depend on something outside their state, such as a variable of their module.`;
 }

@@ -27,7 +27,7 @@ test("a world stops at its until, says so once after its events, and only then c
   expect(driver.frame(1000)).toEqual([]);
   driver.apply({ remove: { body: 1 } });
   expect(() => (driver.until = 29)).toThrow("already at step 30");
-  expect(() => (driver.until = 30.5)).toThrow("expected u64");
+  expect(() => (driver.until = 30.5)).toThrow("expected a whole number");
 });
 
 test("a new run starts again from the description", () => {

@@ -27,7 +27,7 @@ test("a game with no bug passes, and may log", () => {
 test("a counter outside the state is caught, though start resets it", () => {
   let outside = 0;
   const start = () => ({ count: (outside = 0) });
-  expect(testOf({ start, input: (state) => void (state.count = outside += 1) })).toThrow(/first differ at step 31:\n {2}game.count: 1 against 2\n.*outside their state/);
+  expect(testOf({ start, input: (state) => void (state.count = outside += 1) })).toThrow(/first differ at step 31:\n {2}state.count: 1 against 2\n.*outside their state/);
 });
 
 test("a held key outside the state is caught, though it ends as it began", () => {
@@ -46,7 +46,7 @@ test.each([
   ["performance.now", () => performance.now()],
   ["Math.sin", () => Math.sin(1)],
 ])("%s is caught, in an input too", (name, read) => {
-  expect(testOf({ input: (state) => void (state.count = read()) })).toThrow(`at step 30, input threw: the rules must not call ${name}`);
+  expect(testOf({ input: (state) => void (state.count = read()) })).toThrow(`at step 30, input failed: the rules must not call ${name}`);
   expect(read).not.toThrow();
 });
 
@@ -62,7 +62,14 @@ test("a crash is thrown with its cause, and a refusal is only counted", () => {
     throw new Error("no");
   };
   expect(testOf({ input: refuse })().verdict).toMatchObject({ refused: 2, firstRefusal: { step: 30, message: "no" } });
-  expect(testOf({ step: refuse })).toThrow("at step 0, step threw: no");
+  expect(testOf({ step: refuse })).toThrow("at step 0, step failed: no");
+});
+
+test("a test that would cover less than it says is refused, and a misspelt command fails it", () => {
+  const game = ballGame<Counter>({ count: 0 }, {});
+  expect(() => syncTest(game, { setup: null, steps: 9, bots: 1 })).toThrow("no bot");
+  expect(() => syncTest(game, { setup: null, steps: 9, entries: [{ step: 9, player: 0, input: 1 }] })).toThrow("step 9 needs more than 9 steps");
+  expect(testOf({ input: (_state, _player, _input, cx) => cx.apply({ setVelocity: {} } as never) })).toThrow("unknown variant `setVelocity`");
 });
 
 async function complaints(code: string): Promise<string[]> {

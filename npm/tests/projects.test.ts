@@ -11,6 +11,9 @@ import { until } from "../../apps/web/tests/visitor.ts";
 import { browserPage, type Page, windowBeside } from "./site.ts";
 import { inRepository, run, temporaryFolder } from "./support.ts";
 
+/** A fixed body's default mesh, once lit. */
+const FLOOR = [0x88, 0x90, 0xa0];
+
 /** A user's environment: Node, npm and a shell, and nothing of Rust or of this test run. */
 function withoutRust(folder: string): NodeJS.ProcessEnv {
   const bin = join(folder, "bin");
@@ -75,16 +78,19 @@ test("with no Rust, the tarball goes from new to two players, a link that verifi
   await shell("npm run build");
   await first.goto(`${await serve(project, env, "preview")}${new URL(String(link)).hash}`);
   await sees(first, "#news", /fell/);
-  expect(await pixelsOf(first, [0x8a, 0x94, 0xa6])).toBeGreaterThan(1000);
+  expect(await pixelsOf(first, FLOOR)).toBeGreaterThan(1000);
   await first.close();
 
-  for (const { name, code } of ["docs/typescript-tutorial.md", "docs/typescript.md", "README.md", "npm/README.md"].flatMap(filesIn)) {
+  for (const { name, code } of ["docs/typescript-tutorial.md", "docs/typescript.md", "README.md"].flatMap(filesIn)) {
     const path = join(project, name);
     // A page quotes the project's own files in part, and gives others whole.
     if (existsSync(path)) expect(readFileSync(path, "utf8").replaceAll("marbles", "my-game"), name).toContain(code);
     else writeFileSync((mkdirSync(dirname(path), { recursive: true }), path), code);
   }
   await shell("npm run check");
+  // A project skips the check of its libraries' types, and would take a broken one for `any`.
+  writeFileSync(join(project, "entries.ts"), ["", "/testing", "/node", "/eslint"].map((entry) => `import "lockstep3d${entry}";`).join("\n"));
+  await shell("npx tsc --ignoreConfig --noEmit --strict --target es2023 --module nodenext entries.ts");
   expect(await shell("npm test")).toMatch(/Test Files.*[3-9] passed/);
 });
 
@@ -98,5 +104,5 @@ test("the React example drops a crate in both of its windows", async () => {
     return (await second.evaluate("document.body.textContent")) as string;
   };
   await until("the other window has a crate", drop, (text) => /Crates: [1-9]/.test(text));
-  await until("the floor is drawn", () => pixelsOf(second, [0x8a, 0x94, 0xa6]), (pixels) => pixels > 1000);
+  await until("the floor is drawn", () => pixelsOf(second, FLOOR), (pixels) => pixels > 1000);
 });

@@ -91,7 +91,7 @@ test.each(["a room", "quick match"])("an authority referees %s among ticket hold
   const [results, warnings, rooms, stop] = [[] as MatchResult<Types>[], [] as string[], [] as string[], new AbortController()];
   const serving = runAuthority(cannons, {
     url,
-    ticket: () => ticket("ranked-*", "referee", "--role", "authority"),
+    ticket: () => (warnings.length === 0 ? Promise.reject(new Error("the signer is down")) : ticket("ranked-*", "referee", "--role", "authority")),
     start: (room) => (rooms.push(room), { setup: { steps: 360 } }),
     onResult(result) {
       if (results.push(result) === 1) throw new Error("the database is down");
@@ -110,7 +110,7 @@ test.each(["a room", "quick match"])("an authority referees %s among ticket hold
   expect(results[0]?.players.map(({ subject }) => subject).toSorted()).toEqual(["ada", "bo"]);
   expect(Object.values(first?.host.state().subjects ?? {}).toSorted()).toEqual(["ada", "bo"]);
   expect(verify(results[0]?.replay ?? "", { game: cannons }).isMet).toBe(true);
-  expect([rooms, warnings]).toEqual([[expect.stringMatching(/^ranked-/)], [expect.stringContaining("the database is down")]]);
+  expect([rooms, warnings]).toEqual([[expect.stringMatching(/^ranked-/)], [expect.stringContaining("the signer is down"), expect.stringContaining("the database is down")]]);
 });
 
 test("an authority with a bad ticket is refused, and one with no relay waits", async () => {

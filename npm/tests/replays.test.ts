@@ -1,11 +1,11 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { referee, verify } from "lockstep3d";
 import { syncTest } from "lockstep3d/testing";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 
-import { cannons, fixture, inRepository, native, run, temporaryFolder } from "./support.ts";
+import { advance, ballGame, cannons, fixture, inRepository, native, run, solo, temporaryFolder } from "./support.ts";
 
 const LINK = fixture("cannons.link").toString().trim();
 const START = { setup: { steps: 600 }, seed: 7 };
@@ -28,7 +28,7 @@ test("the referee works out the outcomes, and takes only the game that it expect
 });
 
 test("verify takes a link, a file or its input, with the game's module", async () => {
-  const expected = { status: 0, out: expect.stringMatching(/^met 11 checks and 2 outcomes, in 660 steps\nentries refused: 9, .*has finished\n$/), errors: "" };
+  const expected = { status: 0, out: "met 11 checks and 2 outcomes, in 660 steps\n", errors: "" };
   expect(await command(["verify", `https://example.com/${LINK}`, ...GAME])).toEqual(expected);
   expect(await command(["verify", inRepository("samples/fixtures/cannons.link"), ...GAME])).toEqual(expected);
   expect(await command(["verify", "-", ...GAME], `\ufeff${LINK}\r\n`)).toEqual(expected);
@@ -43,12 +43,15 @@ test.each(["gallery.replay", "derby.replay"])("the scene's replay %s verifies as
 
 test("other rules under the same version are a desync, and another version is incompatible", async () => {
   const rules = readFileSync(inRepository("npm/tests/page/cannons.js"), "utf8");
+  // With a copy of the package that is not the command's.
+  const project = temporaryFolder();
+  for (const part of ["dist", "package.json"]) cpSync(inRepository(`npm/${part}`), join(project, "node_modules/lockstep3d", part), { recursive: true });
   const withRules = (from: string, to: string) => {
-    const file = join(temporaryFolder(), "game.ts");
-    writeFileSync(file, `const typed: number = 1;\n${rules.replace(from, to)}`);
+    const file = join(project, "game.ts");
+    writeFileSync(file, `import "lockstep3d/testing";\nexport const typed: number = 1;\n${rules.replace(from, to)}`);
     return command(["verify", LINK, "--game", file]);
   };
-  expect(await withRules("density: 5", "density: 6")).toMatchObject({ status: 1, out: expect.stringMatching(/^DESYNC: the check at step 60 failed/) });
+  expect(await withRules("density: 5", "density: 6")).toMatchObject({ status: 1, out: expect.stringMatching(/^DESYNC: the check at step 60 failed.*\n.*rules have changed/) });
   expect(await withRules("version: 1", "version: 2")).toMatchObject({ status: 3, errors: expect.stringContaining("cannons version 1") });
 });
 
@@ -58,7 +61,7 @@ test.each([
   [["verify", "no-such.replay"], "no-such.replay: ENOENT"],
   [["verify", "/dev/zero"], "larger than the limit of 128 MiB"],
   [["verify", LINK, "--game", inRepository("npm/dist/eslint.js")], "exports no game"],
-  [["verify", LINK, "--level", inRepository("README.md")], "README.md: bad asset"],
+  [["verify", LINK, ...GAME, "--level", inRepository("README.md")], "README.md: bad asset"],
   [["verify", LINK, "--gaem"], "Unknown option '--gaem'"],
   [["new", inRepository("npm")], "exists, and is not empty"],
   [["new", "a b"], "cannot name a project"],
@@ -75,4 +78,30 @@ test("a replay that would take minutes is refused before its costly step", async
   const setup = { bodies: [0, 1].map((id) => ({ id, colliders })) };
   writeFileSync(file, JSON.stringify({ ...gallery, setup }));
   expect(await command(["verify", file])).toMatchObject({ status: 2, errors: expect.stringMatching(/over its budget.*--no-budget/) });
+});
+
+test("slow rules are given up within the step that has too many inputs", () => {
+  let [calls, now] = [0, 0];
+  const game = ballGame<{ state: object; input: null }>({}, { input: () => void (calls += 1) });
+  const host = solo(game);
+  for (let count = 0; count < 1000; count += 1) host.input(null);
+  advance(host, 2);
+  // Each call takes a tenth of a second, on a clock that is made up.
+  const clock = vi.spyOn(Date, "now").mockImplementation(() => (now += 100));
+  onTestFinished(() => clock.mockRestore());
+  for (const judge of [() => verify(host.link(), { game }), () => referee(game, host.link(), { setup: null, maxSteps: 9 })]) {
+    calls = 0;
+    expect(judge).toThrow(expect.objectContaining({ code: "budget", message: expect.stringContaining("step 0 takes more than 2s") }));
+    expect(calls).toBeLessThan(25);
+  }
+});
+
+test("the referee takes ten minutes with an input in every step", () => {
+  const game = ballGame<{ state: object; input: object }>({}, { step() {} });
+  const host = solo(game);
+  for (let step = 0; step < 36_000; step += 1) {
+    host.input({ x: step % 7, z: 1, jump: false, fire: true });
+    host.frame((step * 1000) / 60);
+  }
+  expect(referee(game, host.file(), { setup: null, maxSteps: 36_000 }).verdict.isMet).toBe(true);
 });

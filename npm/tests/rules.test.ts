@@ -71,7 +71,20 @@ test("an error in the browser's words is reported without them, and logged once 
   const crash = (state: Loose["state"]) => (state["missing"] as string[]).length;
   expect([afterInput(crash).reason, afterInput(crash).reason]).toEqual(Array(2).fill("input threw a TypeError; the console has its message"));
   expect(logged).toHaveBeenCalledOnce();
-  expect(logged.mock.calls[0]?.[1]).toMatch(/at step 0, input threw: .*length/);
+  expect(logged.mock.calls[0]?.[1]).toMatch(/at step 0, input failed: .*length/);
+});
+
+test.each([Object.assign(new Error(), { message: 5 }), Object.create(null), undefined])("a thrown value with no message does no harm: %#", (thrown) => {
+  const fail = () => {
+    throw thrown;
+  };
+  const host = solo(ballGame<Loose>({}, { step: fail }));
+  expect(advance(host, 1)[0]).toEqual({ kind: "failed", step: 0, reason: "something that has no message" });
+});
+
+test("half a character becomes U+FFFD as it leaves the rules", () => {
+  const host = solo(ballGame<Loose>({}, { join: (_state, _player, name, cx) => cx.outcome([name.slice(0, 3), name, "\\ud83d"]) }), { playerName: "ab😀" });
+  expect(advance(host, 1).at(-1)).toMatchObject({ outcome: ["ab\ufffd", "ab😀", "\\ud83d"] });
 });
 
 class Sword {
@@ -118,6 +131,13 @@ test("a command that is refused or misspelt throws, with its place", () => {
   expect(misspelt.reason).toBe("spawn.colliders[0].shape.ball.radios: unknown field `radios`, expected `radius`");
 });
 
+test("a mistake is worded for JavaScript, and has the rule in its stack", () => {
+  const halfAnId = (_: unknown, cx: Context<Loose>) => cx.spawn({ id: 1.5 });
+  expect(afterInput(halfAnId).reason).toBe("spawn.id: invalid type: floating point `1.5`, expected a whole number that is not negative");
+  expect(logged.mock.calls[0]?.[2].stack).toContain("halfAnId");
+  expect(() => ballGame({}, { update() {} } as object)).toThrow("have no update");
+});
+
 test("rules cannot be async, or keep their context", () => {
   expect(afterInput(async () => {}).reason).toContain("rules must not be async");
   let kept: Context<Loose> | undefined;
@@ -148,6 +168,12 @@ test("two games in one wasm keep their own rules and names", () => {
   for (let round = 0; round < 3; round += 1) for (const host of hosts) advance(host, 1);
   expect(hosts.map((host) => host.state().count)).toEqual([3, 30]);
   expect(() => verify(hosts[0]?.link() ?? "", { game: tens })).toThrow(expect.objectContaining({ code: "incompatible", message: expect.stringContaining("ones version 1") }));
+});
+
+test("a bot may call into another game", () => {
+  const other = solo(ballGame<Loose>({}, { name: "other" }));
+  const game = ballGame<{ state: { steps: number } }>({ steps: 0 }, { step: (state) => void (state.steps += 1), bot: () => () => void other.status() });
+  expect(syncTest(game, { setup: null, bots: 1, steps: 5 }).state.steps).toBe(5);
 });
 
 test("the rules turn a newcomer away, with their reason", () => {

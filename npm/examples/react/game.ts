@@ -20,7 +20,8 @@ export const game = defineGame<Crates>({
     return { crates: [] };
   },
 
-  input(state, player, { x, z }, cx) {
+  input(state, player, input, cx) {
+    const { x, z } = input ?? {};
     if (![x, z].every((part) => typeof part === "number" && Math.abs(part) <= FLOOR_HALF_WIDTH)) throw new Error("that is off the floor");
     state.crates.push(cx.spawn({ position: [x, 4, z], spin: [1, 2, 0], colliders: [{ shape: { cuboid: { half_extents: [0.4, 0.4, 0.4] } } }], tag: player }));
     for (const body of state.crates.splice(0, state.crates.length - MAX_CRATES)) cx.apply({ remove: { body } });

@@ -1,14 +1,13 @@
 import { createReadStream, existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 
 import { createJiti } from "jiti";
 
-import { RuntimeAssets } from "../assets.ts";
 import { type Game, messageOf, type Types } from "../browser.ts";
-import { type Verdict, verify, withReplay } from "../replays.ts";
-import { findDefinition, SCENE } from "../rules/define.ts";
-import { packageFolder } from "./package.ts";
+import * as own from "../index.ts";
+import { type Verdict, withReplay } from "../replays.ts";
+import { SCENE } from "../rules/define.ts";
 
 /** The limit of a replay, which is the largest of these files. */
 const MAX_MIB = 128;
@@ -24,26 +23,37 @@ export async function verifyReplay(args: string[]): Promise<number> {
   if (source === undefined || positionals.length > 1) throw new Error("verify takes one REPLAY: a file, a link in quotes, or - for standard input");
   const isLink = /replay(=|%3d)/i.test(source) && !existsSync(source);
   const replay = isLink ? source : await about(source, () => read(source));
-  const assets = new RuntimeAssets();
+  const name = withReplay(replay, (raw) => raw.game());
+  if (name !== SCENE && values.game === undefined) throw new Error(`this is a replay of ${JSON.stringify(name)}; give the module that exports that game with --game FILE`);
+  const { library, games } = name === SCENE || values.game === undefined ? { library: own, games: [undefined] } : await loadGames(values.game);
+  const assets = new library.RuntimeAssets();
   for (const file of values.level ?? []) await about(file, async () => assets.add(await read(file)));
 
-  const needed: GameId = JSON.parse(withReplay(replay, (raw) => raw.game()));
-  const game = needed.name === SCENE ? undefined : await loadGame(values.game, needed);
-  const verdict = verify(replay, { game, assets, budget: !values["no-budget"] });
-  console.log(values.json ? asJson(verdict) : asText(verdict));
+  const verdict = byAnyOf(games, (game) => library.verify(replay, { game, assets, budget: !values["no-budget"] }));
+  console.log(values.json ? asJson(verdict) : asText(verdict, name !== SCENE));
   return verdict.isMet ? 0 : 1;
 }
 
-interface GameId {
-  name: string;
-  version: number;
+/** That of a `ReplayError`, from any copy of the package. */
+export function codeOf(error: unknown): unknown {
+  return error instanceof Error && "code" in error ? error.code : undefined;
+}
+
+/** A module may export several games, or several versions of one. */
+function byAnyOf([game, ...others]: (Game<Types> | undefined)[], play: (game: Game<Types> | undefined) => Verdict): Verdict {
+  try {
+    return play(game);
+  } catch (error) {
+    if (others.length === 0 || codeOf(error) !== "incompatible") throw error;
+    return byAnyOf(others, play);
+  }
 }
 
 async function about<Result>(file: string, work: () => Promise<Result>): Promise<Result> {
   try {
     return await work();
   } catch (error) {
-    throw new Error(`${file}: ${messageOf(error)}`, { cause: error });
+    throw new Error(`${file}: ${messageOf(error).split("\n")[0]}`, { cause: error });
   }
 }
 
@@ -58,17 +68,13 @@ async function read(file: string): Promise<Uint8Array> {
   return Buffer.concat(chunks);
 }
 
-/** The export that is the replay's game. Failing that, it is the nearest, so that verifying says how they differ. */
-async function loadGame(file: string | undefined, needed: GameId): Promise<Game<Types>> {
-  if (file === undefined) throw new Error(`this is a replay of ${JSON.stringify(needed.name)}; give the module that exports that game with --game FILE`);
-  // The module must define its game in this command's wasm, whichever copy of the package it would find.
-  const loader = createJiti(import.meta.url, { alias: { lockstep3d: join(packageFolder, "dist/index.js") }, fsCache: false });
+/** A game plays only in the copy of the package that its module imports, which may not be this command's. */
+async function loadGames(file: string): Promise<{ library: typeof own; games: Game<Types>[] }> {
+  const loader = createJiti(resolve(file), { fsCache: false });
   const exports = await about(file, () => loader.import<object>(resolve(file)));
-  const games = Object.values(exports).filter((value): value is Game<Types> => findDefinition(value) !== undefined);
-  const named = games.filter((game) => findDefinition(game)?.name === needed.name);
-  const game = named.find((candidate) => findDefinition(candidate)?.version === needed.version) ?? named[0] ?? games[0];
-  if (!game) throw new Error(`${file} exports no game that defineGame has made`);
-  return game;
+  const games = Object.values(exports).filter((value): value is Game<Types> => typeof value === "function" && "requirePlain" in value);
+  if (games.length === 0) throw new Error(`${file} exports no game that defineGame has made`);
+  return { library: await about(file, () => loader.import<typeof own>("lockstep3d")), games };
 }
 
 /** With the keys of the native command. */
@@ -78,9 +84,10 @@ function asJson(verdict: Verdict): string {
   return JSON.stringify({ met: isMet, first_failed_step, steps, checks_met: checksMet, outcomes_met: outcomesMet, refused, unchecked_steps: uncheckedSteps });
 }
 
-function asText({ failure, steps, checksMet, outcomesMet, refused, firstRefusal, firstRulesError, uncheckedSteps }: Verdict): string {
+function asText({ failure, steps, checksMet, outcomesMet, refused, firstRefusal, firstRulesError, uncheckedSteps }: Verdict, hasRules: boolean): string {
   const lines = [
     failure && `DESYNC: ${failure.message}`,
+    failure && hasRules && "If the rules have changed since it was made, raise their version. If not, it is forged, or they are not deterministic.",
     `met ${count(checksMet, "check")} and ${count(outcomesMet, "outcome")}, in ${count(steps, "step")}`,
     firstRefusal && `entries refused: ${refused}, the first at step ${firstRefusal.step}: ${firstRefusal.message}`,
     firstRulesError && `the rules first failed at step ${firstRulesError.step}: ${firstRulesError.message}`,

@@ -3,25 +3,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf, type Types } from "../browser.ts";
 import { RawAuthority, type RuntimeAssets } from "../engine.ts";
 import { type Definition, selecting } from "../rules/define.ts";
+import type { MatchResult } from "./match-result.ts";
 
 /** It draws nothing, so its frames need only keep up with the turns. */
 const FRAME_MS = 20;
 const TICKET_RENEWAL_MS = 1000;
 const UNVOUCHED = "a player created this game, so it will have no result; start the authority first, or give the players tickets that ask for one";
-
-/** How a match ended. */
-export interface MatchResult<T extends Types> {
-  /** Players have it too, in `status().session.matchId`. */
-  matchId: string;
-  /** Whether the rules called `cx.finish`. If not, every player left. */
-  isFinished: boolean;
-  steps: number;
-  /** Each who joined, with the subject of their ticket. */
-  players: { player: number; subject: string }[];
-  outcomes: { step: number; outcome: T["outcome"] }[];
-  /** A replay file, unless the game outgrew a record's limit. */
-  replay: Uint8Array | null;
-}
 
 /** What `authority.rs` says after a frame. The last four are only of one that has a room. */
 interface Standing {
@@ -45,16 +32,12 @@ export class AuthorityLink<T extends Types> {
   #room: string | undefined;
   #last: Standing | undefined;
   #renewAt = 0;
+  #isClosed = false;
 
-  private constructor(raw: RawAuthority, ticket: Ticket, warn: (message: string) => void) {
-    this.#raw = raw;
+  constructor(game: Definition, url: string, firstTicket: string, ticket: Ticket, warn: (message: string) => void) {
+    this.#raw = selecting(game, () => new RawAuthority(url, firstTicket));
     this.#ticket = ticket;
     this.#warn = warn;
-  }
-
-  static async open<T extends Types>(game: Definition, url: string, ticket: Ticket, warn: (message: string) => void): Promise<AuthorityLink<T>> {
-    const first = await ticket();
-    return new AuthorityLink(selecting(game, () => new RawAuthority(url, first)), ticket, warn);
   }
 
   referee(room: string, config: string, settings: string, assets: RuntimeAssets | undefined): void {
@@ -70,7 +53,7 @@ export class AuthorityLink<T extends Types> {
     if (standing.problem && standing.problem !== this.#last?.problem) this.warn(`${standing.problem}; trying again`);
     if (standing.isUnvouched && !this.#last?.isUnvouched) this.warn(UNVOUCHED);
     this.#last = standing;
-    if (standing.isDown && performance.now() >= this.#renewAt) await this.#renewTicket();
+    if (standing.isDown && performance.now() >= this.#renewAt) void this.#renewTicket();
     return standing;
   }
 
@@ -94,16 +77,18 @@ export class AuthorityLink<T extends Types> {
   }
 
   close(isResultHandedOver: boolean): void {
+    this.#isClosed = true;
     this.#raw.leave(performance.now(), isResultHandedOver);
     this.#raw.free();
   }
 
   async #renewTicket(): Promise<void> {
+    this.#renewAt = performance.now() + TICKET_RENEWAL_MS;
     try {
-      this.#raw.setTicket(await this.#ticket());
+      const ticket = await this.#ticket();
+      if (!this.#isClosed) this.#raw.setTicket(ticket);
     } catch (error) {
       this.warn(`there is no new ticket, so the last one stays: ${messageOf(error)}`);
     }
-    this.#renewAt = performance.now() + TICKET_RENEWAL_MS;
   }
 }

@@ -5,9 +5,8 @@ import { type Game, isQuickMatch, type Listing, messageOf, type Types } from "..
 import { printable } from "../printable.ts";
 import { copyOf, definitionOf } from "../rules/define.ts";
 import { configOf, type Start } from "../start.ts";
-import { AuthorityLink, type MatchResult } from "./authority-link.ts";
-
-export type { MatchResult };
+import { AuthorityLink } from "./authority-link.ts";
+import type { MatchResult } from "./match-result.ts";
 
 /** A room that quick match has chosen is left once it has had no player for so long. */
 const NO_PLAYERS_MS = 30_000;
@@ -37,9 +36,11 @@ export interface AuthorityOptions<T extends Types> {
  * It waits out a relay that is down, and rejects if the relay refuses its ticket.
  */
 export async function runAuthority<T extends Types>(game: Game<T>, options: AuthorityOptions<T>): Promise<void> {
-  const { url, signal, maxMatches = 16, warn = console.warn } = options;
-  const connect = (): Promise<AuthorityLink<T>> => AuthorityLink.open(definitionOf(game), url, options.ticket, (message) => warn(printable(message)));
-  if (!isQuickMatch({ url })) return referee(await connect(), roomIn(url), options);
+  const { url, signal, maxMatches = 16 } = options;
+  if (!isQuickMatch({ url })) {
+    const link = await connect(game, options);
+    return link && referee(link, roomIn(url), options);
+  }
 
   const matches = new Set<Promise<void>>();
   try {
@@ -48,9 +49,9 @@ export async function runAuthority<T extends Types>(game: Game<T>, options: Auth
         await sleep(FULL_WAIT_MS);
         continue;
       }
-      const link = await connect();
-      const room = await seek(link, signal);
-      if (room === null) break;
+      const link = await connect(game, options);
+      const room = link && (await seek(link, signal));
+      if (!link || !room) break;
       const match = referee(link, room, options).catch((error: unknown) => link.warn(`the match is given up: ${messageOf(error)}`));
       matches.add(match);
       void match.then(() => matches.delete(match));
@@ -58,6 +59,18 @@ export async function runAuthority<T extends Types>(game: Game<T>, options: Auth
   } finally {
     await Promise.all(matches);
   }
+}
+
+/** Waits until it has a ticket, unless it is stopped first. */
+async function connect<T extends Types>(game: Game<T>, { url, ticket, signal, warn = console.warn }: AuthorityOptions<T>): Promise<AuthorityLink<T> | undefined> {
+  const warnSafely = (message: string): void => warn(printable(message));
+  while (!signal?.aborted) {
+    const [first] = await Promise.allSettled([Promise.resolve().then(ticket)]);
+    if (first.status === "fulfilled") return new AuthorityLink(definitionOf(game), url, first.value, ticket, warnSafely);
+    warnSafely(`there is no ticket; trying again: ${messageOf(first.reason)}`);
+    await sleep(FIRST_RETRY_MS);
+  }
+  return undefined;
 }
 
 function roomIn(url: string): string {

@@ -8,6 +8,9 @@ export type Ask = (to: number, json: string) => unknown;
 /** What a call is addressed to. `context.rs` has the same numbers. */
 export const To = { world: 0, random: 1, command: 2, game: 3 } as const;
 
+/** In JSON: a backslash, or half of a character, which Rust has no string for. Cutting a name short can leave one. */
+const ESCAPE = /\\\\|\\ud[89a-f]../g;
+
 /** One rule's way into the wasm. */
 export class Channel {
   readonly world: World = new WorldReader((json) => this.ask(To.world, json));
@@ -20,7 +23,13 @@ export class Channel {
 
   ask(to: number, json: string): unknown {
     if (!this.#ask) throw new Mistake("a context or a view works only until the function that was given it returns");
-    return this.#ask(to, json);
+    try {
+      return this.#ask(to, json.replace(ESCAPE, (escape) => (escape === "\\\\" ? escape : "\ufffd")));
+    } catch (error) {
+      // Made again here, as the wasm's frames would leave no room in the stack for the rule's own line.
+      if (typeof error === "string") throw new Mistake(error);
+      throw error instanceof Error && error.name === "Error" ? new Error(error.message) : error;
+    }
   }
 
   close(): void {

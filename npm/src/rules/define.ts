@@ -8,14 +8,14 @@ const HOOKS = ["start", "input", "step", "join", "leave", "presence", "identify"
 /** That of scene files' replays. */
 export const SCENE = "scene";
 
+/** @internal */
 export interface Definition {
-  name: string;
-  version: number;
-  /** Tells the wasm that the calls which follow are for this game. */
-  select(): void;
+  /** Has the wasm take the calls that `work` makes as this game's. */
+  within<Result>(work: () => Result): Result;
 }
 
 const definitions = new WeakMap<object, Definition>();
+let selected: RawRules | undefined;
 
 /** Makes a game from its rules, to give to `Host.play`, `Host.watch`, `syncTest` or `verify`. */
 export function defineGame<T extends GameTypes>(rules: Rules<T>): Game<TypesOf<T>> {
@@ -23,9 +23,11 @@ export function defineGame<T extends GameTypes>(rules: Rules<T>): Game<TypesOf<T
   if (typeof name !== "string" || name === "" || name === SCENE) throw new Error(`a game needs a name, and one other than "${SCENE}"`);
   if (version !== version >>> 0) throw new Error("a game's version must be a whole number that is not negative");
   if (!rules.start) throw new Error("a game needs a start, which makes its world and returns its state");
+  const unknown = Object.keys(rules).find((key) => !["name", "version", "inputsAtRest", ...HOOKS].includes(key));
+  if (unknown !== undefined) throw new Error(`a game's rules have no ${unknown}; their functions are ${HOOKS.join(", ")}`);
   const defined = HOOKS.filter((hook) => rules[hook] !== undefined);
   const raw = new RawRules(name, version, inputsAtRest, defined, new Hooks(rules));
-  const definition = { name, version, select: () => raw.select() };
+  const definition = { within: <Result>(work: () => Result) => withSelected(raw, work) };
   const game: Game<TypesOf<T>> = (options, replay, wake, assets) =>
     selecting(definition, () => openHost(options, replay, wake, assets as RuntimeAssets | undefined));
   game.requirePlain = requirePlain;
@@ -33,30 +35,35 @@ export function defineGame<T extends GameTypes>(rules: Rules<T>): Game<TypesOf<T
   return game;
 }
 
-export function findDefinition(value: unknown): Definition | undefined {
-  return typeof value === "function" ? definitions.get(value) : undefined;
+/** A bot of one game may call into another, so the former comes back afterwards. */
+function withSelected<Result>(rules: RawRules, work: () => Result): Result {
+  const former = selected;
+  (selected = rules).select();
+  try {
+    return work();
+  } finally {
+    (selected = former)?.select();
+  }
 }
 
+/** @internal */
 export function definitionOf(game: Game<Types>): Definition {
-  const definition = findDefinition(game);
+  const definition = definitions.get(game);
   if (!definition) throw new Error("this is not a game that defineGame has made");
   return definition;
 }
 
-/** Makes an object of the wasm, each of whose methods selects the game first. */
+/** @internal Makes an object of the wasm, each of whose methods selects the game first. */
 export function selecting<Raw extends object>(definition: Definition, make: () => Raw): Raw {
-  definition.select();
-  return new Proxy(make(), {
+  return new Proxy(definition.within(make), {
     get:
       (raw, method) =>
-      (...values: unknown[]): unknown => {
-        definition.select();
-        return Reflect.apply(Reflect.get(raw, method) as () => unknown, raw, values);
-      },
+      (...values: unknown[]): unknown =>
+        definition.within(() => Reflect.apply(Reflect.get(raw, method) as () => unknown, raw, values)),
   });
 }
 
-/** The wasm takes over the set that it is given. */
+/** @internal The wasm takes over the set that it is given. */
 export function copyOf(assets: Assets | undefined): RuntimeAssets | undefined {
   return assets?.clone() as RuntimeAssets | undefined;
 }

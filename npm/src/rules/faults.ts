@@ -1,6 +1,5 @@
 // What becomes of an exception in a game's rules.
 
-import { messageOf } from "../browser.ts";
 import { Mistake } from "../plain.ts";
 import { printable } from "../printable.ts";
 import { guard } from "./guard.ts";
@@ -20,7 +19,7 @@ export interface Fault {
 const logged = new Set<string>();
 
 function log(fault: Fault): void {
-  const key = `${fault.hook} ${messageOf(fault.error)}`;
+  const key = `${fault.hook} ${textOf(fault.error)}`;
   if (logged.has(key) || logged.size === MAX_LOGGED) return;
   logged.add(key);
   // The message may quote a stranger. In development its stack is worth more than that care.
@@ -31,17 +30,22 @@ function log(fault: Fault): void {
 export const faults = { listener: log };
 
 export function describe({ hook, step, error }: Fault): string {
-  return `${step === undefined ? "" : `at step ${step}, `}${hook} threw: ${messageOf(error)}`;
+  return `${step === undefined ? "" : `at step ${step}, `}${hook} failed: ${textOf(error)}`;
 }
 
-/** Reports a fault, and gives the reason that every peer gives for it. A check may hash that. */
+/** Reports a fault, and gives the reason that every peer gives for it. A check may hash that. It never throws. */
 export function reasonFor(fault: Fault): string {
   const { hook, error } = fault;
   const kind = engineErrorKind(error);
   const isRefusal = (hook === "input" || hook === "start") && kind === undefined && !(error instanceof Mistake);
   if (!isRefusal) faults.listener(fault);
-  if (kind !== undefined) return `${hook} threw a ${kind}; the console has its message`;
-  return typeof error === "string" || error instanceof Error ? messageOf(error) : `${hook} threw something that is no Error`;
+  return kind === undefined ? textOf(error) : `${hook} threw a ${kind}; the console has its message`;
+}
+
+/** Rules can throw any value, and `String` of some of those throws too. */
+function textOf(error: unknown): string {
+  const text: unknown = error instanceof Error ? error.message : error;
+  return typeof text === "string" ? text : "something that has no message";
 }
 
 function engineErrorKind(error: unknown): string | undefined {

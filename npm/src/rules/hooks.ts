@@ -12,8 +12,8 @@ type Hook = "start" | "input" | "step" | "join" | "leave" | "presence" | "identi
 
 interface Returned {
   /** Unless it cannot be stored. The state is then as it was before the hook. */
-  state?: string;
-  error?: string;
+  state: string | undefined;
+  error: string | undefined;
 }
 
 export class Hooks<T extends GameTypes> {
@@ -25,7 +25,7 @@ export class Hooks<T extends GameTypes> {
 
   /** `others` is the list of arguments between the state and the context. */
   run(hook: Hook, stored: string, others: string, step: number, ask: Ask): Returned {
-    const returned: Returned = {};
+    const returned: Returned = { state: undefined, error: undefined };
     const channel = new Channel(ask);
     const rule = this.#rules[hook] as (...values: unknown[]) => unknown;
     let state: unknown;

@@ -75,15 +75,13 @@ export interface Rules<T extends GameTypes> {
   bot?(): Bot<T>;
 }
 
-/** Plays in place of a person. It is called at most once for a step, and steps may be skipped. */
+/** Plays in place of a person. It is called at most once for a step, not for every step, and only while the game takes input. */
 export type Bot<T extends GameTypes> = (view: BotView<T>) => void;
 
 export interface BotView<T extends GameTypes> {
   me: number;
   step: number;
   rate: number;
-  /** Whether an input that was applied now would reach the rules. */
-  takesInput: boolean;
   state: Readonly<T["state"]>;
   world: World;
   /** Its own, from its seed. */

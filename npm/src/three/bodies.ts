@@ -1,4 +1,4 @@
-import { Color, type ColorRepresentation, DoubleSide, Group, type Material, Matrix4, MeshStandardMaterial, type Object3D, Quaternion, Vector3 } from "three";
+import { BackSide, Color, type ColorRepresentation, DoubleSide, Group, type Material, Matrix4, MeshStandardMaterial, type Object3D, Quaternion, Vector3 } from "three";
 
 import type { BodyKind, Drawable, Poses } from "../browser.ts";
 import { Batch } from "./batch.ts";
@@ -44,7 +44,8 @@ const UNSCALED = new Vector3(1, 1, 1);
 export class Bodies extends Group {
   readonly #source: Drawable;
   readonly #options: BodiesOptions;
-  readonly #defaultMaterial = new MeshStandardMaterial({ side: DoubleSide });
+  /** A mesh's triangles may face either way. A front that cast shadows too would speckle itself. */
+  readonly #defaultMaterial = new MeshStandardMaterial({ side: DoubleSide, shadowSide: BackSide });
   readonly #batches = new Map<string, Batch>();
   /** In the order of the poses. */
   #looks: Look[] = [];

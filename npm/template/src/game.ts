@@ -47,7 +47,8 @@ export const game = defineGame<Sumo>({
     wrestlerOf(state, player).heading = null;
   },
 
-  input(state, player, { heading }) {
+  input(state, player, input) {
+    const heading = input?.heading;
     if (heading !== null && !Number.isInteger(heading)) throw new Error("a heading is a whole number of degrees");
     wrestlerOf(state, player).heading = heading === null ? null : heading % 360;
   },

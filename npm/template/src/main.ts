@@ -46,7 +46,7 @@ const loop = new Loop(host, {
   notice(notice) {
     if (notice.kind === "effect") say(`${nameOf(notice.effect.fell)} fell`);
     if (notice.kind === "outcome") say(`${nameOf(notice.outcome.winner)} won`);
-    if (notice.kind === "refused" || notice.kind === "failed") say(notice.reason);
+    if (notice.kind === "failed" || (notice.kind === "refused" && notice.player === host.status().me)) say(notice.reason);
     if (notice.kind === "problem") say(notice.message);
   },
 });
@@ -58,7 +58,10 @@ if (link) {
 } else {
   say("Push with the arrow keys. Open this page in another window for a rival.");
   steerByKeys();
-  element("bot").addEventListener("click", () => host.addBot());
+  element("bot").addEventListener("click", () => {
+    host.addBot();
+    say("A bot is joining, if there is room.");
+  });
   element("share").addEventListener("click", () => Object.assign(element("replay"), { href: replayUrl(host), hidden: false }));
 }
 

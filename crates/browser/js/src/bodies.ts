@@ -60,7 +60,7 @@ export class Poses {
   }
 }
 
-/** What a renderer needs of a `Host`, or of a bare clock. */
+/** What a renderer needs of a `Host`, or of a bare clock. Do not implement it, as it may grow. */
 export interface Drawable {
   readonly world: World;
   poses(): Poses;

@@ -215,6 +215,7 @@ export interface Character {
 export type Command =
   | { spawn: BodyDesc }
   | { remove: { body: number } }
+  /** This and the other pushes move only a `dynamic` body. */
   | { impulse: { body: number; impulse: Vec3 } }
   | { teleport: { body: number; position: Vec3; rotation?: Quat } }
   /** One that is left out becomes 0. */
@@ -227,6 +228,7 @@ export type Command =
   | { add_force: { body: number; force: Vec3; point?: Vec3 } }
   | { add_torque: { body: number; torque: Vec3 } }
   | { clear_forces: { body: number } }
+  /** Moves a `kinematic_target` body there in the next step. It does nothing to another kind. */
   | { set_target: { body: number; position: Vec3; rotation?: Quat } }
   | { set_damping: { body: number; linear: number; angular: number } }
   | { set_gravity_scale: { body: number; scale: number } }

@@ -41,6 +41,7 @@ export class Scout {
   /** Gives `replay` to a new worker that calls `runScout`. It resolves once that has built the world, or rejects with the cause. */
   static start(worker: Worker, replay: Uint8Array): Promise<Scout> {
     const scout = new Scout(worker, replay);
+    worker.postMessage(replay, []);
     return new Promise((resolve, reject) => {
       scout.onChange = () => (scout.failure ? reject(scout.failure) : resolve(scout));
     });
@@ -53,7 +54,7 @@ export class Scout {
   }
 
   #onReport(report: Report): void {
-    // A worker whose imports wait for their wasm loses what is posted to it meanwhile.
+    // A worker whose imports wait for their wasm loses what is posted to it meanwhile. One that did not ignores this.
     if (report === "listening") return this.#worker.postMessage(this.#replay, []);
     this.#msLeft = report === null ? OPENING_LIMIT_MS : STEP_LIMIT_MS;
     if (report === null) return;

@@ -165,7 +165,7 @@ export interface DebugLines {
   positions: Float32Array;
 }
 
-/** Something that happened in a frame. `replayed` is an effect of an instant replay. */
+/** Something that happened in a frame. `replayed` is an effect of an instant replay. A later release may add kinds. */
 export type Notice<T extends Types> =
   | { kind: "outcome"; step: number; outcome: T["outcome"] }
   | { kind: "effect"; step: number; effect: T["effect"]; isPredicted: boolean }

@@ -8,6 +8,14 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+const SCRIPT_WORDS: [(&str, &str); 5] = [
+    ("expected u64", "expected a whole number that is not negative"),
+    ("expected u32", "expected a whole number from 0 to 4294967295"),
+    ("expected f64", "expected a number"),
+    ("type: map", "type: object"),
+    ("type: sequence", "type: array"),
+];
+
 /// One call of a method of `World`.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -89,7 +97,8 @@ pub fn parse_request<T: DeserializeOwned>(json: &str) -> Result<T, PhysicsError>
     serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json)).map_err(|error| {
         // Its author has never seen this text, so a line and a column would mislead.
         let message = error.to_string();
-        PhysicsError::invalid(message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause))
+        let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause).to_owned();
+        PhysicsError::invalid(SCRIPT_WORDS.iter().fold(cause, |cause, (rust, script)| cause.replace(rust, script)))
     })
 }
 
