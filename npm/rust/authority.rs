@@ -1,11 +1,11 @@
 //! One connection of an authority, for `authority.ts`, which has its timers and its hook.
 
 use lockstep_browser::RuntimeAssets;
-use lockstep_browser::shared::{parse_request, time};
+use lockstep_browser::shared::{peer_settings, time};
 use lockstep3d::net::transport::{BrowserSocket, Seeker, Transport, TransportError, secret};
-use lockstep3d::net::{Authority, Listing, PeerSettings, Reason, SessionEvent, Status, Wait};
+use lockstep3d::net::{Authority, Reason, SessionEvent, Status, Wait};
 use lockstep3d::{Game, PhysicsBackend, PlayerId, Step, replay};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::json;
 use wasm_bindgen::prelude::*;
 
@@ -24,13 +24,6 @@ pub struct RawAuthority {
 enum Phase {
     Seeking(Box<Seeker>),
     Refereeing(Box<Authority<Script, Backend>>),
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct RoomOptions {
-    turn_steps: Option<u32>,
-    listing: Option<Listing>,
 }
 
 /// A `MatchResult`, but for its replay.
@@ -75,14 +68,7 @@ impl RawAuthority {
 
     /// Stops seeking. If it creates its room, the game starts from `config`.
     pub fn referee(&mut self, config: &str, room: &str, assets: Option<RuntimeAssets>) -> Result<(), JsError> {
-        let RoomOptions { turn_steps, listing } = parse_request(room)?;
-        let mut settings = PeerSettings::new().ticket(&self.ticket).assets(start::assets(assets));
-        if let Some(steps) = turn_steps {
-            settings = settings.turn_steps(steps);
-        }
-        if let Some(listing) = listing {
-            settings = settings.listing(listing);
-        }
+        let settings = peer_settings(room)?.ticket(&self.ticket).assets(start::assets(assets));
         self.phase = Phase::Refereeing(Box::new(Authority::new(&start::config(config)?, settings, secret())?));
         Ok(())
     }

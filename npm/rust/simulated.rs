@@ -1,8 +1,8 @@
 //! Peers on the simulated network, for `simulated.ts`.
 
 use lockstep_browser::RuntimeAssets;
-use lockstep_browser::shared::{parse_request, time};
-use lockstep3d::net::{LinkModel, PeerSettings, Role, RoomSettings, SimulatedSession, Status};
+use lockstep_browser::shared::{parse_request, peer_settings, time};
+use lockstep3d::net::{LinkModel, RoomSettings, SimulatedSession, Status};
 use lockstep3d::{Assets, replay};
 use serde::Deserialize;
 use serde_json::json;
@@ -12,43 +12,15 @@ use crate::bot::ScriptBot;
 use crate::script::Script;
 use crate::{Backend, start};
 
-/// A `SimulatedPeerOptions`.
+/// The part of a `SimulatedPeerOptions` that a real room does not have.
 #[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
-struct PeerOptions {
-    player_name: String,
+#[serde(default, rename_all = "camelCase")]
+struct Machine {
     bot: Option<u64>,
-    spectate: bool,
-    prediction: bool,
-    max_lead: Option<u32>,
-    rollback_budget: Option<u32>,
-    partial_rollback: bool,
     latency_ms: f64,
     jitter_ms: f64,
     loss: f64,
     datagrams: bool,
-}
-
-impl PeerOptions {
-    fn settings(&self) -> PeerSettings {
-        let mut settings = PeerSettings::new()
-            .payload(&*self.player_name)
-            .role(if self.spectate { Role::Spectator } else { Role::Player })
-            .prediction(self.prediction)
-            .partial_rollback(self.partial_rollback);
-        if let Some(steps) = self.max_lead {
-            settings = settings.max_lead(steps);
-        }
-        if let Some(steps) = self.rollback_budget {
-            settings = settings.rollback_budget(steps);
-        }
-        settings
-    }
-
-    fn link(&self) -> LinkModel {
-        let delays = LinkModel::new().latency(time(self.latency_ms)).jitter(time(self.jitter_ms));
-        delays.loss(self.loss).datagrams(self.datagrams)
-    }
 }
 
 #[wasm_bindgen]
@@ -67,10 +39,11 @@ impl RawSession {
     }
 
     #[wasm_bindgen(js_name = addPeer)]
-    pub fn add_peer(&mut self, options: &str) -> Result<usize, JsError> {
-        let options: PeerOptions = parse_request(options)?;
-        let bot = options.bot.map(ScriptBot::require).transpose()?;
-        let peer = self.session.add_peer(options.settings().assets(self.assets.clone()), options.link())?;
+    pub fn add_peer(&mut self, machine: &str, room: &str) -> Result<usize, JsError> {
+        let Machine { bot, latency_ms, jitter_ms, loss, datagrams } = parse_request(machine)?;
+        let bot = bot.map(ScriptBot::require).transpose()?;
+        let link = LinkModel::new().latency(time(latency_ms)).jitter(time(jitter_ms)).loss(loss).datagrams(datagrams);
+        let peer = self.session.add_peer(peer_settings(room)?.assets(self.assets.clone()), link)?;
         self.session.set_bot(peer, bot.map(|bot| Box::new(bot) as _));
         Ok(peer)
     }

@@ -54,7 +54,8 @@ export class SimulatedSession<T extends Types> {
   /** It starts to connect. One that is added after time has passed is a late joiner. */
   addPeer(options: SimulatedPeerOptions = {}): SimulatedPeer<T> {
     const raw = this.#raw;
-    const peer = raw.addPeer(toJson(options, "options"));
+    const { bot, latencyMs, jitterMs, loss, datagrams, ...room } = options;
+    const peer = raw.addPeer(toJson({ bot, latencyMs, jitterMs, loss, datagrams }, "options"), toJson(room, "options"));
     return {
       input: (input) => raw.input(peer, toJson(input, "input")),
       state: () => JSON.parse(raw.state(peer)),

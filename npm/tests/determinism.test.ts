@@ -30,6 +30,12 @@ test("a counter outside the state is caught, though start resets it", () => {
   expect(testOf({ start, input: (state) => void (state.count = outside += 1) })).toThrow(/first differ at step 31:\n {2}state.count: 1 against 2\n.*outside their state/);
 });
 
+test("a list of players outside the state is caught, though start empties it", () => {
+  let joined: number[] = [];
+  const start = () => ({ count: (joined = []).length });
+  expect(testOf({ start, join: (state, player) => void (state.count = joined.push(player)) })).toThrow("first differ at step 1:");
+});
+
 test("a held key outside the state is caught, though it ends as it began", () => {
   let held = 0;
   const rules: Partial<Rules<Counter>> = {

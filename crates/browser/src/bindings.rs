@@ -2,8 +2,8 @@ use std::time::Duration;
 
 use js_sys::{Array, Date, Float32Array, Float64Array, Function};
 use lockstep_core::{Data, Game};
-use lockstep_net::RoomSettings;
 use lockstep_net::transport::{BrowserSocket, Tabs, Transport, secret};
+use lockstep_net::{PeerSettings, RoomSettings};
 use lockstep_physics_api::{Assets, PhysicsBackend, WorldView};
 use lockstep_replay::{Ghost, Replay};
 use wasm_bindgen::prelude::*;
@@ -270,6 +270,12 @@ pub fn query(json: &str, world: &dyn WorldView) -> Result<JsValue, JsError> {
 /// The shape that an asset stands for. Both are JSON.
 pub fn asset_shape(id: &str, assets: &Assets) -> Result<String, JsError> {
     Ok(serde_json::to_string(assets.get(parse_request(id)?)?)?)
+}
+
+/// The settings of a peer, from a `RoomSettings` of the TypeScript package.
+pub fn peer_settings(json: &str) -> Result<PeerSettings, JsError> {
+    let room: RoomOptions = parse_request(json)?;
+    Ok(room.settings(&room.player_name))
 }
 
 /// With no hook, a panic shows only as "unreachable".

@@ -31,7 +31,7 @@ pub use {
 #[cfg(target_arch = "wasm32")]
 #[doc(hidden)]
 pub mod shared {
-    pub use crate::bindings::{asset_shape, log_panics, memory_bytes, query, time};
+    pub use crate::bindings::{asset_shape, log_panics, memory_bytes, peer_settings, query, time};
     pub use crate::page::{Collider, ColliderRevisions, PageHit, parse_request, pose_numbers};
 }
 

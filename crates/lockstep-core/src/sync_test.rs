@@ -199,7 +199,10 @@ fn follow<G: Game, B: PhysicsBackend>(
     expected: &Expected<G>,
 ) -> Result<(), SyncError> {
     let step = restored.step();
-    restored.save().and_then(|saved| restored.restore(&saved)).map_err(|error| SyncError::Save { step, error })?;
+    // To restore step 0 is to start again.
+    let saved_and_restored =
+        restored.save().and_then(|saved| if step == 0 { Ok(()) } else { restored.restore(&saved) });
+    saved_and_restored.map_err(|error| SyncError::Save { step, error })?;
     let mut entries = expected.entries.clone();
     for entry in &mut entries {
         if let Action::Input(input) = &mut entry.action {

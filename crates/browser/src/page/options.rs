@@ -45,7 +45,7 @@ pub(crate) struct RoomOptions {
     pub(crate) url: Option<String>,
     /// Its name among the tabs of this browser.
     pub(crate) channel: Option<String>,
-    pub(super) player_name: String,
+    pub(crate) player_name: String,
     password: Option<String>,
     ticket: Option<String>,
     listing: Option<Listing>,
@@ -71,7 +71,7 @@ impl Options {
 }
 
 impl RoomOptions {
-    pub(super) fn settings(&self, player_name: &str) -> PeerSettings {
+    pub(crate) fn settings(&self, player_name: &str) -> PeerSettings {
         let mut settings = PeerSettings::new()
             .payload(player_name)
             .role(if self.spectate { Role::Spectator } else { Role::Player })
