@@ -152,13 +152,16 @@ fn judge_predictions<G: Game, B: PhysicsBackend>(session: &mut SimulatedSession<
     // One that left while it was frozen has had no frame in which to drop its prediction.
     let peers =
         exact.iter().map(|index| (*index, session.peer(*index))).filter(|(_, peer)| *peer.status() == Status::Playing);
-    let foreseen: Vec<_> = peers.filter_map(|(index, peer)| Some((index, peer.predicted()?.check()))).collect();
-    let Some(furthest) = foreseen.iter().map(|(_, check)| check.step).max() else { return };
+    let foreseen: Vec<_> = peers
+        .filter_map(|(index, peer)| Some((index, peer.predicted()?.check(), peer.stats().prediction_age)))
+        .collect();
+    let Some(furthest) = foreseen.iter().map(|(_, check, _)| check.step).max() else { return };
     session.settle(furthest, PATIENCE).unwrap();
-    for (index, check) in foreseen {
+    for (index, check, age) in foreseen {
         let mut record = session.peer(index).record().unwrap().clone();
-        // A held seat may have timed out since, or a connection stalled, which nobody could foresee.
-        let from = check.step.saturating_sub(60);
+        // A held seat may have timed out since, or a connection stalled, which nobody could foresee. Under a
+        // budget the rollback for an earlier one may still be on its way.
+        let from = check.step.saturating_sub(60 + age);
         let is_surprise = |action: &Action<_>| matches!(action, Action::Leave | Action::Presence(_));
         if record.entries.iter().all(|(step, entry)| *step < from || !is_surprise(&entry.action)) {
             record.steps = check.step;
