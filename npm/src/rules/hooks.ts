@@ -11,7 +11,7 @@ import type { Bot, GameTypes, Rules } from "./types.ts";
 type Hook = "start" | "input" | "step" | "join" | "leave" | "presence" | "identify";
 
 interface Returned {
-  /** Unless it cannot be stored. The state is then as it was before the hook. */
+  /** If it has changed, and can be stored. */
   state: string | undefined;
   error: string | undefined;
 }
@@ -40,7 +40,8 @@ export class Hooks<T extends GameTypes> {
     }
     channel.close();
     try {
-      if (state !== undefined) returned.state = toJson(state, "state");
+      const json = state === undefined ? stored : toJson(state, "state");
+      if (json !== stored) returned.state = json;
     } catch (error) {
       returned.error = reasonFor({ hook, step, error });
     }
