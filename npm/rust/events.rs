@@ -1,4 +1,4 @@
-//! The `PhysicsEvent` of `rules.ts`, as JSON. Change both together.
+//! The `PhysicsEvent` of `rules/types.ts`, as JSON. Change both together.
 
 use lockstep_browser::shared::Collider;
 use lockstep3d::{BodyId, Contact, EventKind};

@@ -24,11 +24,6 @@ pub enum Plain {
 }
 
 impl Plain {
-    /// For a script to parse. A stranger's NaN becomes null.
-    pub fn to_json(&self) -> String {
-        serde_json::to_string(self).expect("every key is a string")
-    }
-
     /// Each number has one form, whether its text was `3`, `3.0` or `3e0`.
     fn number(number: f64) -> Self {
         let is_whole = number.fract() == 0.0 && number.abs() <= MAX_SAFE_INTEGER as f64;
@@ -38,7 +33,7 @@ impl Plain {
 
 impl fmt::Debug for Plain {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.to_json())
+        f.write_str(&serde_json::to_string(self).expect("every key is a string"))
     }
 }
 

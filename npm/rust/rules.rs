@@ -41,7 +41,7 @@ extern "C" {
     #[wasm_bindgen(method, js_name = newBot)]
     pub fn new_bot(this: &Hooks) -> JsBot;
 
-    /// What a hook left behind: its state if that can be stored, and why it failed if it did.
+    /// What a hook left behind: its state if that has changed and can be stored, and why it failed if it did.
     pub type Returned;
 
     #[wasm_bindgen(method, getter)]

@@ -1,4 +1,4 @@
-import { type Assets, type Command, type Drawable, PoseBuffer, type Poses, type Shape, type World, type WorldDesc, WorldReader } from "./browser.ts";
+import { type Assets, type Command, type Drawable, Poses, type Shape, World, type WorldDesc } from "./browser.ts";
 import { RawDriver, RawScene, RawTimeline } from "./engine.ts";
 import { toJson } from "./plain.ts";
 import { copyOf } from "./rules/define.ts";
@@ -58,7 +58,7 @@ export class Timeline {
  * reports it and waits. Only then can it be changed, so worlds whose frames fall differently stay identical.
  */
 export class Driver implements Drawable {
-  readonly world: World = new WorldReader((json) => this.#raw.query(json));
+  readonly world: World = new World((json) => this.#raw.query(json));
   readonly #raw: RawDriver;
 
   private constructor(raw: RawDriver) {
@@ -138,7 +138,7 @@ export class Driver implements Drawable {
 
   /** Every body, posed between the last two steps. */
   poses(): Poses {
-    return new PoseBuffer(this.#raw.bodies());
+    return new Poses(this.#raw.bodies());
   }
 
   colliderRevisions(): Uint32Array {

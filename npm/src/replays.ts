@@ -1,6 +1,6 @@
 import type { Assets, Game, Types } from "./browser.ts";
 import { RawReplay, referee as judge } from "./engine.ts";
-import { copyOf, definitionOf, SCENE } from "./rules/define.ts";
+import { copyOf, SCENE, withSelected } from "./rules/define.ts";
 import { bytesOf, configOf, type Start } from "./start.ts";
 
 /** How a replay's checks and outcomes compare with those of playing it again. */
@@ -64,7 +64,7 @@ export class ReplayError extends Error {
 export function verify(replay: string | Uint8Array, { game, assets, budget = true }: VerifyOptions = {}): Verdict {
   return withReplay(replay, (raw) => {
     const play = (): Verdict => JSON.parse(raw.verify(!game, budget, copyOf(assets)));
-    if (game) return definitionOf(game).within(play);
+    if (game) return withSelected(game, play);
     if (raw.game() !== SCENE) throw new ReplayError(`this is a replay of ${JSON.stringify(raw.game())}, and needs that game's rules`, "invalid");
     return play();
   });
@@ -78,7 +78,7 @@ export function referee<T extends Types>(game: Game<T>, replay: string | Uint8Ar
   const { maxSteps, maxBytes = 16 << 20, budget = true, assets } = options;
   if (!(maxSteps >= 0)) throw new Error("a referee needs maxSteps, the length of the longest game that it takes");
   const rule = (): string => judge(bytesOf(replay), configOf(options), maxSteps, maxBytes, budget, copyOf(assets));
-  return JSON.parse(withReplayErrors(() => definitionOf(game).within(rule)));
+  return JSON.parse(withReplayErrors(() => withSelected(game, rule)));
 }
 
 /** @internal */

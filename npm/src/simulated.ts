@@ -1,7 +1,7 @@
 import type { Command, Game, RoomSettings, Types } from "./browser.ts";
 import { RawSession } from "./engine.ts";
 import { toJson } from "./plain.ts";
-import { copyOf, definitionOf, selecting } from "./rules/define.ts";
+import { copyOf, selecting } from "./rules/define.ts";
 import { configOf, type Start } from "./start.ts";
 
 export interface SimulatedPeerOptions extends Pick<RoomSettings, "playerName" | "spectate" | "prediction" | "maxLead" | "rollbackBudget" | "partialRollback"> {
@@ -48,7 +48,7 @@ export class SimulatedSession<T extends Types> {
   readonly #raw: RawSession;
 
   constructor(game: Game<T>, start: Start<T>) {
-    this.#raw = selecting(definitionOf(game), () => new RawSession(configOf(start), copyOf(start.assets)));
+    this.#raw = selecting(game, () => new RawSession(configOf(start), copyOf(start.assets)));
   }
 
   /** It starts to connect. One that is added after time has passed is a late joiner. */

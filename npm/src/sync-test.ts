@@ -2,7 +2,7 @@ import { type Game, messageOf, type Presence, type Types } from "./browser.ts";
 import { syncTest as playTwice } from "./engine.ts";
 import { requirePlain } from "./plain.ts";
 import { referee, type Ruling, withReplay } from "./replays.ts";
-import { copyOf, definitionOf } from "./rules/define.ts";
+import { copyOf, withSelected } from "./rules/define.ts";
 import { describe, type Fault, faults } from "./rules/faults.ts";
 import { guard } from "./rules/guard.ts";
 import { configOf, type Start } from "./start.ts";
@@ -42,7 +42,7 @@ export function syncTest<T extends Types>(game: Game<T>, options: SyncTestOption
     return { step, player, action };
   });
   const [config, plan] = [configOf(options), JSON.stringify({ steps, players, bots, entries })];
-  const file = definitionOf(game).within(() => strictly(() => playTwice(config, plan, copyOf(assets))));
+  const file = withSelected(game, () => strictly(() => playTwice(config, plan, copyOf(assets))));
   const ruling = referee(game, file, { ...options, maxSteps: steps, maxBytes: 2 ** 27, budget: false });
   if (ruling.verdict.failure) throw new Error(withAdvice(`in a third run, ${ruling.verdict.failure.message}`));
   return { ...ruling, link: withReplay(file, (raw) => raw.link()) };

@@ -24,8 +24,7 @@ export async function verifyReplay(args: string[]): Promise<number> {
   const isLink = /replay(=|%3d)/i.test(source) && !existsSync(source);
   const replay = isLink ? source : await about(source, () => read(source));
   const name = withReplay(replay, (raw) => raw.game());
-  if (name !== SCENE && values.game === undefined) throw new Error(`this is a replay of ${JSON.stringify(name)}; give the module that exports that game with --game FILE`);
-  const { library, games } = name === SCENE || values.game === undefined ? { library: own, games: [undefined] } : await loadGames(values.game);
+  const { library, games } = name === SCENE ? { library: own, games: [undefined] } : await loadGames(values.game, name);
   const assets = new library.RuntimeAssets();
   for (const file of values.level ?? []) await about(file, async () => assets.add(await read(file)));
 
@@ -69,7 +68,8 @@ async function read(file: string): Promise<Uint8Array> {
 }
 
 /** A game plays only in the copy of the package that its module imports, which may not be this command's. */
-async function loadGames(file: string): Promise<{ library: typeof own; games: Game<Types>[] }> {
+async function loadGames(file: string | undefined, needed: string): Promise<{ library: typeof own; games: Game<Types>[] }> {
+  if (file === undefined) throw new Error(`this is a replay of ${JSON.stringify(needed)}; give the module that exports that game with --game FILE`);
   const loader = createJiti(resolve(file), { fsCache: false });
   const exports = await about(file, () => loader.import<object>(resolve(file)));
   const games = Object.values(exports).filter((value): value is Game<Types> => typeof value === "function" && "requirePlain" in value);

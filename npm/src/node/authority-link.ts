@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { messageOf, type Types } from "../browser.ts";
+import { type Game, messageOf, type Types } from "../browser.ts";
 import { RawAuthority, type RuntimeAssets } from "../engine.ts";
-import { type Definition, selecting } from "../rules/define.ts";
+import { selecting } from "../rules/define.ts";
 import type { MatchResult } from "./match-result.ts";
 
 /** It draws nothing, so its frames need only keep up with the turns. */
@@ -34,7 +34,7 @@ export class AuthorityLink<T extends Types> {
   #renewAt = 0;
   #isClosed = false;
 
-  constructor(game: Definition, url: string, firstTicket: string, ticket: Ticket, warn: (message: string) => void) {
+  constructor(game: Game<T>, url: string, firstTicket: string, ticket: Ticket, warn: (message: string) => void) {
     this.#raw = selecting(game, () => new RawAuthority(url, firstTicket));
     this.#ticket = ticket;
     this.#warn = warn;

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 
 import { type Game, isQuickMatch, type Listing, messageOf, type Types } from "../browser.ts";
 import { printable } from "../printable.ts";
-import { copyOf, definitionOf } from "../rules/define.ts";
+import { copyOf } from "../rules/define.ts";
 import { configOf, type Start } from "../start.ts";
 import { AuthorityLink } from "./authority-link.ts";
 import type { MatchResult } from "./match-result.ts";
@@ -66,7 +66,7 @@ async function connect<T extends Types>(game: Game<T>, { url, ticket, signal, wa
   const warnSafely = (message: string): void => warn(printable(message));
   while (!signal?.aborted) {
     const [first] = await Promise.allSettled([Promise.resolve().then(ticket)]);
-    if (first.status === "fulfilled") return new AuthorityLink(definitionOf(game), url, first.value, ticket, warnSafely);
+    if (first.status === "fulfilled") return new AuthorityLink(game, url, first.value, ticket, warnSafely);
     warnSafely(`there is no ticket; trying again: ${messageOf(first.reason)}`);
     await sleep(FIRST_RETRY_MS);
   }

@@ -1,4 +1,4 @@
-import { type World, WorldReader } from "../browser.ts";
+import { World } from "../browser.ts";
 import { Mistake } from "../plain.ts";
 import { Random } from "./random.ts";
 
@@ -13,7 +13,7 @@ const ESCAPE = /\\\\|\\ud[89a-f]../g;
 
 /** One rule's way into the wasm. */
 export class Channel {
-  readonly world: World = new WorldReader((json) => this.ask(To.world, json));
+  readonly world: World = new World((json) => this.ask(To.world, json));
   readonly random: Random = new Random((draw) => this.ask(To.random, JSON.stringify(draw)) as number);
   #ask: Ask | undefined;
 

@@ -8,13 +8,7 @@ const HOOKS = ["start", "input", "step", "join", "leave", "presence", "identify"
 /** That of scene files' replays. */
 export const SCENE = "scene";
 
-/** @internal */
-export interface Definition {
-  /** Has the wasm take the calls that `work` makes as this game's. */
-  within<Result>(work: () => Result): Result;
-}
-
-const definitions = new WeakMap<object, Definition>();
+const rulesOf = new WeakMap<Game<Types>, RawRules>();
 let selected: RawRules | undefined;
 
 /** Makes a game from its rules, to give to `Host.play`, `Host.watch`, `syncTest` or `verify`. */
@@ -27,16 +21,17 @@ export function defineGame<T extends GameTypes>(rules: Rules<T>): Game<TypesOf<T
   if (unknown !== undefined) throw new Error(`a game's rules have no ${unknown}; their functions are ${HOOKS.join(", ")}`);
   const defined = HOOKS.filter((hook) => rules[hook] !== undefined);
   const raw = new RawRules(name, version, inputsAtRest, defined, new Hooks(rules));
-  const definition = { within: <Result>(work: () => Result) => withSelected(raw, work) };
   const game: Game<TypesOf<T>> = (options, replay, wake, assets) =>
-    selecting(definition, () => openHost(options, replay, wake, assets as RuntimeAssets | undefined));
+    selecting(game, () => openHost(options, replay, wake, assets as RuntimeAssets | undefined));
   game.requirePlain = requirePlain;
-  definitions.set(game, definition);
+  rulesOf.set(game, raw);
   return game;
 }
 
-/** A bot of one game may call into another, so the former comes back afterwards. */
-function withSelected<Result>(rules: RawRules, work: () => Result): Result {
+/** @internal Has the wasm take the calls that `work` makes as this game's. A bot may call into another game, so the former comes back. */
+export function withSelected<Result>(game: Game<Types>, work: () => Result): Result {
+  const rules = rulesOf.get(game);
+  if (!rules) throw new Error("this is not a game that defineGame has made");
   const former = selected;
   (selected = rules).select();
   try {
@@ -46,20 +41,13 @@ function withSelected<Result>(rules: RawRules, work: () => Result): Result {
   }
 }
 
-/** @internal */
-export function definitionOf(game: Game<Types>): Definition {
-  const definition = definitions.get(game);
-  if (!definition) throw new Error("this is not a game that defineGame has made");
-  return definition;
-}
-
 /** @internal Makes an object of the wasm, each of whose methods selects the game first. */
-export function selecting<Raw extends object>(definition: Definition, make: () => Raw): Raw {
-  return new Proxy(definition.within(make), {
+export function selecting<Raw extends object>(game: Game<Types>, make: () => Raw): Raw {
+  return new Proxy(withSelected(game, make), {
     get:
       (raw, method) =>
       (...values: unknown[]): unknown =>
-        definition.within(() => Reflect.apply(Reflect.get(raw, method) as () => unknown, raw, values)),
+        withSelected(game, () => Reflect.apply(Reflect.get(raw, method) as () => unknown, raw, values)),
   });
 }
 
